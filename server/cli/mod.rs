@@ -1,0 +1,120 @@
+//! The command line: one file for each subcommand.
+
+mod ask;
+mod audit;
+mod cache;
+mod doctor;
+mod explain;
+mod flags;
+mod input;
+mod interactive;
+mod knowledge;
+mod list;
+mod logs;
+mod output;
+mod plan;
+mod refine;
+mod rehearse;
+mod run;
+mod solve;
+mod terminal;
+mod trust;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::flags::Globals;
+use crate::error::{Error, Result};
+
+/// Makes any Markdown guide safe to run.
+#[derive(Parser)]
+#[command(name = "mdstep", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    bare: interactive::Args,
+    /// Read this file in place of the folder's .env; /dev/null for none
+    #[arg(long, global = true, value_name = "PATH")]
+    env_file: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a guide's steps in one shell, after approval
+    Run(run::Args),
+    /// List a guide's steps
+    List(list::Args),
+    /// Report dangerous commands in files and folders
+    Audit(audit::Args),
+    /// Show which files a guide would change, without changing them
+    Rehearse(rehearse::Args),
+    /// Write a runbook for a task, a file or a URL
+    Plan(plan::Args),
+    /// Get one command for a request, and run it after approval
+    Ask(ask::Args),
+    /// Make a clean runbook from a run's log
+    #[command(visible_aliases = ["distill", "distil"])]
+    Refine(refine::Args),
+    /// Find a one-liner by running candidates in a sandbox
+    Solve(solve::Args),
+    /// Manage cached plans
+    Cache(cache::Args),
+    /// Read the logs of past runs
+    Logs(logs::Args),
+    /// Manage the local knowledge that solve, plan and ask can use
+    Knowledge(knowledge::Args),
+    /// Explain an audit rule
+    Explain(explain::Args),
+    /// Let a folder's settings files take full effect, until they change
+    Trust(trust::Args),
+    /// Check the shell, sandboxes, provider, cache and settings
+    Doctor(doctor::Args),
+    /// Start the language server
+    Lsp {
+        /// Use standard input and output, which is the only transport
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let result = runtime
+        .map_err(|error| Error::unavailable(format!("Cannot start threads: {error}.")))
+        .and_then(|runtime| {
+            let result = runtime.block_on(dispatch(cli));
+            // A thread may be blocked on standard input for ever.
+            runtime.shutdown_background();
+            result
+        });
+    ExitCode::from(result.unwrap_or_else(|error| {
+        output::error(&error.message);
+        error.exit.code()
+    }))
+}
+
+async fn dispatch(cli: Cli) -> Result<u8> {
+    let globals = &Globals { env_file: cli.env_file };
+    let Some(command) = cli.command else { return interactive::main(cli.bare, globals).await };
+    match command {
+        Command::Run(args) => run::main(args, globals).await,
+        Command::List(args) => list::main(args, globals).await,
+        Command::Audit(args) => audit::main(args, globals).await,
+        Command::Rehearse(args) => rehearse::main(args, globals).await,
+        Command::Plan(args) => plan::main(args, globals).await,
+        Command::Ask(args) => ask::main(args, globals).await,
+        Command::Refine(args) => refine::main(args, globals).await,
+        Command::Solve(args) => solve::main(args, globals).await,
+        Command::Cache(args) => cache::main(args, globals).await,
+        Command::Logs(args) => logs::main(args, globals).await,
+        Command::Knowledge(args) => knowledge::main(args, globals).await,
+        Command::Explain(args) => explain::main(args, globals).await,
+        Command::Trust(args) => trust::main(args, globals).await,
+        Command::Doctor(args) => doctor::main(args, globals).await,
+        Command::Lsp { .. } => Ok(crate::lsp::serve(globals.env_file.clone()).await),
+    }
+}

@@ -1,0 +1,34 @@
+//! mdstep's internals. This library is not a public API: it exists for the binary and its tests.
+//!
+//! Each group imports only from the groups above it; see `docs/architecture.md`.
+
+// Base
+pub mod error;
+pub mod secrets;
+pub mod text;
+
+// Analysis
+pub mod audit;
+pub mod document;
+pub mod syntax;
+
+// Gate
+pub mod gate;
+
+// Services
+pub mod config;
+pub mod knowledge;
+pub mod model;
+pub mod search;
+pub mod shell;
+pub mod store;
+pub mod target;
+
+// Flows
+pub mod plan;
+pub mod run;
+pub mod solve;
+
+// Fronts
+pub mod cli;
+pub mod lsp;

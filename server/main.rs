@@ -1,0 +1,5 @@
+//! The `mdstep` binary.
+
+fn main() -> std::process::ExitCode {
+    mdstep::cli::main()
+}

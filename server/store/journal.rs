@@ -1,0 +1,1 @@
+//! Progress of a run, for resuming it.

@@ -1,0 +1,1 @@
+//! A language client that talks to the real server.

@@ -1,0 +1,1 @@
+//! A loopback server that answers as the hosted APIs do.
