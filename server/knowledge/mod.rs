@@ -1,6 +1,8 @@
 //! Local reference records about shell tools, and the embedding model that searches them.
 #![allow(unused)]
 
+pub mod rank;
+
 use crate::config::Settings;
 use crate::error::Result;
 
