@@ -1,81 +1,32 @@
 //! Layered settings and the trust rule.
-#![allow(unused)]
 
+mod dotenv;
+mod entries;
+mod files;
+mod layers;
 mod policy;
+pub mod reference;
+mod table;
+mod tighten;
+mod toml_file;
+mod trust;
+mod value;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use crate::audit::{Profile, Risk};
+pub use files::{PolicyFile, read_text};
+pub use table::Settings;
+pub use trust::{revoke_trust, trust};
+pub use value::NO_LIMIT;
+
+use crate::audit::Profile;
 use crate::error::Result;
-use crate::target::Engine;
-
-/// A field is named after its variable, in lower case.
-#[derive(Clone, Default)]
-pub struct Settings {
-    pub data_dir: PathBuf,
-    pub config_dir: PathBuf,
-    /// The folder whose settings files were read, and whether `mdstep trust` covers them.
-    pub folder: PathBuf,
-    pub trusted: bool,
-    /// Settings that were ignored, and why.
-    pub warnings: Vec<String>,
-
-    pub auto_approve: bool,
-    pub max_risk: Option<Risk>,
-    pub profile: Option<Profile>,
-    pub command_policy: Option<PathBuf>,
-    pub step_timeout: Option<Duration>,
-    pub execute_timeout: Option<Duration>,
-    pub max_output_bytes: usize,
-    pub bash_path: Option<PathBuf>,
-    pub load_rc_files: bool,
-    pub max_consecutive_failures: usize,
-
-    pub sandbox_type: Option<Engine>,
-    pub sandbox_image: Option<String>,
-    pub sandbox_ports: Vec<String>,
-    pub sandbox_network: bool,
-    pub sandbox_workdir: Option<PathBuf>,
-    pub sandbox_writable_workdir: bool,
-    pub sandbox_policy: Option<PathBuf>,
-    pub ssh_destination: Option<String>,
-
-    pub llm_provider: Option<String>,
-    /// `--model`: beats the provider's own variable.
-    pub llm_model: Option<String>,
-    pub llm_temperature: Option<f64>,
-    pub llm_request_timeout: Option<Duration>,
-    pub openai_api_key: Option<String>,
-    pub openai_model: Option<String>,
-    pub openai_base_url: Option<String>,
-    pub openai_timeout_ms: Option<u64>,
-    pub openai_max_retries: Option<usize>,
-    pub openrouter_api_key: Option<String>,
-    pub openrouter_model: Option<String>,
-    pub openrouter_base_url: Option<String>,
-    pub gemini_api_key: Option<String>,
-    pub gemini_model: Option<String>,
-    pub gemini_base_url: Option<String>,
-    pub ollama_base_url: Option<String>,
-    pub ollama_model: Option<String>,
-    pub ollama_embedding_model: Option<String>,
-    pub embedding_model: Option<String>,
-    pub tavily_api_key: Option<String>,
-    pub tavily_base_url: Option<String>,
-    pub max_searches_per_command: usize,
-    pub plan_timeout: Duration,
-    pub prompt_dir: Option<PathBuf>,
-
-    pub disable_embeddings: bool,
-    /// Only `MDSTEP_KNOWLEDGE_MODEL` is documented, but both spellings work.
-    pub knowledge_model: Option<String>,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// The document's folder, or else the current one.
     pub folder: PathBuf,
+    /// Read in place of the folder's `.env`. The user named it, so it is trusted.
     pub env_file: Option<PathBuf>,
     /// (VARIABLE, value) pairs from flags, the strongest layer.
     pub flags: Vec<(&'static str, String)>,
@@ -85,21 +36,45 @@ pub struct Sources {
     pub editor_workspace: Vec<(String, String)>,
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum CacheBackend {
+    #[default]
+    Sqlite,
+    Singlestore,
+    Mysql,
+}
+
 impl Settings {
+    /// Never changes the process's environment.
     pub fn load(sources: &Sources) -> Result<Self> {
-        todo!()
+        layers::load(sources)
     }
-    /// The values of API keys and passwords, for masking.
+
+    /// The values of API keys and passwords, for masking: also those that were overridden or ignored.
     pub fn secret_values(&self) -> Vec<String> {
-        todo!()
+        self.secrets.clone()
     }
+
     /// For each setting that is not at its default: the variable, its value (masked) and where it came from.
     pub fn provenance(&self) -> Vec<(String, String, String)> {
-        todo!()
+        let row = |setting: &table::Setting| {
+            let chosen = self.chosen.get(setting.key)?;
+            Some((setting.variable(), chosen.value.shown(setting.kind), chosen.place.clone()))
+        };
+        table::all().filter_map(row).collect()
+    }
+
+    /// The profile for a command whose own is `default`. An untrusted folder's choice is only a floor.
+    pub fn profile_for(&self, default: Profile) -> Profile {
+        let trusted = self.chosen.get("profile").is_none_or(|chosen| chosen.trusted);
+        self.profile.filter(|&profile| trusted || profile as u8 > default as u8).unwrap_or(default)
     }
 }
 
-/// Trusts the folder's settings and policy files as they are now, and returns their paths.
-pub fn trust(folder: &std::path::Path) -> Result<Vec<PathBuf>> {
-    todo!()
+/// Both spellings of every variable that holds a key or a password.
+pub fn secret_variables() -> Vec<String> {
+    table::all()
+        .filter(|setting| setting.kind == value::Kind::Secret)
+        .flat_map(|setting| [setting.key.to_uppercase(), setting.prefixed()])
+        .collect()
 }

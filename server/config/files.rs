@@ -1,0 +1,101 @@
+//! Finding and reading settings files.
+
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// Past this, a file is not a settings file.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// A settings file as it was read, once, so that what was trusted is what is used.
+#[derive(Clone)]
+pub struct PolicyFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub trusted: bool,
+}
+
+/// The settings files of one folder.
+#[derive(Default)]
+pub struct FileSet {
+    pub env: Option<PolicyFile>,
+    pub toml: Option<PolicyFile>,
+    pub patterns: Option<PolicyFile>,
+}
+
+/// Decodes UTF-8, or UTF-16 with its byte order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    read(path).map_err(|error| {
+        let reason = match error.kind() {
+            ErrorKind::NotFound => "no such file. Check the path".to_owned(),
+            ErrorKind::IsADirectory => "it is a folder. Name a file".to_owned(),
+            ErrorKind::PermissionDenied => "permission denied. Check the file's owner and mode".to_owned(),
+            _ => error.to_string(),
+        };
+        Error::bad_input(format!("Cannot read {}: {reason}.", path.display()))
+    })
+}
+
+pub fn data_dir() -> PathBuf {
+    base_dir("XDG_DATA_HOME", ".local/share")
+}
+
+pub fn config_dir() -> PathBuf {
+    base_dir("XDG_CONFIG_HOME", ".config")
+}
+
+impl FileSet {
+    pub fn of_user(config_dir: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        Ok(Self::read(config_dir, "config.toml", warnings)?.trusted(true))
+    }
+
+    pub fn of_project(folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        Self::read(folder, ".mdstep.toml", warnings)
+    }
+
+    pub fn trusted(mut self, trusted: bool) -> Self {
+        for file in [&mut self.env, &mut self.toml, &mut self.patterns].into_iter().flatten() {
+            file.trusted = trusted;
+        }
+        self
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &PolicyFile> {
+        [&self.env, &self.toml, &self.patterns].into_iter().flatten()
+    }
+
+    fn read(folder: &Path, toml_name: &str, warnings: &mut Vec<String>) -> Result<Self> {
+        // A project's .env is often another program's, and closed to this user.
+        let env = if_present(folder.join(".env")).unwrap_or_else(|error| {
+            warnings.push(format!("{error} It is ignored."));
+            None
+        });
+        let toml = if_present(folder.join(toml_name))?;
+        Ok(Self { env, toml, patterns: if_present(folder.join("dangerous_patterns.txt"))? })
+    }
+}
+
+/// Only a regular file counts: `.env` is often a virtualenv, and reading a pipe would wait for ever.
+fn if_present(path: PathBuf) -> Result<Option<PolicyFile>> {
+    if !path.is_file() {
+        return Ok(None);
+    }
+    Ok(Some(PolicyFile { text: read_text(&path)?, path, trusted: false }))
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// With no home it is a folder that cannot be made, and not a shared one where others could plant files.
+fn base_dir(variable: &str, in_home: &str) -> PathBuf {
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let home = || std::env::home_dir().filter(|home| home.is_absolute()).unwrap_or("/dev/null".into());
+    named.unwrap_or_else(|| home().join(in_home)).join("mdstep")
+}
