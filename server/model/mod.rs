@@ -1,8 +1,30 @@
 //! Language model providers. A model only ever proposes text.
-#![allow(unused)]
 
+mod embeddings;
+mod fault;
+mod prompts;
+mod provider;
+mod reply;
+mod schema;
+mod transport;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+pub use prompts::Prompts;
+
+use self::fault::Fault;
+use self::provider::{Endpoint, Provider};
 use crate::config::Settings;
-use crate::error::Result;
+use crate::error::{Error, Exit, Result};
+use crate::secrets::Masker;
+
+/// A cautious figure: English takes about four bytes a token, and Japanese about three.
+const BYTES_PER_TOKEN: usize = 3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Prompt {
@@ -14,17 +36,55 @@ pub struct Prompt {
 
 /// Cheap to clone. Dropping a request's future cancels it.
 #[derive(Clone)]
-pub struct Model {}
+pub struct Model(Arc<Shared>);
+
+struct Shared {
+    endpoint: Arc<Endpoint>,
+    /// Made on first use, because loading certificates is slow.
+    client: OnceCell<transport::Client>,
+    masker: Masker,
+    temperature: Option<f64>,
+    rejects_temperature: AtomicBool,
+    /// For one answer, with all its retries.
+    deadline: Duration,
+}
 
 impl Model {
     /// With no provider, the error says how to set one up. Makes no network call.
     pub fn from_settings(settings: &Settings) -> Result<Self> {
-        todo!()
+        let endpoint = Arc::new(Endpoint::choose(settings)?);
+        let masker = Masker::default();
+        settings.secret_values().iter().for_each(|secret| masker.add(secret));
+        Ok(Self(Arc::new(Shared {
+            endpoint,
+            client: OnceCell::new(),
+            masker,
+            temperature: settings.llm_temperature,
+            rejects_temperature: AtomicBool::new(false),
+            deadline: settings.plan_timeout,
+        })))
     }
+
     /// The provider and the model's name.
     pub fn describe(&self) -> String {
-        todo!()
+        format!("{} ({})", self.provider(), self.name())
     }
+
+    /// As `--provider` spells it.
+    pub fn provider(&self) -> &'static str {
+        self.0.endpoint.provider.id()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.endpoint.model
+    }
+
+    /// How many bytes of prompt leave room for the reply. Ollama silently drops what does not fit.
+    pub fn prompt_budget(&self) -> usize {
+        let endpoint = &self.0.endpoint;
+        endpoint.context_tokens.saturating_sub(endpoint.reply_tokens()).saturating_mul(BYTES_PER_TOKEN)
+    }
+
     /// Asks for `T` under a strict schema, and retries once with the error if the reply does not parse or validate.
     pub async fn complete<T>(
         &self,
@@ -34,27 +94,82 @@ impl Model {
     where
         T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
     {
-        todo!()
+        let format = schema::response_format::<T>();
+        let read =
+            |content: String| reply::parse(&content).and_then(|value| validate(&value).map(|()| value));
+        self.in_time(async {
+            let problem = match read(self.chat(prompt, &format).await?) {
+                Ok(value) => return Ok(value),
+                Err(problem) => problem,
+            };
+            // One message rather than a longer conversation, from which Ollama would drop the task first.
+            let user = format!("{}\n\nYour last reply was invalid: {problem}. Answer again.", prompt.user);
+            read(self.chat(&Prompt { user, ..prompt.clone() }, &format).await?).map_err(Fault::Invalid)
+        })
+        .await
     }
-    /// The embedding model's name, if this provider has one.
-    pub fn embedding_model(&self) -> Option<String> {
-        todo!()
+
+    async fn chat(&self, prompt: &Prompt, format: &Value) -> Result<String, Fault> {
+        let client = self.client().await?;
+        loop {
+            let temperature = self.temperature(prompt);
+            let body = self.request(prompt, format, temperature);
+            match client.chat().create_byot(body).await.map_err(Fault::from) {
+                Err(Fault::Temperature) if temperature.is_some() => {
+                    self.0.rejects_temperature.store(true, Ordering::Relaxed);
+                }
+                answer => return reply::content(&answer?),
+            }
+        }
     }
-    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        todo!()
+
+    fn temperature(&self, prompt: &Prompt) -> Option<f64> {
+        // OpenAI's reasoning models take none, so a mere preference is not worth a failed request.
+        let preference = prompt.temperature.filter(|_| !self.0.endpoint.is_openai_reasoning_model());
+        self.0.temperature.or(preference).filter(|_| !self.0.rejects_temperature.load(Ordering::Relaxed))
+    }
+
+    fn request(&self, prompt: &Prompt, format: &Value, temperature: Option<f64>) -> Value {
+        let Shared { endpoint, masker, .. } = &*self.0;
+        let messages: Vec<Value> = [("system", &prompt.system), ("user", &prompt.user)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(role, text)| json!({ "role": role, "content": masker.mask(text) }))
+            .collect();
+        let mut body = json!({ "model": endpoint.model, "messages": messages, "response_format": format });
+        let limit =
+            if endpoint.provider == Provider::OpenAi { "max_completion_tokens" } else { "max_tokens" };
+        body[limit] = endpoint.reply_tokens().into();
+        if endpoint.provider == Provider::OpenRouter {
+            // Otherwise it may route to a host that ignores the schema.
+            body["provider"] = json!({ "require_parameters": true });
+        }
+        if let Some(temperature) = temperature {
+            body["temperature"] = temperature.into();
+        }
+        body
+    }
+
+    async fn client(&self) -> Result<&transport::Client, Fault> {
+        self.0.client.get_or_try_init(|| async { transport::connect(&self.0.endpoint) }).await
+    }
+
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
+        let Shared { endpoint, masker, deadline, .. } = &*self.0;
+        let limit = if deadline.is_zero() { Duration::MAX } else { *deadline };
+        let result = tokio::time::timeout(limit, work).await.unwrap_or(Err(Fault::Deadline(limit)));
+        result.map_err(|fault| {
+            let timed_out = matches!(fault, Fault::Deadline(_) | Fault::Timeout(_));
+            let exit = if timed_out { Exit::Timeout } else { Exit::BadInput };
+            Error::new(exit, masker.mask(&fault.explain(endpoint)))
+        })
     }
 }
 
-/// The Markdown prompts: embedded defaults, overridden one by one from `PROMPT_DIR`.
-pub struct Prompts {}
-
-impl Prompts {
-    /// Reports a missing placeholder by file and name.
-    pub fn load(settings: &Settings) -> Result<Self> {
-        todo!()
+/// The start of `text`, within `bytes`, with an ellipsis if anything was cut.
+pub fn clip(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
     }
-    /// Fills `{name}` placeholders in one pass, so that values stay text.
-    pub fn render(&self, file: &str, values: &[(&str, &str)]) -> String {
-        todo!()
-    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes)])
 }

@@ -1,0 +1,30 @@
+//! JSON schemas in the strict subset that every provider accepts.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde_json::{Value, json};
+
+pub fn response_format<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
+        .with_transform(RecursiveTransform(make_strict));
+    let schema = settings.into_generator().into_root_schema_for::<T>();
+    let name: String = T::schema_name().chars().filter(char::is_ascii_alphanumeric).take(64).collect();
+    json!({ "type": "json_schema", "json_schema": { "name": name, "strict": true, "schema": schema } })
+}
+
+/// Every property is required, so an optional one is nullable instead.
+fn make_strict(schema: &mut Schema) {
+    for keyword in ["title", "format", "default"] {
+        schema.remove(keyword);
+    }
+    if let Some(variants) = schema.remove("oneOf") {
+        schema.insert("anyOf".to_owned(), variants);
+    }
+    if let Some(properties) = schema.get("properties").and_then(Value::as_object) {
+        let names: Vec<String> = properties.keys().cloned().collect();
+        schema.insert("required".to_owned(), names.into());
+        schema.insert("additionalProperties".to_owned(), false.into());
+    }
+}
