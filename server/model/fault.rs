@@ -61,7 +61,7 @@ impl Fault {
             402 | 429 => Self::RateLimit(pause),
             403 => Self::Forbidden,
             408 | 409 | 500.. => Self::Server(status),
-            300..400 => Self::NotTheApi,
+            300..=399 => Self::NotTheApi,
             404 => Self::NoSuchModel,
             413 => Self::PromptTooLong,
             _ if says(&["api key", "api_key"]) => Self::Key,

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::config::Settings;
-use crate::document;
+use crate::config::{self, Settings};
 use crate::error::{Error, Result};
 use crate::text::{self, Edit, Span};
 
@@ -17,6 +15,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("executor.md", include_str!("../../prompts/executor.md")),
     ("explain.md", include_str!("../../prompts/explain.md")),
     ("planner.md", include_str!("../../prompts/planner.md")),
+    ("solve-planner.md", include_str!("../../prompts/solve-planner.md")),
+    ("solve-search.md", include_str!("../../prompts/solve-search.md")),
+    ("solve-worker.md", include_str!("../../prompts/solve-worker.md")),
 ];
 
 #[derive(Debug, Clone)]
@@ -52,13 +53,10 @@ impl Prompts {
 }
 
 fn read_override(path: &Path, default: &str) -> Result<Option<String>> {
-    let failed =
-        |reason: String| Error::bad_input(format!("Cannot use the prompt {}: {reason}", path.display()));
-    let bytes = match std::fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        read => read.map_err(|error| failed(format!("{error}.")))?,
-    };
-    let text = document::decode(&bytes).map_err(|error| failed(error.message))?.text.replace("\r\n", "\n");
+    if !path.exists() {
+        return Ok(None);
+    }
+    let text = config::read_text(path)?.replace("\r\n", "\n");
     let mut missing: Vec<&str> = placeholders(default)
         .filter(|(_, wanted)| !placeholders(&text).any(|(_, name)| name == *wanted))
         .map(|(span, _)| &default[span])
@@ -66,7 +64,11 @@ fn read_override(path: &Path, default: &str) -> Result<Option<String>> {
     missing.dedup();
     match missing.as_slice() {
         [] => Ok(Some(text)),
-        _ => Err(failed(format!("it lacks {}. Add that, or remove the file.", missing.join(" and ")))),
+        _ => Err(Error::bad_input(format!(
+            "The prompt {} lacks {}. Add that, or remove the file.",
+            path.display(),
+            missing.join(" and ")
+        ))),
     }
 }
 
