@@ -1,0 +1,81 @@
+-- The approval window: what would run, where, and at what risk.
+local Page = require('mdstep.prompt.page')
+local float = require('mdstep.prompt.float')
+local ui = require('mdstep.ui')
+
+local M = {}
+
+local SYNTAXES =
+  { python = 'python', node = 'javascript', javascript = 'javascript', ruby = 'ruby', sql = 'sql' }
+
+---@param page mdstep.Page
+---@param request mdstep.Approve
+local function add_script(page, request)
+  local groups = {}
+  for _, finding in ipairs(request.findings) do
+    if finding.risk == 'high' or finding.risk == 'blocked' then
+      groups[finding.line] = ui.RISK_GROUPS[finding.risk]
+    end
+  end
+  local format = '%' .. #tostring(#ui.lines(request.script)) .. 'd │ '
+  page:code(request.script, SYNTAXES[request.language] or 'sh', function(line)
+    return { format:format(line + 1), groups[line] or 'LineNr' }
+  end)
+end
+
+---@param page mdstep.Page
+---@param request mdstep.Approve
+local function add_findings(page, request)
+  for _, finding in ipairs(request.findings) do
+    page:line({
+      { ('%s, line %d: '):format(finding.risk, finding.line + 1), ui.RISK_GROUPS[finding.risk] },
+      { finding.message },
+      { (' (%s)'):format(finding.rule), 'MdstepMuted' },
+    })
+  end
+  if #request.findings > 0 then
+    page:line({})
+  end
+  page:paragraph(request.forbidden and 'This cannot run: ' .. request.forbidden, 'MdstepFailed')
+end
+
+---@param page mdstep.Page
+---@param details { label: string, value: string }[]
+local function add_details(page, details)
+  local width = vim.iter(details):fold(0, function(widest, detail)
+    return math.max(widest, #detail.label)
+  end)
+  for _, detail in ipairs(details) do
+    page:line({ { detail.label .. (' '):rep(width + 2 - #detail.label), 'MdstepMuted' }, { detail.value } })
+  end
+  page:line({})
+end
+
+---@param request mdstep.Approve
+---@param answer mdstep.Answer
+---@return mdstep.View
+function M.open(request, answer)
+  local page = Page.new()
+  page:paragraph(request.prose, 'MdstepMuted')
+  add_script(page, request)
+  if request.diff then
+    page:line({ { 'Changes', 'Title' } })
+    page:code(request.diff, 'diff')
+  end
+  add_findings(page, request)
+  add_details(page, request.details)
+
+  local keys = vim.tbl_map(function(choice)
+    return {
+      key = choice.key,
+      title = choice.title,
+      result = { choice = choice.choice, hash = request.hash },
+      default = choice.choice == 'run' and request.risk ~= 'high',
+    }
+  end, request.choices)
+  local risk = request.risk == 'blocked' and ' blocked ' or (' %s risk '):format(request.risk)
+  local title = { { risk, ui.RISK_GROUPS[request.risk] }, { ('· %s '):format(request.title), 'FloatTitle' } }
+  return float.open({ uri = request.uri, title = title, page = page, keys = keys }, answer)
+end
+
+return M

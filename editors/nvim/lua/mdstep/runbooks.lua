@@ -1,0 +1,71 @@
+-- What the server last said about each runbook, and which buffer belongs to which.
+local ui = require('mdstep.ui')
+
+local M = {}
+
+local WAITING = { input = 'waiting for input', secret = 'waiting for a password' }
+
+---@type table<string, mdstep.State>
+local states = {}
+
+---The runbook that ran last, for commands given from another buffer.
+---@type string?
+M.latest = nil
+
+---@param buffer integer a runbook, or its output or terminal
+---@return string uri
+function M.uri_of(buffer)
+  return vim.b[buffer].mdstep_runbook or vim.uri_from_bufnr(buffer)
+end
+
+---@param uri string?
+---@return integer? buffer
+function M.buffer_of(uri)
+  return vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
+    return vim.api.nvim_buf_is_loaded(buffer) and vim.uri_from_bufnr(buffer) == uri
+  end)
+end
+
+---@param uri string?
+---@return mdstep.Step[]
+function M.steps(uri)
+  return states[uri] and states[uri].steps or {}
+end
+
+---@param state mdstep.State
+---@return string?
+function M.waiting(state)
+  return WAITING[state.waiting]
+end
+
+---@param uri string
+---@return string
+function M.summary(uri)
+  local state = states[uri]
+  if not state or state.status == '' then
+    return ''
+  end
+  return ('%s · %s'):format(state.status, state.target)
+end
+
+---@param state mdstep.State
+function M.update(state)
+  local before = states[state.uri]
+  states[state.uri] = state
+  if state.busy then
+    M.latest = state.uri
+  end
+  local in_terminal = vim.bo.buftype == 'terminal' and vim.b.mdstep_runbook == state.uri
+  if state.waiting and state.waiting ~= (before and before.waiting) and not in_terminal then
+    ui.info(('%s. Use :Mdstep input or :Mdstep terminal.'):format(M.waiting(state)))
+  end
+  vim.cmd.redrawstatus({ bang = true })
+  vim.api.nvim_exec_autocmds('User', { pattern = 'MdstepState', data = state, modeline = false })
+end
+
+function M.forget()
+  states = {}
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+return M

@@ -1,0 +1,56 @@
+-- Defines the command and the mappings. The rest loads with the first Markdown buffer.
+if vim.g.loaded_mdstep then
+  return
+end
+vim.g.loaded_mdstep = true
+
+if vim.fn.has('nvim-0.11') == 0 then
+  vim.notify('mdstep needs Neovim 0.11 or later.', vim.log.levels.ERROR)
+  return
+end
+
+vim.api.nvim_create_user_command('Mdstep', function(call)
+  require('mdstep.command').dispatch(call)
+end, {
+  desc = 'Run the steps of a Markdown runbook',
+  nargs = '*',
+  range = true,
+  complete = function(lead, line)
+    return require('mdstep.command').complete(lead, line)
+  end,
+})
+
+for _, name in ipairs({
+  'run',
+  'advance',
+  'all',
+  'interrupt',
+  'rehearse',
+  'output',
+  'terminal',
+  'steps',
+  'next',
+  'previous',
+}) do
+  vim.keymap.set('n', ('<Plug>(mdstep-%s)'):format(name), ('<Cmd>Mdstep %s<CR>'):format(name))
+end
+vim.keymap.set('n', '<Plug>(mdstep-palette)', '<Cmd>Mdstep<CR>')
+vim.keymap.set('x', '<Plug>(mdstep-palette)', ':Mdstep<CR>', { silent = true })
+vim.keymap.set('x', '<Plug>(mdstep-run)', ':Mdstep run<CR>', { silent = true })
+
+---@param buffer integer
+local function attach(buffer)
+  -- Matches compound filetypes too, and leaves out hover windows and previews.
+  local filetypes = vim.split(vim.bo[buffer].filetype, '.', { plain = true })
+  if vim.bo[buffer].buftype == '' and (vim.list_contains(filetypes, 'markdown') or filetypes[1] == 'mdx') then
+    require('mdstep.client').attach(buffer)
+  end
+end
+
+vim.api.nvim_create_autocmd({ 'FileType', 'BufFilePost', 'BufWritePost' }, {
+  group = vim.api.nvim_create_augroup('mdstep', {}),
+  callback = function(event)
+    attach(event.buf)
+  end,
+})
+vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(attach)
