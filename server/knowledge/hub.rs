@@ -1,0 +1,105 @@
+//! Downloads a model's files from Hugging Face, or from the mirror that `HF_ENDPOINT` names.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::{Client, Response, StatusCode};
+
+use super::Progress;
+use crate::error::{Error, Result};
+use crate::store::files;
+
+const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+const MAX_FILE_BYTES: u64 = 4 << 30;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const STALL_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Each file, and whether a model must have it. Small ones come first, so that a wrong name fails at once.
+const FILES: [(&str, bool); 5] = [
+    ("config.json", true),
+    ("sentence_bert_config.json", false),
+    ("1_Pooling/config.json", false),
+    ("tokenizer.json", true),
+    ("model.safetensors", true),
+];
+
+/// `owner/name`, with nothing that could leave a URL's path or the data folder.
+pub fn is_repository(name: &str) -> bool {
+    let is_part = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model))
+}
+
+/// `folder` appears only once it is whole.
+pub async fn download(repository: &str, folder: &Path, progress: &Progress) -> Result<()> {
+    let failed = |reason: String| {
+        Error::unavailable(format!(
+            "Cannot download the embedding model {repository}: {reason}. Check its name and the network, \
+             name a folder with --knowledge-model, or set DISABLE_EMBEDDINGS=1 to search by text alone."
+        ))
+    };
+    fetch_all(repository, folder, progress).await.map_err(|error| {
+        let cause = std::iter::successors(error.source(), |cause| cause.source()).last();
+        failed(cause.map_or_else(|| error.to_string(), |cause| format!("{error} ({cause})")))
+    })
+}
+
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+async fn fetch_all(repository: &str, folder: &Path, progress: &Progress) -> Fallible<()> {
+    let parent = folder.parent().unwrap_or(folder);
+    files::create_private_dir(parent)?;
+    let partial = tempfile::Builder::new().prefix(".partial-").tempdir_in(parent)?;
+    let client =
+        crate::search::http_client().connect_timeout(CONNECT_TIMEOUT).read_timeout(STALL_TIMEOUT).build()?;
+    for (file, required) in FILES {
+        let response = request(&client, repository, file).await?;
+        match response.status() {
+            StatusCode::OK => save(response, &partial.path().join(file), file, progress).await?,
+            StatusCode::NOT_FOUND | StatusCode::FORBIDDEN if !required => {}
+            status => return Err(format!("the hub answered {status} for {file}").into()),
+        }
+    }
+    match std::fs::rename(partial.path(), folder) {
+        // Another mdstep may have finished the same download first.
+        Err(error) if !folder.is_dir() => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+async fn request(client: &Client, repository: &str, file: &str) -> Fallible<Response> {
+    // These belong to Hugging Face's tools, and no folder's settings file may redirect a download.
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    if variable("HF_HUB_OFFLINE")
+        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase()))
+    {
+        return Err("HF_HUB_OFFLINE is set".into());
+    }
+    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned());
+    let url = format!("{}/{repository}/resolve/main/{file}", endpoint.trim().trim_end_matches('/'));
+    let mut request = client.get(url);
+    if let Some(token) = variable("HF_TOKEN") {
+        request = request.bearer_auth(token.trim());
+    }
+    Ok(request.send().await?)
+}
+
+async fn save(mut response: Response, path: &Path, name: &str, progress: &Progress) -> Fallible<()> {
+    let mut file = files::append_private(path)?;
+    let (label, total) = (format!("Downloading {name} (MB)"), response.content_length().unwrap_or(0));
+    let mut done = 0;
+    while let Some(chunk) = response.chunk().await? {
+        done += chunk.len() as u64;
+        if done.max(total) > MAX_FILE_BYTES {
+            return Err(format!("{name} is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30).into());
+        }
+        file.write_all(&chunk)?;
+        if total >= 1_000_000 {
+            progress(&label, done / 1_000_000, total / 1_000_000);
+        }
+    }
+    Ok(file.sync_all()?)
+}

@@ -1,0 +1,114 @@
+//! A data set's embeddings, and the stamped file that keeps them.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use super::dataset::{self, FORMAT_VERSION};
+use super::{Dataset, Embedder, Progress, Record, compute, rank};
+use crate::error::{Error, Result};
+
+/// Small enough that progress shows and Ctrl-C is prompt.
+const BATCH: usize = 16;
+const REBUILD: &str = "Rebuild them with `mdstep knowledge build`, giving it the same files and model.";
+
+/// One for each record, in order.
+pub struct Vectors {
+    stamp: Stamp,
+    rows: Vec<Vec<f32>>,
+}
+
+/// The file's first line.
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    version: u64,
+    model: String,
+    fingerprint: String,
+    dimensions: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Row {
+    id: String,
+    /// Little-endian 32-bit floats, in Base64.
+    vector: String,
+}
+
+impl Vectors {
+    pub async fn compute(dataset: &Dataset, embedder: &Embedder, progress: &Progress) -> Result<Self> {
+        let mut rows = Vec::new();
+        for batch in dataset.records.chunks(BATCH) {
+            progress("Embedding records", rows.len() as u64, dataset.records.len() as u64);
+            let (embedder, texts) = (embedder.clone(), batch.iter().map(Record::meaning).collect::<Vec<_>>());
+            rows.extend(compute(move || embedder.embed(&texts)).await?);
+        }
+        let stamp = Stamp {
+            version: FORMAT_VERSION,
+            model: embedder.name().to_owned(),
+            fingerprint: dataset.fingerprint(),
+            dimensions: embedder.dimensions(),
+        };
+        Ok(Self { stamp, rows })
+    }
+
+    /// Refuses a file from a newer mdstep; worth asking before the slow part of a build.
+    pub fn check_destination(path: &Path) -> Result<()> {
+        dataset::check_replaceable(path)
+    }
+
+    pub fn write(&self, path: &Path, dataset: &Dataset) -> Result<()> {
+        let mut lines = dataset::json_line(&self.stamp)?;
+        for (record, row) in dataset.records.iter().zip(&self.rows) {
+            let bytes: Vec<u8> = row.iter().flat_map(|value| value.to_le_bytes()).collect();
+            lines +=
+                &dataset::json_line(&Row { id: record.id.clone(), vector: BASE64_STANDARD.encode(bytes) })?;
+        }
+        dataset::publish(path, &lines)
+    }
+
+    /// `None` if there is no file.
+    pub(super) fn read(path: &Path, dataset: &Dataset, model: &str) -> Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        dataset::check_replaceable(path)?;
+        let stale =
+            |why: &str| Error::bad_input(format!("The vectors in {} {why}. {REBUILD}", path.display()));
+        let damaged = || stale("are damaged or in another format");
+        let text = dataset::read_text(path).map_err(|_| stale("cannot be read"))?;
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+        let stamp: Stamp =
+            lines.next().and_then(|line| serde_json::from_str(line).ok()).ok_or_else(damaged)?;
+        if stamp.model != model {
+            return Err(stale(&format!("were made with {}, not {model}", stamp.model)));
+        }
+        if stamp.fingerprint != dataset.fingerprint() {
+            return Err(stale("were made from other records"));
+        }
+        let rows = lines.map(|line| parse_row(line).filter(|row| row.len() == stamp.dimensions));
+        let rows = rows.collect::<Option<Vec<_>>>().filter(|rows| rows.len() == dataset.records.len());
+        let rows = rows.filter(|_| stamp.version == FORMAT_VERSION).ok_or_else(damaged)?;
+        Ok(Some(Self { stamp, rows }))
+    }
+
+    /// A folder's model can be replaced under the same name.
+    pub(super) fn checked_against(self, embedder: &Embedder) -> Result<Self> {
+        if self.stamp.dimensions != embedder.dimensions() {
+            let name = embedder.name();
+            return Err(Error::bad_input(format!(
+                "{name} has changed since the vectors were made. {REBUILD}"
+            )));
+        }
+        Ok(self)
+    }
+
+    pub(super) fn similarities(&self, wanted: &[f32]) -> Vec<f32> {
+        self.rows.iter().map(|row| rank::cosine(row, wanted)).collect()
+    }
+}
+
+fn parse_row(line: &str) -> Option<Vec<f32>> {
+    let bytes = BASE64_STANDARD.decode(serde_json::from_str::<Row>(line).ok()?.vector).ok()?;
+    Some(bytes.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value)).collect())
+}
