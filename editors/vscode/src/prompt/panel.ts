@@ -1,0 +1,76 @@
+// The webview that shows a prompt over its runbook, with the output still in view beside it.
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import type { Page } from "./page";
+
+interface Placement {
+  column: vscode.ViewColumn;
+  /** Whether keys count only after a pause. */
+  typing: boolean;
+  compare(): unknown;
+}
+
+/** From webview/prompt.ts: a choice's index, or a request. */
+type Message = number | "cancel" | "compare";
+
+export class Panel implements vscode.Disposable {
+  private readonly commands: vscode.Disposable;
+  private receive: ((message: Message | "run") => void) | undefined;
+
+  constructor(private readonly extension: vscode.Uri) {
+    this.commands = vscode.Disposable.from(
+      vscode.commands.registerCommand("mdstep.prompt.run", () => this.receive?.("run")),
+      vscode.commands.registerCommand("mdstep.prompt.cancel", () => this.receive?.("cancel")),
+    );
+  }
+
+  /** The index of the choice; nothing when the panel is closed in any other way. */
+  async show(page: Page, placement: Placement, token: vscode.CancellationToken): Promise<number | undefined> {
+    const panel = vscode.window.createWebviewPanel("mdstep.prompt", page.title, placement.column, {
+      enableScripts: true,
+      retainContextWhenHidden: true,
+      localResourceRoots: [],
+    });
+    panel.iconPath = vscode.Uri.joinPath(this.extension, "media", "states", "unknown.svg");
+    void vscode.commands.executeCommand("setContext", "mdstep.promptCanRun", page.run !== undefined);
+    const answer = new Promise<number | undefined>((resolve) => {
+      const receive = (message: Message | "run") => {
+        if (message === "compare") placement.compare();
+        else resolve(message === "run" ? page.run : message === "cancel" ? undefined : message);
+      };
+      this.receive = receive;
+      panel.webview.onDidReceiveMessage(receive);
+      panel.onDidDispose(() => resolve(undefined));
+      token.onCancellationRequested(() => resolve(undefined));
+    });
+    try {
+      panel.webview.html = documentOf(page, placement.typing);
+      return await answer;
+    } finally {
+      this.receive = undefined;
+      panel.dispose();
+    }
+  }
+
+  dispose(): void {
+    this.commands.dispose();
+  }
+}
+
+/** The build inlines these, so that the page is whole in one load. */
+declare const WEBVIEW_SCRIPT: string;
+declare const WEBVIEW_STYLE: string;
+
+function documentOf(page: Page, typing: boolean): string {
+  const nonce = randomUUID();
+  return `<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta http-equiv="Content-Security-Policy"
+          content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
+        <style nonce="${nonce}">${WEBVIEW_STYLE}</style>
+      </head>
+      <body${typing ? " data-typing" : ""}>${page.html}<script nonce="${nonce}">${WEBVIEW_SCRIPT}</script></body>
+    </html>`;
+}
