@@ -125,19 +125,16 @@ function M.open(float, answer)
     title = float.title,
   })
   -- No setting of the user's may hide a part of the script.
-  ui.set_options(
-    window,
-    {
-      wrap = true,
-      linebreak = true,
-      breakindent = true,
-      smoothscroll = true,
-      conceallevel = 0,
-      foldenable = false,
-      foldcolumn = '1',
-      winhighlight = 'FoldColumn:NormalFloat',
-    }
-  )
+  ui.set_options(window, {
+    wrap = true,
+    linebreak = true,
+    breakindent = true,
+    smoothscroll = true,
+    conceallevel = 0,
+    foldenable = false,
+    foldcolumn = '1',
+    winhighlight = 'FoldColumn:NormalFloat',
+  })
   fit(window, float)
 
   local group = vim.api.nvim_create_augroup('mdstep.float', {})

@@ -1,0 +1,276 @@
+-- Drives the Neovim that runs this file: nvim --clean -l editors/tests/neovim.lua
+local HERE = vim.fs.dirname(vim.fs.abspath(arg[0]))
+local PLUGIN = vim.fs.dirname(HERE) .. '/nvim'
+local Screen = dofile(HERE .. '/screen.lua')
+local serve_model = dofile(HERE .. '/model.lua')
+local runbook = Screen.runbook
+
+local APPROVAL = '[y] Run'
+
+---Opens the text as setup.md, with the cursor in the first step.
+---@param screen Screen
+---@param text string
+---@param ... string Ex commands to run first
+local function open(screen, text, ...)
+  screen:write('work/setup.md', text)
+  local command = { vim.v.progpath, '--clean', '--cmd', 'set runtimepath^=' .. PLUGIN }
+  for _, early in ipairs({ ... }) do
+    vim.list_extend(command, { '--cmd', early })
+  end
+  screen:start(vim.list_extend(command, { '+6', 'setup.md' }))
+  screen:see('setup.md')
+end
+
+---Waits for the approval of the named step, and presses a key.
+---@param screen Screen
+---@param title string
+---@param key string
+local function choose(screen, title, key)
+  screen:see('· ' .. title, '[q] Quit')
+  screen:press(key)
+end
+
+local tests = {}
+local function test(name, body)
+  table.insert(tests, { name, body })
+end
+
+test('runs a step headless, with the plugin added after start-up', function(screen)
+  screen:write('work/setup.md', runbook({ 'Write', 'touch made; echo answer-$((6 * 7))' }))
+  local command =
+    screen:isolated({ vim.v.progpath, '--clean', '--headless', '-l', HERE .. '/headless.lua', PLUGIN })
+  local result = vim.system(command, { cwd = screen.folder .. '/work', text = true }):wait()
+  assert(result.code == 0, result.stderr)
+end)
+
+test('follows a real guide, step by step in one shell', function(screen)
+  open(screen, table.concat(vim.fn.readfile(HERE .. '/guide.md'), '\n'))
+  for _, step in ipairs({
+    { '1. Make a virtualenv', 'virtualenv: True' },
+    { '2. Start the server', '## 2. Start the server' },
+    { '3. Query it', '│All systems go' },
+    { '4. Stop it', 'Stopped after 1 request' },
+  }) do
+    screen:enter(':Mdstep advance')
+    choose(screen, step[1], 'y')
+    screen:see(step[2])
+    screen:wait(step[1] .. ' to pass', function()
+      return screen:text():find(('step %s · %%a+ risk · passed'):format(step[1]:sub(1, 1)))
+    end)
+    screen:lose('Running')
+  end
+  assert(not screen:exists('work/.venv'))
+end)
+
+test('warns as you type, and never runs a blocked step', function(screen)
+  open(screen, runbook({ 'Tidy', 'touch marker' }), 'lua vim.diagnostic.config({ virtual_text = true })')
+  screen:see('step 1 · medium risk', '▷')
+  screen:press('o', 'rm -rf build')
+  screen:see('step 1 · high risk', 'W rm -rf build')
+  screen:press('Enter', 'mkfs.ext4 /dev/sdzz9', 'C-c')
+  screen:see('step 1 · blocked')
+  screen:enter(':Mdstep run')
+  screen:see('This cannot run')
+  assert(not screen:shows(APPROVAL))
+  screen:press('Enter', 'Escape')
+  screen:lose('This cannot run')
+  assert(not screen:exists('work/marker'))
+end)
+
+test('takes each approval choice on one key', function(screen)
+  local steps = vim.tbl_map(function(name)
+    return { name, 'touch ' .. name }
+  end, { 'entered', 'skipped', 'edited', 'finished', 'last' })
+  open(screen, runbook(unpack(steps)))
+  screen:enter(':Mdstep all')
+  screen:see(APPROVAL, '1 │ touch entered', 'medium risk', screen.folder .. '/work', 'Target')
+  choose(screen, '1. entered', 'Enter')
+  choose(screen, '2. skipped', 's')
+  choose(screen, '3. edited', 'e')
+  screen:see(':w accepts')
+  screen:enter(':s/touch edited/rm -rf gone; touch changed/')
+  screen:enter(':wq')
+  screen:see('high risk · 3. edited', 'rm -rf gone; touch changed')
+  screen:press('Enter', 'y')
+  choose(screen, '4. finished', 'f')
+  screen:lose(APPROVAL)
+  screen:lose('Running')
+  assert(vim.deep_equal(vim.fn.readdir(screen.folder .. '/work'), { 'changed', 'entered', 'setup.md' }))
+
+  for _, key in ipairs({ 'q', 'Escape', 'n' }) do
+    screen:enter(':/touch skipped/')
+    screen:enter(':Mdstep from')
+    choose(screen, '2. skipped', key)
+    screen:lose(APPROVAL)
+    screen:lose('Waiting')
+    screen:lose('Running')
+  end
+  assert(not screen:exists('work/skipped'))
+  screen:enter(':Mdstep from')
+  choose(screen, '2. skipped', 'a')
+  screen:wait('the last step', function()
+    return screen:exists('work/last')
+  end)
+end)
+
+test('does not run a high-risk step on Enter, and rehearses it', function(screen)
+  screen:write('work/data/file', 'kept')
+  open(screen, runbook({ 'Delete', 'rm -rf data' }))
+  screen:enter(':Mdstep run')
+  choose(screen, '1. Delete', 'Enter')
+  screen:press('r')
+  screen:see('deleted')
+  choose(screen, '1. Delete', 'q')
+  screen:lose(APPROVAL)
+  assert(screen:exists('work/data/file'))
+end)
+
+test('shows a long script whole, with control characters as text', function(screen)
+  local script = 'touch "\27[2K**bold**"\n' .. ('true\n'):rep(80) .. 'echo the-very-end'
+  open(screen, runbook({ 'Long', script }))
+  screen:enter(':Mdstep run')
+  screen:see('more lines', '[2K**bold**')
+  screen:press('G')
+  screen:see('82 │ echo the-very-end', APPROVAL)
+end)
+
+test('keeps typed text from answering a prompt', function(screen)
+  open(screen, runbook({ 'Wait', 'until [ -e go ]; do sleep 0.1; done; touch one' }, { 'Next', 'touch two' }))
+  screen:enter(':Mdstep all')
+  choose(screen, '1. Wait', 'y')
+  screen:lose(APPROVAL)
+  screen:press('G', 'o')
+  screen:see('-- INSERT --')
+  screen:write('work/go', '')
+  screen:see('step 1 · medium risk · passed', 'Waiting')
+  screen:press('yes, typing', 'Escape')
+  screen:see('· 2. Next')
+  choose(screen, '2. Next', 'q')
+  screen:see('yes, typing')
+  assert(not screen:exists('work/two'))
+end)
+
+test('answers a password prompt in the terminal, and hides inputs that are secret', function(screen)
+  local ask = 'read -rsp "Password: " word; touch asked; echo "length ${#word}"'
+  open(screen, runbook({ 'Log in', ask }, { 'Token', 'echo <your-token> > token' }))
+  screen:enter(':Mdstep run')
+  choose(screen, '1. Log in', 'y')
+  screen:see('waiting for a password')
+  screen:enter(':Mdstep terminal')
+  screen:see('-- TERMINAL --')
+  screen:enter('hunter2')
+  screen:see('length 7', '✓ passed')
+  assert(not screen:shows('hunter2'))
+  screen:press('C-\\', 'C-n', 'q')
+  screen:enter(':Mdstep next')
+  screen:enter(':Mdstep run')
+  screen:wait('the question', function()
+    return screen:text():lower():find('\n[^\n│]*your.token[^\n│]*: *\n$')
+  end)
+  screen:enter('s3cret-value')
+  choose(screen, '2. Token', 'y')
+  screen:see('step 2 · medium risk · passed')
+  assert(screen:read('work/token') == 's3cret-value' and not screen:shows('s3cret-value'))
+end)
+
+test('interrupts a step, reports a failure and links it both ways', function(screen)
+  open(screen, runbook({ 'Slow', 'echo started-$((1 + 1)); sleep 600' }, { 'Fail', 'ls no-such-file' }))
+  screen:enter(':Mdstep run')
+  screen:see('started-2', '●')
+  screen:enter(':Mdstep interrupt')
+  screen:see('130')
+  screen:lose('Running')
+  screen:enter(':Mdstep next')
+  screen:enter(':Mdstep run')
+  screen:see('No such file', '✗ failed with status 2', '✗ ```sh')
+  screen:lose('Running')
+  screen:press('g', 'g', 'C-w', 'l', 'G', 'Enter')
+  screen:see('11,1')
+end)
+
+test('follows a flood of output unless the user scrolled up', function(screen)
+  open(screen, runbook({ 'Flood', 'seq 200000; until [ -e go ]; do sleep 0.1; done; seq 900000 900200' }))
+  screen:enter(':Mdstep run')
+  screen:see('│200000')
+  screen:press('C-w', 'l', 'g', 'g', 'C-w', 'h')
+  screen:see('## 1. Flood')
+  screen:write('work/go', '')
+  screen:see('risk · passed')
+  assert(screen:shows('## 1. Flood'))
+  screen:press('C-w', 'l', 'G')
+  screen:see('│900200')
+end)
+
+test('offers the palette and the step picker, and runs a selection', function(screen)
+  open(
+    screen,
+    runbook({ 'One', 'echo é one-$((0 + 1)) left-out' }, { 'Two', 'echo two' }),
+    'au BufEnter *.md set ft=markdown.pandoc'
+  )
+  screen:see('step 2 · low risk')
+  screen:press('0', 'v', 'f', ')', 'l')
+  screen:enter(':Mdstep run')
+  screen:see('echo é one-$((0 + 1))', APPROVAL)
+  screen:press('y')
+  screen:see('│é one-1')
+  assert(not screen:shows('one-1 left-out'))
+  screen:enter(':Mdstep steps')
+  screen:see('2: ▷ Two (low risk)')
+  screen:enter('2')
+  screen:see('12,1')
+  screen:enter(':Mdstep')
+  screen:see('Open the terminal', 'Rehearse')
+  screen:enter('1')
+  screen:see('│two')
+end)
+
+test('plans steps and repairs one with a model', function(screen)
+  local url = serve_model({
+    {
+      title = 'Greet',
+      steps = { { title = 'Say it', script = 'touch tried; ls greeting', explanation = 'Greets.' } },
+      refusal = vim.NIL,
+    },
+    { diagnosis = 'The file is missing.', script = 'echo hello > greeting', refusal = vim.NIL },
+  })
+  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s' } }"
+  open(screen, '# Runbook\n\n\n\n\n## Greet the user\n', settings:format(url))
+  screen:enter(':Mdstep plan')
+  screen:see('touch tried; ls greeting', 'step 1')
+  screen:enter(':Mdstep all')
+  choose(screen, '1. Say it', 'y')
+  screen:see('[p] Repair')
+  screen:press('p')
+  screen:see('The file is missing.', '+echo hello > greeting', APPROVAL)
+  screen:press('y')
+  screen:see('[y] Yes')
+  screen:press('y')
+  screen:see('  echo hello > greeting')
+  assert(screen:read('work/greeting') == 'hello')
+end)
+
+test('restarts a crashed server and says that the shell was lost', function(screen)
+  open(screen, runbook({ 'Hello', 'echo answer-$((6 * 7))' }))
+  screen:enter(':Mdstep run')
+  screen:see('answer-42', '✓ passed')
+  vim.uv.kill(tonumber(screen:read('pid')), 'sigkill')
+  screen:see('The shell was lost')
+  screen:press('Escape')
+  screen:see('▷')
+  screen:enter(':Mdstep run')
+  screen:lose('! The server stopped')
+  screen:see('answer-42')
+  screen:enter(':checkhealth mdstep')
+  screen:see("speaks the plugin's protocol")
+end)
+
+test('says what to do about a missing binary, but not for ordinary Markdown', function(screen)
+  screen:write('work/steps.md', runbook({ 'Hello', 'echo hello' }))
+  open(screen, '# Notes\n\nOnly prose.\n', "lua vim.g.mdstep = { path = 'no-such-mdstep' }")
+  screen:see('Only prose.')
+  assert(not screen:shows('mdstep'))
+  screen:enter(':edit steps.md')
+  screen:see('"no-such-mdstep" was not found. Install it or set vim.g.mdstep.path.')
+end)
+
+Screen.run(tests)

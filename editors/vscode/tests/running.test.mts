@@ -1,0 +1,262 @@
+// A trusted workspace, in one window: starting VS Code is the slow part.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { Editor, runbook, until } from "./support/editor.mts";
+import { serveModel } from "./support/model.mts";
+
+const editor = new Editor();
+const model = await serveModel([
+  {
+    title: "Greet",
+    steps: [{ title: "Say it", script: "touch tried; ls greeting", explanation: "Greets." }],
+    refusal: null,
+  },
+  { diagnosis: "The file is missing.", script: "echo hello > greeting", refusal: null },
+]);
+const touching = (...names: string[]) => Object.fromEntries(names.map((name) => [name, `touch ${name}`]));
+
+const FILES = {
+  "guide.md": readFileSync("../tests/guide.md", "utf8"),
+  "typing.md": runbook({ Tidy: "touch marker" }),
+  "choices.md": runbook(touching("entered", "skipped", "edited", "finished", "last")),
+  "risky.md": runbook({
+    Delete: `rm -rf data "\x1b[2K<b>**bold**</b>"\n${"true\n".repeat(60)}echo the-very-end`,
+  }),
+  "secret.md": runbook({
+    "Log in": 'read -rsp "Password: " word; touch asked; echo "length ${#word}"',
+    Token: "echo <your-token> > token",
+  }),
+  "trouble.md": runbook({ Slow: "echo started-$((1 + 1)); sleep 600", Fail: "ls no-such-file" }),
+  "flood.md": runbook({ Flood: "seq 200000; until [ -e go ]; do sleep 0.1; done; seq 900000 900200" }),
+  "model.md": "# Runbook\n\n## Greet the user\n",
+  "crash.md": runbook({ Hello: "echo answer-$((6 * 7))" }),
+  "data/file": "kept",
+};
+
+before(() => editor.start({ files: FILES, machineSettings: { "mdstep.openaiBaseUrl": model.url } }));
+after(() => editor.stop());
+
+function scenario(name: string, file: keyof typeof FILES, body: () => Promise<void>): void {
+  test(name, { skip: !name.includes(process.env.ONLY ?? "") }, async () => {
+    try {
+      await editor.open(file);
+      await body();
+    } finally {
+      await editor.shot(`end-of-${file}`);
+      await editor.page.keyboard.press("Escape");
+      await editor.command("File: Save All Files");
+      await editor.command("View: Close All Editor Groups");
+    }
+  });
+}
+
+const press = (key: string) => editor.page.keyboard.press(key);
+const type = (text: string) => editor.page.keyboard.type(text);
+
+scenario("follows a real guide, step by step in one shell", "guide.md", async () => {
+  await editor.lens("Run").first().click();
+  const prompt = await editor.promptFor("1. Make a virtualenv");
+  assert.match(
+    await prompt.locator("main").innerText(),
+    /medium risk[^]*python3 -m venv[^]*Folder[^]*\/work[^]*Target/,
+  );
+  await editor.shot("approval");
+  await prompt.getByRole("button", { name: "Run", exact: true }).click();
+  await editor.output(/^virtualenv:\sTrue/).waitFor();
+  await editor.idle();
+  await editor.page.locator('.monaco-editor.focused[data-uri$="/guide.md"]').waitFor();
+
+  await editor.line("server=$!").click();
+  for (const step of ["2. Start the server", "3. Query it", "4. Stop it"]) {
+    await press("Shift+Enter");
+    await editor.choose(step, "y");
+    await editor.output(`## ${step}`).waitFor();
+    await editor.idle();
+  }
+  await editor.output(/^All\ssystems\sgo/).waitFor();
+  await editor.output("Stopped after 1 request").waitFor();
+  await editor
+    .lens(/passed/)
+    .first()
+    .waitFor();
+  await editor.page.locator(".pane-header", { hasText: "Runbook Steps" }).click();
+  await until(
+    "four passed steps in the tree",
+    async () => (await editor.page.locator(".customview-tree .codicon-pass").count()) === 4,
+  );
+});
+
+scenario("warns as you type, and never runs a blocked step", "typing.md", async () => {
+  await editor.line("touch marker").click();
+  await press("End");
+  await type("; rm -rf build");
+  await editor.page.locator(".squiggly-warning").first().waitFor();
+  await type("; mkfs.ext4 /dev/sdzz9");
+  await editor.page.locator(".squiggly-error").first().waitFor();
+  await editor.shot("squiggles");
+  await press("Control+Enter");
+  const prompt = await editor.promptFor("1. Tidy");
+  await prompt.getByText("This cannot run").waitFor();
+  assert.equal(await prompt.getByRole("button", { name: "Run", exact: true }).count(), 0);
+  await editor.shot("blocked");
+  await press("Escape");
+  await editor.idle();
+  assert.ok(!editor.exists("marker"));
+});
+
+scenario("takes each approval choice on one key", "choices.md", async () => {
+  await editor.lens("Run all").click();
+  await editor.choose("1. entered", "Enter");
+  await editor.choose("2. skipped", "s");
+  await editor.choose("3. edited", "e");
+  await editor.lens(/Accept/).waitFor();
+  await press("Control+a");
+  await type("rm -rf gone; touch changed");
+  await editor.shot("edit");
+  await press("Control+s");
+  await editor.choose("3. edited high risk", "y");
+  await editor.choose("4. finished", "f");
+  await editor.idle();
+  assert.deepEqual(
+    ["entered", "skipped", "edited", "changed", "finished"].filter((name) => editor.exists(name)),
+    ["entered", "changed"],
+  );
+
+  await editor.line("touch skipped").click();
+  for (const key of ["q", "Escape", "n"]) {
+    await editor.command("mdstep: Run from This Step");
+    await editor.choose("2. skipped", key);
+    await editor.idle();
+  }
+  assert.ok(!editor.exists("skipped"));
+  await editor.command("mdstep: Run from This Step");
+  await editor.choose("2. skipped", "a");
+  await until("the last step", () => editor.exists("last"));
+});
+
+scenario("shows a high-risk script whole and as text, and rehearses it", "risky.md", async () => {
+  await editor.lens("Run").first().click();
+  const prompt = await editor.promptFor("1. Delete high risk");
+  assert.match(await prompt.locator("pre").innerText(), /\S\[2K<b>\*\*bold\*\*<\/b>[^]*echo the-very-end/);
+  await prompt.getByText("there is more to read").waitFor();
+  await editor.shot("high-risk");
+  await press("Enter");
+  await press("r");
+  await editor.output("deleted").waitFor();
+  await editor.choose("1. Delete", "Escape");
+  await editor.idle();
+  assert.ok(editor.exists("data/file"));
+});
+
+scenario(
+  "answers a password prompt in the terminal, and hides inputs that are secret",
+  "secret.md",
+  async () => {
+    await editor.lens("Run").first().click();
+    await editor.choose("1. Log in", "y");
+    await editor
+      .notification("waiting for a password")
+      .getByRole("button", { name: "Open Terminal" })
+      .click();
+    await editor.page.locator(".xterm-rows", { hasText: "Password:" }).waitFor();
+    await editor.shot("terminal");
+    await type("hunter2\n");
+    await editor.output("length 7").waitFor();
+    await editor.idle();
+    assert.doesNotMatch(await editor.page.locator("body").innerText(), /hunter2/);
+
+    await editor.line("<your-token>").click();
+    await press("Control+Enter");
+    await editor.page.locator('.quick-input-box input[type="password"]').fill("s3cret-value");
+    await editor.shot("secret-input");
+    await press("Enter");
+    await (await editor.promptFor("2. Token")).getByRole("button", { name: "Run", exact: true }).click();
+    await until("the token", () => editor.exists("token") && editor.read("token") === "s3cret-value\n");
+    await editor.command("Terminal: Kill All Terminals");
+  },
+);
+
+scenario("interrupts a step, reports a failure and links it both ways", "trouble.md", async () => {
+  await editor.lens("Run").first().click();
+  await editor.output(/^started-2/).waitFor();
+  await editor.shot("running");
+  await editor
+    .lens(/Interrupt/)
+    .first()
+    .click();
+  await editor.output(/^✗.*130/).waitFor();
+  await editor.idle();
+  await editor.command("mdstep: Go to Step");
+  await editor.shot("step-picker");
+  await editor.pick("2. Fail");
+  await editor.page.getByText("Ln 12, Col 1").waitFor();
+  await editor.status.click();
+  await editor.page.locator(".quick-input-list", { hasText: "Rehearse" }).waitFor();
+  await editor.shot("actions");
+  await editor.pick("Run");
+  await editor.output("failed with status 2").waitFor();
+  await editor.lens(/failed\swith\sstatus\s2/).waitFor();
+  await editor
+    .output("## 1. Slow")
+    .locator(".detected-link")
+    .click({ modifiers: ["Control"] });
+  await editor.page.getByText("Ln 5, Col 1").waitFor();
+});
+
+scenario("follows a flood of output unless the user scrolled up", "flood.md", async () => {
+  await editor.lens("Run").first().click();
+  await editor.output(/^200000$/).click();
+  await press("Control+Home");
+  await editor.output("## 1. Flood").waitFor();
+  editor.write("go", "");
+  await editor
+    .lens(/passed/)
+    .first()
+    .waitFor();
+  await editor.idle();
+  assert.ok(await editor.output("## 1. Flood").isVisible());
+  await press("Control+End");
+  await editor.output(/^900200$/).waitFor();
+});
+
+scenario("plans steps and repairs one, with a key from secret storage", "model.md", async () => {
+  await editor.command("mdstep: Set API Key");
+  await editor.pick("OPENAI_API_KEY");
+  await editor.page.locator('.quick-input-box input[type="password"]').fill("stored-key");
+  await press("Enter");
+  await editor.line("Greet the user").click();
+  await editor.command("mdstep: Plan into Steps");
+  await editor.lens("Run all").click();
+  await (await editor.promptFor("1. Say it")).getByRole("button", { name: "Run", exact: true }).click();
+  await editor.page.locator(".quick-input-list", { hasText: "Retry" }).waitFor();
+  await editor.shot("failure");
+  await editor.pick("Repair");
+  await editor.prompt.getByText("The file is missing.").waitFor();
+  await editor.prompt.getByRole("button", { name: "Open in the diff editor" }).click();
+  await editor.page.locator(".monaco-diff-editor .view-line", { hasText: "echo hello" }).first().waitFor();
+  await editor.shot("repair");
+  await editor.prompt.getByRole("button", { name: "Run", exact: true }).click();
+  await until("the repair", () => editor.exists("greeting"));
+  await editor.promptFor("repair");
+  await editor.shot("keep-repair");
+  await editor.prompt.getByRole("button", { name: "Yes" }).click();
+  await editor.page
+    .locator('[data-uri^="vscode-remote"] .view-line', { hasText: "echo hello > greeting" })
+    .waitFor();
+  assert.deepEqual(model.keys, ["Bearer stored-key", "Bearer stored-key"]);
+});
+
+scenario("restarts a crashed server and says that the shell was lost", "crash.md", async () => {
+  await editor.lens("Run").first().click();
+  await editor.output(/^answer-42/).waitFor();
+  process.kill(Number(editor.read("../pid")), "SIGKILL");
+  await editor.notification("The shell was lost").waitFor();
+  await editor.output("The server stopped").waitFor();
+  await editor.shot("crash");
+  await editor.idle();
+  await editor.command("mdstep: Run All Steps");
+  await editor.choose("1. Hello", "y");
+  await editor.output("The server stopped").waitFor({ state: "detached" });
+  await editor.output(/^answer-42/).waitFor();
+});

@@ -1,0 +1,217 @@
+// Real VS Code (code-server) with the packaged extension, driven in Chromium.
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
+
+const TIMEOUT_MS = 90_000;
+
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "terminal.integrated.gpuAcceleration": "off",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+};
+
+export interface Setup {
+  /** By path in the workspace. */
+  files: Record<string, string>;
+  settings?: object;
+  machineSettings?: object;
+  restricted?: boolean;
+  viewport?: { width: number; height: number };
+}
+
+export function variable(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`Set ${name}, as .ci/suites/editors does.`);
+  return value;
+}
+
+export async function until(what: string, condition: () => boolean | Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
+    await setTimeout(100);
+  }
+}
+
+/** A runbook with a step for each name and script. */
+export function runbook(steps: Record<string, string>): string {
+  const sections = Object.entries(steps).map(
+    ([name, script]) => `\n## ${name}\n\n\`\`\`sh\n${script}\n\`\`\`\n`,
+  );
+  return `# Runbook\n${sections.join("")}`;
+}
+
+export class Editor {
+  readonly root = mkdtempSync(path.join(tmpdir(), "mdstep-"));
+  readonly folder = path.join(this.root, "work");
+  page!: Page;
+  private server: ChildProcess | undefined;
+  private browser: Browser | undefined;
+
+  async start(setup: Setup): Promise<void> {
+    for (const [name, text] of Object.entries(setup.files)) this.write(name, text);
+    this.write("../data/User/settings.json", JSON.stringify({ ...SETTINGS, ...setup.settings }));
+    this.setMachineSettings(setup.machineSettings ?? {});
+    const wrapper = `#!/bin/sh\n[ "$1" != lsp ] || echo $$ > "${this.root}/pid"\nexec "${variable("MDSTEP_BIN")}" "$@"\n`;
+    this.write("../bin/mdstep", wrapper, 0o755);
+    const url = await this.serve(setup.restricted ?? false);
+    this.browser = await chromium.launch({
+      executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+      args: [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-quic",
+        "--disable-gpu",
+      ],
+    });
+    this.page = await this.browser.newPage({
+      viewport: setup.viewport ?? { width: 1400, height: 850 },
+      reducedMotion: "reduce",
+    });
+    this.page.setDefaultTimeout(TIMEOUT_MS);
+    await this.page.route(
+      (address) => address.hostname !== "127.0.0.1",
+      (route) => route.abort(),
+    );
+    await this.page.goto(`${url}?folder=${this.folder}`);
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  write(name: string, text: string, mode = 0o644): void {
+    const file = path.join(this.folder, name);
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, text, { mode });
+  }
+
+  read(name: string): string {
+    return readFileSync(path.join(this.folder, name), "utf8");
+  }
+
+  exists(name: string): boolean {
+    return existsSync(path.join(this.folder, name));
+  }
+
+  setMachineSettings(settings: object): void {
+    this.write("../data/Machine/settings.json", JSON.stringify(settings));
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.locator(`.explorer-folders-view .monaco-list-row[aria-label="${name}"]`).dblclick();
+    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`).first().waitFor();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.pick(title);
+  }
+
+  async pick(label: string): Promise<void> {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  /** Pass a string for a whole title. */
+  lens(title: string | RegExp): Locator {
+    const pattern = typeof title === "string" ? new RegExp(`^${title.replaceAll(" ", "\\s")}$`) : title;
+    return this.page.locator(".codelens-decoration > *", { hasText: pattern });
+  }
+
+  /** A line of a runbook, or of whatever else is in an editor. */
+  line(text: string | RegExp): Locator {
+    return this.page.locator(".view-line", { hasText: text }).first();
+  }
+
+  output(text: string | RegExp): Locator {
+    return this.page
+      .locator('.monaco-editor[data-uri^="mdstep-output"] .view-line', { hasText: text })
+      .first();
+  }
+
+  notification(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text }).first();
+  }
+
+  get status(): Locator {
+    return this.page.locator('[id="mdstep.mdstep.mdstep.status"]');
+  }
+
+  get prompt(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  /** Waits until the prompt with this heading has the keyboard. */
+  async promptFor(heading: string): Promise<FrameLocator> {
+    await until(`the prompt "${heading}"`, () =>
+      this.prompt
+        .locator("h1", { hasText: heading })
+        .evaluate(() => document.hasFocus(), undefined, { timeout: 2000 })
+        .catch(() => false),
+    );
+    return this.prompt;
+  }
+
+  async choose(heading: string, key: string): Promise<void> {
+    await this.promptFor(heading);
+    await this.page.keyboard.press(key);
+  }
+
+  /** Waits until no run is going and no prompt is open. */
+  async idle(): Promise<void> {
+    await this.page.locator("iframe.webview").waitFor({ state: "detached" });
+    await this.status.locator(".codicon-run-all").waitFor();
+  }
+
+  /** With SHOTS set to a folder, keeps a picture of the screen there. */
+  async shot(name: string): Promise<void> {
+    if (process.env.SHOTS) await this.page.screenshot({ path: path.join(process.env.SHOTS, `${name}.png`) });
+  }
+
+  private async serve(restricted: boolean): Promise<string> {
+    const prefix = variable("CODE_SERVER");
+    const node = path.join(prefix, "bin", "node");
+    const common = [
+      path.join(prefix, "share/code-server/out/node/entry.js"),
+      ...["--config", `${this.root}/config.yaml`, "--user-data-dir", `${this.root}/data`],
+      ...["--extensions-dir", `${this.root}/extensions`],
+    ];
+    const PATH = `${this.root}/bin:/usr/local/bin:/usr/bin:/bin`;
+    const env = { PATH, HOME: this.root, SHELL: "/bin/bash", LANG: "C.UTF-8", EXTENSIONS_GALLERY: "{}" };
+    execFileSync(node, [...common, "--install-extension", variable("MDSTEP_VSIX")], { env, stdio: "pipe" });
+    const flags = [
+      ...["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check"],
+      ...["--disable-proxy", ...(restricted ? [] : ["--disable-workspace-trust"])],
+    ];
+    // In a group of its own, so that stopping it also ends the extension host.
+    this.server = spawn(node, [...common, ...flags], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    let log = "";
+    this.server.stdout?.on("data", (chunk: Buffer) => (log += chunk.toString()));
+    const address = () => /listening on (http:\S+)/.exec(log)?.[1];
+    await until("code-server", () => address() !== undefined);
+    return address() ?? "";
+  }
+}
