@@ -1,13 +1,174 @@
 //! `mdstep solve`.
-#![allow(unused)]
 
-use super::flags::Globals;
-use crate::error::Result;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::value_parser;
+
+use super::flags::{Globals, Overrides, SandboxFlags, given, name_of};
+use super::terminal::{self, Terminal};
+use super::{input, output};
+use crate::audit::Risk;
+use crate::error::{Error, Result};
+use crate::knowledge;
+use crate::run::SharedFront;
+use crate::solve::replay::Replay;
+use crate::solve::{self, MAX_SAMPLE_BYTES, Options, Problem, RunnerKind};
+
+const MOCK: &str = "mock";
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// What the command should do
+    #[arg(required = true)]
+    problem: Vec<String>,
+    /// Each candidate's standard input; - for mdstep's own
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// The output that a candidate must print
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+
+    /// How many workers try different approaches
+    #[arg(long, value_name = "N", default_value_t = solve::DEFAULT_PARALLELISM, value_parser = value_parser!(u8).range(1..=32))]
+    parallelism: u8,
+    /// How many candidates each worker may try
+    #[arg(long, alias = "max-iter", value_name = "N", default_value_t = solve::DEFAULT_ATTEMPTS, value_parser = value_parser!(u8).range(1..=32))]
+    max_attempts: u8,
+    /// Stop after this many milliseconds (or 30s, 2m) with the best so far
+    #[arg(long, value_name = "MS", value_parser = parse_budget)]
+    time_budget: Option<Duration>,
+    /// The time limit for one candidate [default: 15]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<String>,
+
+    /// openai, openrouter, gemini, ollama, or mock to replay --mock-file
+    #[arg(long, visible_alias = "provider", value_name = "NAME")]
+    engine: Option<String>,
+    /// The provider's name for the model
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Candidates for --engine mock: one command a line, or JSON
+    #[arg(long, value_name = "FILE")]
+    mock_file: Option<PathBuf>,
+
+    /// Where candidates run [default: Docker, or else another sandbox]
+    #[arg(long, alias = "sandbox", value_name = "NAME")]
+    runner: Option<RunnerKind>,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
+    /// A JSON policy that replaces what the solve profile adds to the base rules
+    #[arg(long, value_name = "FILE")]
+    command_policy: Option<PathBuf>,
+    /// With --runner local, run candidates without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Refuse candidates above this risk [default: high in a sandbox, medium with --yes]
+    #[arg(long, value_name = "LEVEL")]
+    max_risk: Option<Risk>,
+
+    /// Who may consult the local knowledge
+    #[arg(long, value_name = "WHO", value_enum, default_value_t)]
+    knowledge: knowledge::Mode,
+    /// The embedding model: a Hugging Face name or a folder
+    #[arg(long, value_name = "NAME")]
+    knowledge_model: Option<String>,
+    /// Records as JSON Lines, in place of the default ones
+    #[arg(long, alias = "dataset", value_name = "FILE")]
+    knowledge_dataset: Option<PathBuf>,
+    /// Their vectors, from `mdstep knowledge build`
+    #[arg(long, alias = "vectors", value_name = "FILE")]
+    knowledge_vectors: Option<PathBuf>,
+}
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    todo!()
+    let problem = Problem {
+        text: args.problem.join(" "),
+        input: args.input.as_deref().map(read).transpose()?,
+        expected: args.expect.as_deref().map(read).transpose()?,
+    };
+    let (options, folder) = (args.options()?, input::current_folder()?);
+    let settings = globals.settings(&folder, args.overrides())?;
+    let front: SharedFront = Terminal::new();
+    let report = terminal::cancellable(solve::solve(&problem, &options, &folder, &settings, &front)).await?;
+    output::note(&report.evidence());
+    if let Some(answer) = report.answer() {
+        output::print(&format!("{}\n", answer.command))?;
+    }
+    Ok(report.exit().code())
+}
+
+impl Args {
+    fn options(&self) -> Result<Options> {
+        Ok(Options {
+            parallelism: self.parallelism.into(),
+            max_attempts: self.max_attempts.into(),
+            time_budget: self.time_budget,
+            runner: self.runner,
+            yes: self.yes,
+            knowledge: self.knowledge,
+            knowledge_files: knowledge::Files {
+                dataset: self.knowledge_dataset.clone(),
+                vectors: self.knowledge_vectors.clone(),
+            },
+            replay: self.replay()?,
+        })
+    }
+
+    fn replay(&self) -> Result<Option<Replay>> {
+        let advice = "Write one command on each line.";
+        match (&self.mock_file, self.provider(), &self.engine) {
+            (Some(path), None, _) => Replay::parse(&read(path)?)
+                .map(Some)
+                .map_err(|problem| Error::bad_input(format!("{} {problem}. {advice}", path.display()))),
+            (Some(_), Some(_), _) => {
+                Err(Error::bad_input("--mock-file is for --engine mock. Leave one of them out."))
+            }
+            (None, None, Some(_)) => {
+                Err(Error::bad_input(format!("--engine mock needs --mock-file FILE to replay. {advice}")))
+            }
+            (None, ..) => Ok(None),
+        }
+    }
+
+    fn provider(&self) -> Option<&String> {
+        self.engine.as_ref().filter(|engine| !engine.trim().eq_ignore_ascii_case(MOCK))
+    }
+
+    fn overrides(&self) -> Overrides {
+        let own = given([
+            ("LLM_PROVIDER", self.provider().cloned()),
+            ("LLM_MODEL", self.model.clone()),
+            ("STEP_TIMEOUT", self.timeout.clone()),
+            ("MAX_RISK", name_of(self.max_risk)),
+            ("COMMAND_POLICY", self.command_policy.as_ref().map(|path| path.to_string_lossy().into_owned())),
+            ("KNOWLEDGE_MODEL", self.knowledge_model.clone()),
+        ]);
+        [own, self.sandbox.overrides()].concat()
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let failed = |reason: String| Error::bad_input(format!("Cannot read {}: {reason}", path.display()));
+    let (mut bytes, limit) = (Vec::new(), MAX_SAMPLE_BYTES as u64 + 1);
+    let outcome = if path == Path::new("-") {
+        std::io::stdin().take(limit).read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes))
+    };
+    outcome.map_err(|error| failed(format!("{error}. Check the path.")))?;
+    if bytes.len() > MAX_SAMPLE_BYTES {
+        return Err(failed(format!(
+            "it is larger than the limit of {} MiB. Use a sample.",
+            MAX_SAMPLE_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
+}
+
+fn parse_budget(text: &str) -> Result<Duration, &'static str> {
+    let budget = text.trim().parse().map(Duration::from_millis).or_else(|_| humantime::parse_duration(text));
+    budget.ok().filter(|budget| !budget.is_zero()).ok_or("give milliseconds above 0, or a time such as 30s")
 }

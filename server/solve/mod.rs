@@ -1,31 +1,139 @@
 //! One-liners that are run and checked before they are offered.
-#![allow(unused)]
+//!
+//! The [`planner`] picks approaches, each [`worker`] tries one, the [`judge`] checks every run, and the [`selector`]
+//! picks the answer.
+
+mod approval;
+mod attempt;
+mod author;
+mod editor;
+pub mod judge;
+mod ledger;
+mod planner;
+mod problem;
+pub mod replay;
+mod report;
+mod runner;
+pub mod selector;
+mod worker;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::time::Duration;
 
+pub use attempt::Attempt;
+pub use editor::{problem_at, solve_as_step};
+pub use problem::{MAX_SAMPLE_BYTES, Problem};
+pub use report::Report;
+pub use runner::RunnerKind;
+
+use self::author::Author;
+use self::ledger::Ledger;
+use self::replay::Replay;
+use self::runner::Runner;
+use self::worker::Worker;
 use crate::config::Settings;
 use crate::error::Result;
+use crate::knowledge::{self, Library};
 use crate::run::SharedFront;
+use crate::secrets::Masker;
 
-#[derive(Debug, Clone, Default)]
-pub struct Problem {
-    pub text: String,
-    pub input: Option<Vec<u8>>,
-    pub expected: Option<Vec<u8>>,
+pub const DEFAULT_PARALLELISM: u8 = 3;
+pub const DEFAULT_ATTEMPTS: u8 = 3;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub parallelism: usize,
+    /// For each worker.
+    pub max_attempts: usize,
+    pub time_budget: Option<Duration>,
+    /// By default the first sandbox that works.
+    pub runner: Option<RunnerKind>,
+    /// Approves candidates for the `local` runner.
+    pub yes: bool,
+    pub knowledge: knowledge::Mode,
+    pub knowledge_files: knowledge::Files,
+    /// Takes the place of a model.
+    pub replay: Option<Replay>,
 }
 
-/// The editors' action: solves with the default options, and returns a Markdown step with its expectation.
-pub async fn solve_as_step(
-    problem: Problem,
+/// What the planner and the workers share.
+struct Bench<'a> {
+    problem: &'a Problem,
+    options: &'a Options,
+    author: Author,
+    runner: Runner,
+    library: Option<Library>,
+    ledger: &'a Ledger,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            parallelism: DEFAULT_PARALLELISM.into(),
+            max_attempts: DEFAULT_ATTEMPTS.into(),
+            time_budget: None,
+            runner: None,
+            yes: false,
+            knowledge: knowledge::Mode::Off,
+            knowledge_files: knowledge::Files::default(),
+            replay: None,
+        }
+    }
+}
+
+/// Dropping the future ends every candidate. The report may hold no answer.
+pub async fn solve(
+    problem: &Problem,
+    options: &Options,
     folder: &Path,
-    settings: Arc<Settings>,
-    front: SharedFront,
-) -> Result<String> {
-    todo!()
+    settings: &Settings,
+    front: &SharedFront,
+) -> Result<Report> {
+    problem.validate()?;
+    let masker = masker_for(settings);
+    let author = Author::new(options.replay.clone(), settings, masker.clone())?;
+    let ledger = Ledger::open(problem, settings, masker, front.clone());
+    let search = async {
+        let runner = Runner::start(options, folder, settings, front).await?;
+        let library = open_library(options, settings, front).await?;
+        work(&Bench { problem, options, author, runner, library, ledger: &ledger }).await
+    };
+    let bounded = tokio::time::timeout(options.time_budget.unwrap_or(Duration::MAX), search);
+    let ending = front.working("Solving", bounded).await;
+    let out_of_time = ending.is_err();
+    ledger.close(ending.unwrap_or(Ok(())), problem, out_of_time)
 }
 
-/// The problem that a selection states, with nearby fences as sample input and expected output.
-pub fn problem_at(document: &crate::document::Document, selection: crate::text::Span) -> Problem {
-    todo!()
+async fn work(bench: &Bench<'_>) -> Result<()> {
+    let approaches = planner::plan(bench).await?;
+    let workers = (1..).zip(approaches).map(|(number, approach)| Worker::new(bench, number, approach).work());
+    futures_util::future::try_join_all(workers).await.map(drop)
+}
+
+async fn open_library(
+    options: &Options,
+    settings: &Settings,
+    front: &SharedFront,
+) -> Result<Option<Library>> {
+    if options.knowledge == knowledge::Mode::Off {
+        return Ok(None);
+    }
+    let front = front.clone();
+    let shown = parking_lot::Mutex::new(String::new());
+    let progress = move |stage: &str, _, _| {
+        if std::mem::replace(&mut *shown.lock(), stage.to_owned()) != stage {
+            front.report(crate::run::Event::Progress(stage));
+        }
+    };
+    Library::open(&options.knowledge_files, settings, std::sync::Arc::new(progress)).await.map(Some)
+}
+
+/// The `local` runner's candidates can read the environment, and their output goes to a model.
+fn masker_for(settings: &Settings) -> Masker {
+    let masker = Masker::default();
+    settings.secret_values().iter().for_each(|secret| masker.add(secret));
+    for (name, value) in std::env::vars_os() {
+        masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+    }
+    masker
 }

@@ -1,0 +1,109 @@
+//! The answer, and an honest account of how well it was checked.
+
+use super::Attempt;
+use super::judge::Verdict;
+use super::problem::as_typed;
+use super::selector::{self, Selection};
+use crate::error::Exit;
+use crate::model::clip;
+use crate::secrets::Masker;
+
+const SHOWN_LINES: usize = 12;
+const SHOWN_BYTES: usize = 1200;
+
+pub struct Report {
+    pub attempts: Vec<Attempt>,
+    pub(super) expected: Option<Vec<u8>>,
+    pub(super) out_of_time: bool,
+    pub(super) remarks: Vec<String>,
+    pub(super) log_id: Option<String>,
+    pub(super) masker: Masker,
+}
+
+impl Report {
+    pub fn answer(&self) -> Option<&Attempt> {
+        selector::select(&self.attempts).map(|selection| selection.attempt)
+    }
+
+    pub fn exit(&self) -> Exit {
+        if self.answer().is_some() { Exit::Done } else { Exit::Mismatch }
+    }
+
+    /// Masked lines of plain text: why the answer can be believed, or else the nearest miss.
+    pub fn evidence(&self) -> String {
+        let mut lines =
+            selector::select(&self.attempts).map_or_else(|| self.miss(), |found| self.support(&found));
+        if self.out_of_time {
+            lines.push("The time budget ran out, so this is the best so far.".to_owned());
+        }
+        lines.extend(self.remarks.iter().cloned());
+        lines.push(self.tally());
+        self.masker.mask(&lines.join("\n"))
+    }
+
+    fn support(&self, found: &Selection<'_>) -> Vec<String> {
+        let Selection { attempt, agreeing, passing } = *found;
+        let mut lines = vec![match self.expected {
+            Some(_) => format!("Checked against the expected output, which it matched ({}).", attempt.target),
+            None => format!("Not checked: it only ran, with status 0 ({}).", attempt.target),
+        }];
+        if self.expected.is_none() {
+            lines.push(match agreeing {
+                1 if passing == 1 => "No other candidate passed, so nothing confirms its output.".to_owned(),
+                1 => format!("The {passing} passing candidates all disagree; this is only the simplest."),
+                _ => format!("{agreeing} of {passing} passing candidates agree on its output."),
+            });
+        }
+        lines.extend(attempt.verdict.objection().map(|doubt| format!("Beware: it {doubt}.")));
+        lines.extend(self.streams(attempt));
+        lines
+    }
+
+    fn miss(&self) -> Vec<String> {
+        let Some(attempt) = selector::nearest_miss(&self.attempts) else {
+            return vec!["No candidate was tried.".to_owned()];
+        };
+        let mut lines = vec!["No candidate passed.".to_owned()];
+        lines.extend(self.quoted("Nearest miss", &attempt.command));
+        lines.extend(attempt.verdict.objection().map(|reason| format!("It {reason}.")));
+        lines.extend(self.streams(attempt));
+        if let (Some(expected), Verdict::Failed { .. }) = (&self.expected, &attempt.verdict) {
+            lines.extend(self.quoted("Expected", &as_typed(expected)));
+        }
+        lines
+    }
+
+    fn streams(&self, attempt: &Attempt) -> Vec<String> {
+        let streams = [("Output", &attempt.stdout), ("Errors", &attempt.stderr)];
+        streams
+            .iter()
+            .flat_map(|(label, bytes)| self.quoted(label, &String::from_utf8_lossy(bytes)))
+            .collect()
+    }
+
+    fn quoted(&self, label: &str, text: &str) -> Option<String> {
+        let shown = clip(&self.masker.mask(text), SHOWN_BYTES);
+        let mut lines: Vec<String> =
+            shown.lines().take(SHOWN_LINES).map(|line| format!("  {line}")).collect();
+        let hidden = text.lines().count().saturating_sub(lines.len());
+        lines.extend((hidden > 0).then(|| format!("  ({hidden} more lines)")));
+        (!lines.is_empty()).then(|| format!("{label}:\n{}", lines.join("\n")))
+    }
+
+    fn tally(&self) -> String {
+        let count =
+            |is: fn(&Verdict) -> bool| self.attempts.iter().filter(|attempt| is(&attempt.verdict)).count();
+        let counts = [
+            (count(|verdict| matches!(verdict, Verdict::Passed { .. })), "passed"),
+            (count(|verdict| matches!(verdict, Verdict::Failed { .. })), "failed"),
+            (count(|verdict| matches!(verdict, Verdict::Refused(_))), "refused"),
+            (count(|verdict| matches!(verdict, Verdict::Unfinished)), "unfinished"),
+        ];
+        let parts: Vec<String> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
+        let summary = if parts.is_empty() { "none".to_owned() } else { parts.join(", ") };
+        let log =
+            self.log_id.as_ref().map_or_else(String::new, |id| format!(" See `mdstep logs show {id}`."));
+        format!("Attempts: {summary}.{log}")
+    }
+}

@@ -1,0 +1,89 @@
+//! Writes a candidate, runs it, and tries again from the result.
+
+use super::author::{Brief, Draft, Lookup};
+use super::judge::Verdict;
+use super::{Attempt, Bench};
+use crate::error::{Error, Result};
+use crate::model::clip;
+
+const MAX_QUERY_BYTES: usize = 400;
+
+pub(super) struct Worker<'a> {
+    bench: &'a Bench<'a>,
+    number: usize,
+    approach: Option<String>,
+    tried: Vec<Attempt>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(bench: &'a Bench<'a>, number: usize, approach: Option<String>) -> Self {
+        Self { bench, number, approach, tried: Vec::new() }
+    }
+
+    /// A model's failure ends this worker alone. An error here ends them all.
+    pub async fn work(mut self) -> Result<()> {
+        while self.tried.len() < self.bench.options.max_attempts {
+            let mut attempt =
+                Attempt { worker: self.number, number: self.tried.len() + 1, ..Attempt::default() };
+            attempt.notes.extend(self.approach.iter().map(|approach| format!("approach: {approach}")));
+            attempt.command = match self.write(&mut attempt.notes).await {
+                Ok(Some(command)) => command,
+                Ok(None) => break,
+                Err(error) => {
+                    self.bench.ledger.worker_failed(self.number, error);
+                    break;
+                }
+            };
+            let attempt = self.test(attempt).await?;
+            if attempt.verdict == (Verdict::Passed { doubt: None }) {
+                break;
+            }
+            self.tried.push(attempt);
+        }
+        Ok(())
+    }
+
+    /// `None` when a replay has run out.
+    async fn write(&self, notes: &mut Vec<String>) -> Result<Option<String>> {
+        let Bench { author, library, options, .. } = self.bench;
+        let library = library.as_ref().filter(|_| options.knowledge.for_workers());
+        let mut brief = Brief {
+            worker: self.number,
+            approach: self.approach.as_deref(),
+            tried: &self.tried,
+            may_search: library.is_some(),
+            lookup: None,
+        };
+        let mut draft = author.draft(self.bench, &brief).await?;
+        if let Some((library, query)) = library.zip(draft.as_ref().and_then(Draft::query)) {
+            let lookup = Lookup::search(library, &clip(query, MAX_QUERY_BYTES)).await?;
+            notes.push(format!("search_knowledge {}", lookup.note));
+            (brief.may_search, brief.lookup) = (false, Some(lookup));
+            draft = author.draft(self.bench, &brief).await?;
+        }
+        draft.map(command_of).transpose()
+    }
+
+    async fn test(&self, attempt: Attempt) -> Result<Attempt> {
+        let mut pending = self.bench.ledger.begin(attempt);
+        let attempt = &mut pending.attempt;
+        match self.tried.iter().find(|earlier| earlier.command == attempt.command) {
+            // It would end the same way, and a person would be asked about it twice.
+            Some(earlier) => {
+                let notes = std::mem::take(&mut attempt.notes);
+                *attempt = Attempt { number: attempt.number, notes, ..earlier.clone() };
+                attempt.notes.push(format!("repeats attempt {}, so it was not run again", earlier.number));
+            }
+            None => self.bench.runner.run(attempt, self.bench.problem).await?,
+        }
+        Ok(attempt.clone())
+    }
+}
+
+fn command_of(draft: Draft) -> Result<String> {
+    match (draft.command.trim(), draft.refusal) {
+        ("", Some(reason)) => Err(Error::bad_input(format!("The model declined: {}", reason.trim()))),
+        ("", None) => Err(Error::bad_input("The model gave no command. Try again, or use another model.")),
+        (command, _) => Ok(command.to_owned()),
+    }
+}
