@@ -1,7 +1,51 @@
 //! The language server. Only this module knows protocol types.
-#![allow(unused)]
+//!
+//! One thread reads messages and answers each at once, in order, so a click always meets the text that was on screen.
+//! Anything slow is a [`job::Job`], which runs in the background and is the [`crate::run::Front`] of its flow.
+
+mod commands;
+mod job;
+mod language;
+mod routes;
+mod runbook;
+mod wire;
+mod workspace;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tower_lsp_server::gen_lsp_types as types;
+
+use crate::error::Exit;
+use workspace::Workspace;
+
+/// The reading thread also parses and audits, which recurse as deep as their limits allow.
+const READER_STACK_BYTES: usize = 16 << 20;
 
 /// Serves on standard input and output until the client leaves, and returns the exit code.
-pub async fn serve(env_file: Option<std::path::PathBuf>) -> u8 {
-    todo!()
+pub async fn serve(env_file: Option<PathBuf>) -> u8 {
+    let workspace = Arc::new(Workspace::new(env_file));
+    let (left, leaving) = tokio::sync::oneshot::channel();
+    let reading = Arc::clone(&workspace);
+    let reader = std::thread::Builder::new().name("lsp-reader".to_owned()).stack_size(READER_STACK_BYTES);
+    if reader.spawn(move || left.send(routes::listen(&reading))).is_err() {
+        return Exit::Unavailable.code();
+    }
+    let code = tokio::select! {
+        code = leaving => code.unwrap_or(Exit::Unavailable.code()),
+        () = received(SignalKind::terminate()) => Exit::Interrupted.code(),
+        () = received(SignalKind::hangup()) => Exit::Interrupted.code(),
+        () = received(SignalKind::interrupt()) => Exit::Interrupted.code(),
+    };
+    workspace.end_everything().await;
+    workspace.peer.drain().await;
+    code
+}
+
+async fn received(kind: SignalKind) {
+    match signal(kind) {
+        Ok(mut signals) => drop(signals.recv().await),
+        Err(_) => std::future::pending().await,
+    }
 }

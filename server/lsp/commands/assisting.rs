@@ -1,0 +1,138 @@
+//! The commands in which a model writes for the runbook. None of them runs what it wrote on the runbook's target.
+
+use std::sync::Arc;
+
+use super::{Call, drafting, editing, notice};
+use crate::config::Settings;
+use crate::error::{Error, Result};
+use crate::gate::Origin;
+use crate::lsp::job::Job;
+use crate::lsp::runbook::{Provenance, Snapshot};
+use crate::model::Model;
+use crate::plan::Assistant;
+use crate::run::{Event, Front};
+use crate::store::logs;
+use crate::target::Target;
+use crate::text::Span;
+
+/// Prose that asks for steps.
+pub struct Task {
+    /// "heading", "selection" or "TODO".
+    pub what: &'static str,
+    text: String,
+    /// Where its steps belong.
+    place: usize,
+}
+
+pub fn plannable(snapshot: &Snapshot, span: &Span) -> Option<Task> {
+    let text = &snapshot.document.text;
+    if snapshot.block_at(span.start).is_some() {
+        return None;
+    }
+    let selected = text.get(span.clone())?.trim();
+    if selected.chars().nth(1).is_some() {
+        return Some(Task { what: "selection", text: selected.to_owned(), place: after(snapshot, span) });
+    }
+    let line = snapshot.line_at(span.start);
+    if let Some((_, wish)) = text.get(line.clone())?.split_once("TODO") {
+        let wish = wish.trim().trim_end_matches("-->").trim_start_matches([':', '*', '_']).trim();
+        if !wish.is_empty() {
+            return Some(Task { what: "TODO", text: wish.to_owned(), place: after(snapshot, &line) });
+        }
+    }
+    let (index, section) = snapshot.section_at(span.start)?;
+    let place = snapshot.document.sections.get(index + 1).map_or(text.len(), |next| snapshot.line_at(next.span.start).start);
+    let is_on_heading = snapshot.is_beside(&section.heading, span.start) && !section.title.is_empty();
+    is_on_heading.then(|| Task { what: "heading", text: section.title.clone(), place })
+}
+
+pub fn plan(call: &Call) -> Result<()> {
+    let span = call.span()?;
+    let task = plannable(&call.snapshot, &span)
+        .ok_or_else(|| notice("Select the task, or put the cursor on a heading or a TODO."))?;
+    let level = call.snapshot.section_at(span.start).map_or(0, |(_, section)| section.level);
+    call.start("Plan", &task.text.clone(), |job| async move {
+        let document = &job.snapshot.document;
+        let steps = assistant(&job)?.plan_steps(&task.text, &document.text, level).await?;
+        editing::apply(&job, "Plan into steps", &[editing::insertion(document, task.place, &steps)]).await
+    })
+}
+
+pub fn solve(call: &Call) -> Result<()> {
+    let span = call.span()?;
+    let task = plannable(&call.snapshot, &span).filter(|task| task.what == "selection");
+    let task = task.ok_or_else(|| notice("Select the text that states the problem."))?;
+    call.start("Solve", &task.text, |job| async move {
+        let (runbook, document) = (&job.runbook, &job.snapshot.document);
+        let problem = crate::solve::problem_at(document, span);
+        let settings = Arc::new(runbook.load_settings()?);
+        let step = crate::solve::solve_as_step(problem, &runbook.folder, settings, job.clone()).await?;
+        editing::apply(&job, "Insert the answer", &[editing::insertion(document, task.place, &step)]).await
+    })
+}
+
+pub fn explain(call: &Call) -> Result<()> {
+    let step = call.step()?;
+    let (title, script) = (format!("About step {}: {}", step.number, step.name), step.script.clone());
+    call.start("Explain", &step.id, |job| async move {
+        let body = assistant(&job)?.explain(&script).await?;
+        job.report(Event::Details { title: &title, body: &body });
+        Ok(())
+    })
+}
+
+pub fn refine(call: &Call) -> Result<()> {
+    let id = call.runbook.states.lock().last_run.clone();
+    let id = id.ok_or_else(|| Error::bad_input("There is no run to refine from. Run this runbook first."))?;
+    call.start("Refine", "", |job| async move {
+        let assistant = assistant(&job)?;
+        let run = logs::find(&assistant.settings, Some(&id))?;
+        let Some(refined) = assistant.refine(&run).await? else { return Ok(()) };
+        if let Some(key) = &job.runbook.provenance.subject.cache_key {
+            drafting::save_in_cache(&job, &assistant.settings, key, &refined).await;
+        }
+        let document = &job.snapshot.document;
+        if run.document == document.text {
+            return editing::apply(&job, "Refine", &editing::rewriting(document, &refined)).await;
+        }
+        // Replacing it would undo later edits, or put masks where its secrets are.
+        job.say("This runbook differs from the logged one, so the refined runbook is a new file.");
+        drafting::open(&job, &refined, Provenance { origin: Origin::Model, ..Provenance::default() })
+    })
+}
+
+/// With no provider, the error says how to set one up.
+pub fn assistant(job: &Arc<Job>) -> Result<Assistant> {
+    let settings = job.runbook.load_settings()?;
+    Model::from_settings(&settings)?;
+    assistant_with(job, Arc::new(settings))
+}
+
+pub fn assistant_with(job: &Arc<Job>, settings: Arc<Settings>) -> Result<Assistant> {
+    let masker = job.runbook.session().masker();
+    settings.secret_values().iter().for_each(|secret| masker.add(secret));
+    let target = target(job, &settings)?;
+    Ok(Assistant { settings, target, masker, knowledge: Default::default(), front: job.clone() })
+}
+
+pub fn target(job: &Job, settings: &Settings) -> Result<Target> {
+    Target::choose(settings, &job.snapshot.document.front_matter, &job.runbook.folder)
+}
+
+/// The start of the line after the paragraph or block in which a span ends.
+fn after(snapshot: &Snapshot, span: &Span) -> usize {
+    let document = &snapshot.document;
+    let line_span = |line| document.lines.line_span(&document.text, line);
+    let mut line = snapshot.last_line_of(span);
+    if let Some(block) = snapshot.block_at(line_span(line).start) {
+        return line_span(snapshot.last_line_of(&block.span) + 1).start;
+    }
+    loop {
+        line += 1;
+        let next = line_span(line);
+        let text = document.text[next.clone()].trim();
+        if text.is_empty() || text.starts_with('#') || snapshot.block_at(next.start).is_some() {
+            return next.start;
+        }
+    }
+}

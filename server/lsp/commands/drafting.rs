@@ -1,0 +1,127 @@
+//! The commands that open a new runbook: planned, fetched, or from the cache.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::assisting::assistant_with;
+use super::{Call, given_or_asked};
+use crate::config::Settings;
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::gate::Origin;
+use crate::lsp::job::Job;
+use crate::lsp::runbook::Provenance;
+use crate::lsp::workspace::uri_of;
+use crate::plan::Goal;
+use crate::run::{Detail, Front, Subject};
+use crate::store::cache::{self, CachedPlan, PlanCache};
+
+const MAX_NAME_CHARS: usize = 50;
+
+pub fn new_runbook(call: &Call) -> Result<()> {
+    let given = call.argument.text.clone();
+    call.start("New runbook", &given.clone().unwrap_or_default(), |job| async move {
+        let front: &dyn Front = &*job;
+        let wish = given_or_asked(front, given, "A task, or the URL of a guide").await?;
+        let mut subject = Subject::default();
+        let goal = if wish.starts_with("https://") || wish.starts_with("http://") {
+            let text = front.working("Fetching the guide", crate::search::fetch(&wish)).await?;
+            subject.url = Some(wish.clone());
+            if !Document::parse(text.as_str()).steps.is_empty() {
+                return open(&job, &text, Provenance { origin: Origin::Url, subject });
+            }
+            Goal::Url { url: wish, text }
+        } else {
+            subject.task = Some(wish.clone());
+            Goal::Task(wish)
+        };
+        let plan = assistant_with(&job, cache_settings(&job)?)?.recall_or_plan(&goal).await?;
+        subject.cache_key = plan.cache_key;
+        open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
+    })
+}
+
+pub fn open_cached_plan(call: &Call) -> Result<()> {
+    call.start("Open a cached plan", "", |job| async move {
+        let (front, settings): (&dyn Front, _) = (&*job, cache_settings(&job)?);
+        let plans = PlanCache::open(&settings).await?.list().await?;
+        if plans.is_empty() {
+            job.say("The cache holds no plans yet. A new runbook from a task is kept there.");
+            return Ok(());
+        }
+        let labels: Vec<_> = plans.iter().map(label).collect();
+        let options: Vec<_> = labels.iter().map(String::as_str).collect();
+        let index = front.choose("Open a cached plan", Detail::None, &options).await.ok_or_else(Error::interrupted)?;
+        let plan = &plans[index];
+        let subject = Subject { task: Some(plan.task.clone()), cache_key: Some(plan.key.clone()), ..Subject::default() };
+        open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
+    })
+}
+
+/// Saves `markdown` beside the runbook in hand, under a name that is free, and has the editor open it.
+pub fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
+    let workspace = &job.runbook.workspace;
+    let stem = file_stem(Document::parse(markdown).title.as_deref().unwrap_or_default());
+    let path = match save(&job.runbook.folder, &stem, markdown) {
+        Ok(path) => path,
+        Err(error) => {
+            let front: &dyn Front = job;
+            front.warn(&format!(
+                "Cannot write in {}: {error}. The runbook is in a temporary file; save it elsewhere to keep it.",
+                job.runbook.folder.display()
+            ));
+            workspace.scratch.create(&stem, "md", markdown)?
+        }
+    };
+    workspace.drafts.lock().insert(path.clone(), provenance);
+    workspace.show_document(&uri_of(&path), true, None);
+    job.say(&format!("The runbook is {}. Nothing has run.", path.display()));
+    Ok(())
+}
+
+pub async fn save_in_cache(front: &Job, settings: &Settings, key: &str, markdown: &str) {
+    let saving = async { PlanCache::open(settings).await?.replace_text(key, markdown).await };
+    if let Err(error) = saving.await {
+        (front as &dyn Front).warn(&error.message);
+    }
+}
+
+/// Cleaning starts with the first use: a team's cache is on the network, which opening a document must not touch.
+fn cache_settings(job: &Job) -> Result<Arc<Settings>> {
+    let settings = Arc::new(job.runbook.load_settings()?);
+    job.runbook.workspace.cache_cleaner.call_once(|| {
+        let settings = Arc::clone(&settings);
+        tokio::spawn(async move { cache::keep_clean(&settings).await });
+    });
+    Ok(settings)
+}
+
+fn label(plan: &CachedPlan) -> String {
+    let last_run = match plan.last_run_succeeded {
+        Some(true) => "last run passed",
+        Some(false) => "last run failed",
+        None => "never run",
+    };
+    format!("{} ({last_run})", plan.task.replace('\n', " "))
+}
+
+fn file_stem(title: &str) -> String {
+    let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem: String = words.join("-").to_lowercase().chars().take(MAX_NAME_CHARS).collect();
+    if stem.is_empty() { "runbook".to_owned() } else { stem }
+}
+
+/// Never replaces a file; one that already holds this text is used again.
+fn save(folder: &Path, stem: &str, markdown: &str) -> std::io::Result<PathBuf> {
+    let mut path = folder.join(format!("{stem}.md"));
+    for copy in 2.. {
+        match std::fs::File::create_new(&path) {
+            Ok(mut file) => return file.write_all(markdown.as_bytes()).map(|()| path),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+            Err(_) if path.is_file() && std::fs::read(&path).is_ok_and(|bytes| bytes == markdown.as_bytes()) => break,
+            Err(_) => path = folder.join(format!("{stem}-{copy}.md")),
+        }
+    }
+    Ok(path)
+}

@@ -1,0 +1,116 @@
+//! What every kind of editor shares when it asks: the choices, their follow-ups, and prompts that code actions answer.
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use super::{Job, plain, shim};
+use crate::lsp::runbook::title;
+use crate::run::{Approval, Choice, Decision, Front};
+use crate::text::visible;
+
+/// The prompts that are open in an editor with no shim.
+#[derive(Default)]
+pub struct Prompts(Mutex<Vec<(Prompt, oneshot::Sender<Reply>)>>);
+
+#[derive(Clone)]
+pub struct Prompt {
+    pub id: i64,
+    /// Of the script to approve, or else of the message.
+    pub hash: String,
+    pub message: String,
+    /// The titles of its code actions.
+    pub options: Vec<String>,
+    /// The id of the step that it is about.
+    pub step: Option<String>,
+    /// No dialog shows it.
+    pub needs_diagnostic: bool,
+}
+
+pub struct Reply {
+    pub option: usize,
+    pub text: Option<String>,
+}
+
+impl Prompts {
+    pub fn open(&self) -> Vec<Prompt> {
+        self.0.lock().iter().map(|(prompt, _)| prompt.clone()).collect()
+    }
+
+    /// False unless that very prompt is still open. Each can be answered once.
+    pub fn answer(&self, id: i64, hash: &str, reply: Reply) -> bool {
+        let mut prompts = self.0.lock();
+        let is_meant = |prompt: &Prompt| prompt.id == id && prompt.hash == hash && reply.option < prompt.options.len();
+        let Some(index) = prompts.iter().position(|(prompt, _)| is_meant(prompt)) else { return false };
+        prompts.remove(index).1.send(reply).is_ok()
+    }
+
+    pub(super) fn add(&self, prompt: Prompt) -> oneshot::Receiver<Reply> {
+        let (reply, replied) = oneshot::channel();
+        self.0.lock().push((prompt, reply));
+        replied
+    }
+
+    pub(super) fn show_as_diagnostic(&self, id: i64) {
+        if let Some((prompt, _)) = self.0.lock().iter_mut().find(|(prompt, _)| prompt.id == id) {
+            prompt.needs_diagnostic = true;
+        }
+    }
+
+    pub(super) fn remove(&self, id: i64) {
+        self.0.lock().retain(|(prompt, _)| prompt.id != id);
+    }
+}
+
+/// Backing out of an edit or of feedback returns to the approval.
+pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
+    let front: &dyn Front = job;
+    loop {
+        let choice = if job.runbook.workspace.abilities().has_shim() {
+            shim::approve(&job.runbook, request).await?
+        } else {
+            plain::approve(&job.runbook, request).await?
+        };
+        let decision = match choice {
+            Choice::Run => Some(Decision::Run(request.hash.clone())),
+            Choice::ApproveRest => Some(Decision::ApproveRest(request.hash.clone())),
+            Choice::Edit => {
+                let title = format!("Edit {}", title(&request.step));
+                front.edit(&title, &request.script, "sh").await.map(Decision::Edit)
+            }
+            Choice::Reject => front.line("What should be different?", None, false).await.map(Decision::Reject),
+            Choice::Skip => Some(Decision::Skip),
+            Choice::Rehearse => Some(Decision::Rehearse),
+            Choice::Finish => Some(Decision::Finish),
+            Choice::Quit => Some(Decision::Quit),
+        };
+        if decision.is_some() {
+            return decision;
+        }
+    }
+}
+
+/// A choice's title and key.
+pub(super) fn label(choice: Choice) -> (&'static str, &'static str) {
+    match choice {
+        Choice::Run => ("Run", "y"),
+        Choice::Edit => ("Edit", "e"),
+        Choice::Skip => ("Skip", "s"),
+        Choice::Reject => ("Reject", "n"),
+        Choice::ApproveRest => ("Approve the rest", "!"),
+        Choice::Rehearse => ("Rehearse", "r"),
+        Choice::Finish => ("Finish", "f"),
+        Choice::Quit => ("Quit", "q"),
+    }
+}
+
+/// (label, value) rows, starting with where it would run.
+pub(super) fn details(request: &Approval) -> Vec<(String, String)> {
+    let place = [("Folder", &request.folder), ("Target", &request.target)];
+    let rows = place.into_iter().chain(request.details.iter().map(|(label, value)| (label.as_str(), value)));
+    rows.map(|(label, value)| (label.to_owned(), visible(value).into_owned())).collect()
+}
+
+/// Prose keeps its line ends, whatever the file's are.
+pub(super) fn prose(request: &Approval) -> String {
+    visible(request.prose.replace("\r\n", "\n").trim()).into_owned()
+}

@@ -1,0 +1,192 @@
+//! Everything that can be done at a place, as code actions and as a shim's palette.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::Result;
+
+use super::{Place, diagnostics, workspace_edit};
+use crate::document::Step;
+use crate::lsp::commands::{Offers, Verb, plannable};
+use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::types::{Command, Range};
+use crate::lsp::workspace::Workspace;
+use crate::syntax::noninteractive;
+use crate::text::{self, Span, visible};
+
+#[derive(Deserialize)]
+pub struct PaletteParams {
+    uri: Option<String>,
+    range: Option<Range>,
+}
+
+pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Value>> {
+    let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
+    let span = snapshot.span(place.range);
+    let offers = Offers::new(&runbook, &snapshot);
+    let mut edits = quick_fixes(&runbook, &snapshot, &span);
+    edits.extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
+    // Editors ask for a kind in order to apply it unseen, on saving for one. That must never run or approve.
+    if let Some(kinds) = place.context["only"].as_array().filter(|kinds| !kinds.is_empty()) {
+        let is_within = |kind: &str, wanted: &str| format!("{kind}.").starts_with(&format!("{wanted}."));
+        let wanted = || kinds.iter().filter_map(Value::as_str);
+        edits.retain(|edit| wanted().any(|wanted| is_within(edit["kind"].as_str().unwrap_or_default(), wanted)));
+        return Ok(edits);
+    }
+    let as_action = |command: Command| json!({ "title": command.title, "command": command });
+    let mut actions = answers(workspace, &runbook, &snapshot);
+    actions.append(&mut edits);
+    if !workspace.is_audit_only() {
+        let mut commands = here(&offers, &span);
+        // Ordinary prose shows no light bulb. A shim has its palette for the rest.
+        let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_session().is_some();
+        let is_blank = snapshot.document.text.trim().is_empty();
+        let was_automatic = place.context["triggerKind"] == 2;
+        if !is_runbook && (was_automatic || span.is_empty()) {
+            commands.retain(|command| command.command == Verb::Plan.name() && is_todo(&snapshot, &span));
+        }
+        if (is_runbook || is_blank) && !was_automatic {
+            commands.extend(anywhere(&offers));
+        }
+        actions.extend(commands.into_iter().map(as_action));
+    }
+    Ok(actions)
+}
+
+pub fn palette(workspace: &Arc<Workspace>, params: PaletteParams) -> Result<Vec<Command>> {
+    if workspace.is_audit_only() {
+        return Ok(Vec::new());
+    }
+    let uri = params.uri.unwrap_or_default();
+    let runbook = workspace.find(&uri).unwrap_or_else(|| workspace.runbook(""));
+    let snapshot = runbook.snapshot();
+    let offers = Offers::new(&runbook, &snapshot);
+    let range = params.range.filter(|_| runbook.is_document() && !runbook.is_output(&uri));
+    let mut commands = range.map(|range| here(&offers, &snapshot.span(range))).unwrap_or_default();
+    commands.extend(anywhere(&offers));
+    Ok(commands)
+}
+
+/// The options of open prompts. Those of a command that has no document show in every runbook.
+fn answers(workspace: &Arc<Workspace>, runbook: &Arc<Runbook>, snapshot: &Snapshot) -> Vec<Value> {
+    let mut actions = Vec::new();
+    for owner in [Some(Arc::clone(runbook)), workspace.find("")].into_iter().flatten() {
+        for prompt in owner.prompts.open() {
+            let diagnostic = diagnostics::of_prompt(&owner, snapshot, &prompt);
+            for (option, title) in prompt.options.iter().enumerate() {
+                let command = Offers::new(&owner, snapshot).answer(title, &prompt, option);
+                actions.push(json!({ "title": title, "kind": "quickfix", "diagnostics": [diagnostic], "command": command }));
+            }
+        }
+    }
+    actions
+}
+
+fn quick_fixes(runbook: &Runbook, snapshot: &Snapshot, span: &Span) -> Vec<Value> {
+    let lines = snapshot.line_at(span.start).start..snapshot.line_at(span.end).end;
+    let nearby = diagnostics::squiggles(snapshot)
+        .filter(|squiggle| squiggle.span.start <= lines.end && lines.start <= squiggle.span.end);
+    let fixes = nearby.filter_map(|squiggle| {
+        let fix = squiggle.fix?;
+        Some(json!({
+            "title": visible(&fix.title), "kind": "quickfix",
+            "diagnostics": squiggle.diagnostic(snapshot).into_iter().collect::<Vec<_>>(),
+            "edit": workspace_edit(runbook, snapshot, &fix.edits),
+        }))
+    });
+    fixes.collect()
+}
+
+fn make_noninteractive(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<Value> {
+    let mut edits = noninteractive::edits(&step.parseable_script());
+    if edits.is_empty() || step.attributes.interpreter.is_some() {
+        return None;
+    }
+    for text::Edit { span, .. } in &mut edits {
+        *span = step.locate(span.clone());
+    }
+    let edit = workspace_edit(runbook, snapshot, &edits);
+    Some(json!({ "title": "Make this step non-interactive", "kind": "refactor.rewrite", "edit": edit }))
+}
+
+fn is_todo(snapshot: &Snapshot, span: &Span) -> bool {
+    plannable(snapshot, span).is_some_and(|task| task.what == "TODO")
+}
+
+/// What applies to the text at `span`.
+fn here(offers: &Offers, span: &Span) -> Vec<Command> {
+    let snapshot = offers.snapshot;
+    let mut commands = Vec::new();
+    let is_running = offers.runbook.states.lock().running.is_some();
+    if is_running && snapshot.block_at(span.start).is_some() {
+        commands.extend(offers.send_block("Send this block to the running program", span));
+    }
+    if let Some(step) = snapshot.step_at(span.start) {
+        commands.extend(for_step(offers, step));
+    }
+    commands.extend(offers.run_selection(span));
+    let section = snapshot.section_at(span.start).map(|(_, section)| section);
+    if let Some(section) = section.filter(|section| !snapshot.steps_in(&section.span).is_empty()) {
+        commands.push(offers.run_section(&format!("Run section: {}", visible(&section.title)), section));
+    }
+    if let Some(task) = plannable(snapshot, span) {
+        commands.push(offers.at(Verb::Plan, &format!("Plan this {} into steps", task.what), span));
+        if task.what == "selection" {
+            commands.push(offers.at(Verb::Solve, "Solve this with a tested command", span));
+        }
+    }
+    commands
+}
+
+fn for_step(offers: &Offers, step: &Step) -> Vec<Command> {
+    let state = offers.runbook.states.lock().of(offers.snapshot, step);
+    let has_result = !state.edited && matches!(state.phase, Phase::Passed | Phase::Failed);
+    let run = format!("Run step {}: {}", step.number, visible(&step.name));
+    let table = [
+        (true, Verb::RunStep, run.as_str()),
+        (offers.is_in_background(step), Verb::StopBackground, "Stop this background step"),
+        (has_result && state.phase == Phase::Failed, Verb::Repair, "Repair this step"),
+        (true, Verb::RunFrom, "Run from here"),
+        (true, Verb::Rehearse, "Rehearse this step"),
+        (state.phase != Phase::Idle, Verb::ShowOutput, "Show this step's output"),
+        (has_result, Verb::RecordExpectation, "Record the last output as expected"),
+        (true, Verb::Explain, "Explain this step"),
+    ];
+    table.into_iter().filter(|row| row.0).map(|(_, verb, title)| offers.for_step(verb, title, step)).collect()
+}
+
+/// What applies wherever the cursor is.
+fn anywhere(offers: &Offers) -> Vec<Command> {
+    let runbook = offers.runbook;
+    let (is_document, is_busy) = (runbook.is_document(), runbook.jobs.is_busy());
+    let has_steps = !offers.snapshot.document.steps.is_empty();
+    let (is_running, has_run) = {
+        let states = runbook.states.lock();
+        (states.running.is_some() || states.waiting.is_some(), states.last_run.is_some())
+    };
+    let settings = offers.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
+    let table = [
+        (is_running, Verb::Interrupt, "Interrupt the step"),
+        (is_running, Verb::SendInput, "Type a line for the program…"),
+        (is_busy, Verb::Cancel, "Cancel the work in hand"),
+        (has_steps, Verb::RunAll, "Run all"),
+        (!is_busy && has_steps && offers.can_resume(), Verb::Resume, "Resume the last run"),
+        (has_steps, Verb::Rehearse, "Rehearse all"),
+        (is_document, Verb::RunCommand, "Run a command in this runbook's shell…"),
+        (is_document, Verb::Ask, "Ask for a command…"),
+        (is_document, Verb::ShowOutput, "Show the output"),
+        (!runbook.background_steps().is_empty(), Verb::StopBackground, "Stop all background steps"),
+        (is_document, Verb::ResetShell, "Reset the shell"),
+        (is_document, Verb::ChooseTarget, "Choose where this runbook runs…"),
+        (has_run, Verb::Refine, "Refine this runbook from its last run"),
+        (true, Verb::NewRunbook, "New runbook from a task or URL…"),
+        (true, Verb::OpenCachedPlan, "Open a cached plan…"),
+        (settings.is_some_and(|s| !s.trusted && !s.warnings.is_empty()), Verb::Trust, "Trust this folder's settings…"),
+    ];
+    let offer = |(_, verb, title)| match verb {
+        Verb::RunAll | Verb::Resume | Verb::Rehearse => offers.for_all(verb, title),
+        _ => offers.plain(verb, title),
+    };
+    table.into_iter().filter(|row| row.0).map(offer).collect()
+}

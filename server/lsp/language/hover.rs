@@ -1,0 +1,121 @@
+//! Hovers: a variable's live value, and a step's risk with its reasons and last result.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::Result;
+
+use super::Place;
+use crate::audit::{Finding, Risk};
+use crate::document::{Step, Symbol, SymbolKind};
+use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::workspace::Workspace;
+use crate::secrets::is_secret_name;
+use crate::text::{fenced, visible};
+
+const TAIL_LINES: usize = 10;
+const MAX_VALUE_BYTES: usize = 2 << 10;
+const MAX_REASONS: usize = 20;
+
+pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
+    let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(None) };
+    let offset = snapshot.offset(place.position);
+    let Some(step) = snapshot.step_at(offset) else { return Ok(None) };
+    let variable = snapshot.symbol_at(offset).filter(|(symbol, _)| symbol.kind == SymbolKind::Variable);
+    let parts = [
+        variable.map(|(symbol, _)| live_value(&runbook, &snapshot, symbol)),
+        Some(about_step(&snapshot, step)),
+        explanation(&snapshot, step, offset),
+        last_result(&runbook, &snapshot, step),
+    ];
+    let value = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n---\n\n");
+    let span = variable.map_or_else(|| snapshot.line_at(offset), |(_, span)| span.clone());
+    Ok(Some(json!({ "contents": { "kind": "markdown", "value": value }, "range": snapshot.range(&span) })))
+}
+
+pub fn meaning(risk: Risk) -> &'static str {
+    match risk {
+        Risk::Low => "It only reads.",
+        Risk::Medium => "It may change something.",
+        Risk::High => "It may do harm that is hard to undo.",
+        Risk::Blocked => "It cannot run.",
+    }
+}
+
+/// The gravest first.
+pub fn reasons<'a>(snapshot: &'a Snapshot, step: &Step) -> Vec<&'a Finding> {
+    let mut findings: Vec<_> = snapshot.audit.steps.get(step.number - 1).into_iter().flat_map(|audit| &audit.findings).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.risk));
+    findings.dedup_by_key(|finding| &finding.message);
+    findings.truncate(MAX_REASONS);
+    findings
+}
+
+fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String {
+    let name = &symbol.name;
+    let live = runbook.used_session().and_then(|session| Some((session.shell_state()?, session.masker())));
+    let Some((state, masker)) = live else {
+        let line = symbol.definitions.first().map(|span| snapshot.line_of(span.start) + 1);
+        let set = line.map(|line| format!(" It is set on line {line}.")).unwrap_or_default();
+        return format!("`{name}` has no value yet, as nothing has run.{set}");
+    };
+    match state.variables.get(name).map(|variable| variable.value.as_deref()) {
+        None => format!("`{name}` is not set in the shell."),
+        Some(None) => format!("`{name}` is set, to a value that is too large to show."),
+        Some(Some("")) => format!("`{name}` is empty in the shell."),
+        Some(Some(_)) if is_secret_name(name) => format!("`{name}` holds a secret, which is not shown."),
+        Some(Some(value)) => {
+            let value = masker.mask(value);
+            let shown = &value[..value.floor_char_boundary(MAX_VALUE_BYTES)];
+            let more = if shown.len() < value.len() { "…" } else { "" };
+            fenced("text", &format!("{name}={}{more}", visible(shown)))
+        }
+    }
+}
+
+fn about_step(snapshot: &Snapshot, step: &Step) -> String {
+    let risk = snapshot.risk(step);
+    let mut text = format!("**{}. {}**\n\nRisk: **{risk}**. {}\n", step.number, as_text(&step.name), meaning(risk));
+    for finding in reasons(snapshot, step) {
+        let _ = write!(text, "\n- {}: {} ({})", finding.risk, as_text(&finding.message), as_text(&finding.rule));
+    }
+    if let Some(advice) = snapshot.audit.steps.get(step.number - 1).and_then(|audit| audit.refusal.as_ref()) {
+        let _ = write!(text, "\n\nIt is refused: {}", as_text(advice));
+    }
+    if let Some(reason) = &step.skip_reason {
+        let _ = write!(text, "\n\nRun all leaves it out: {}", as_text(reason));
+    }
+    text
+}
+
+/// Of the gravest rule under the pointer.
+fn explanation(snapshot: &Snapshot, step: &Step, offset: usize) -> Option<String> {
+    let is_here = |finding: &&Finding| finding.risk >= Risk::High && step.locate(finding.span.clone()).contains(&offset);
+    let finding = reasons(snapshot, step).into_iter().find(is_here)?;
+    snapshot.configuration.as_ref()?.policy.explain(&finding.rule)
+}
+
+fn last_result(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<String> {
+    let state = Some(runbook.states.lock().of(snapshot, step)).filter(|state| state.phase != Phase::Idle)?;
+    let tail = runbook.output.tail(&state.ran_as, TAIL_LINES);
+    let output = if tail.is_empty() { tail } else { fenced("text", &visible(&tail)) };
+    Some(format!("{}\n\n{output}", state.title()))
+}
+
+/// Keeps a document's words from becoming links, images or HTML. Plain code spans stay as they are.
+fn as_text(text: &str) -> String {
+    let text = visible(text).replace('\n', " ");
+    let has_plain_spans = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    let mut escaped = String::with_capacity(text.len());
+    let mut is_in_code = false;
+    for c in text.chars() {
+        if c == '`' && has_plain_spans {
+            is_in_code = !is_in_code;
+        } else if !is_in_code && "\\`*[]<&".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

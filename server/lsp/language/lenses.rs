@@ -1,0 +1,81 @@
+//! The common actions, and each step's risk and state, as code lenses.
+
+use std::sync::Arc;
+
+use tower_lsp_server::jsonrpc::Result;
+
+use super::Place;
+use crate::audit::Risk;
+use crate::document::Step;
+use crate::lsp::commands::{Offers, Verb};
+use crate::lsp::runbook::{Phase, StepState};
+use crate::lsp::types::{CodeLens, Command};
+use crate::lsp::workspace::Workspace;
+use crate::text::Span;
+
+pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>> {
+    let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
+    let offers = Offers::new(&runbook, &snapshot);
+    let steps = &snapshot.document.steps;
+    let mut lenses = Vec::new();
+    let mut add = |span: &Span, commands: Vec<Command>| {
+        let range = snapshot.range(&snapshot.first_line(span));
+        lenses.extend(commands.into_iter().map(|command| CodeLens { range, command: Some(command), data: None }));
+    };
+    for step in steps {
+        let state = runbook.states.lock().of(&snapshot, step);
+        add(&step.span, of_step(&offers, step, &state));
+    }
+    if !steps.is_empty() && !workspace.is_audit_only() {
+        add(&(0..0), of_document(&offers));
+        for section in &snapshot.document.sections {
+            if (2..steps.len()).contains(&snapshot.steps_in(&section.span).len()) {
+                add(&section.heading, vec![offers.run_section("Run section", section)]);
+            }
+        }
+    }
+    lenses.sort_by_key(|lens| lens.range.start.line);
+    Ok(lenses)
+}
+
+fn of_document(offers: &Offers) -> Vec<Command> {
+    let mut commands = vec![offers.for_all(Verb::RunAll, "Run all")];
+    if offers.runbook.jobs.is_busy() {
+        commands.push(offers.plain(Verb::Cancel, "Cancel"));
+    } else if offers.can_resume() {
+        commands.push(offers.for_all(Verb::Resume, "Resume"));
+    }
+    commands.push(offers.for_all(Verb::Rehearse, "Rehearse all"));
+    commands.push(offers.plain(Verb::ChooseTarget, "Target…"));
+    if offers.has_shell() {
+        commands.push(offers.plain(Verb::ResetShell, "Reset shell"));
+    }
+    commands
+}
+
+fn of_step(offers: &Offers, step: &Step, state: &StepState) -> Vec<Command> {
+    let risk = offers.snapshot.risk(step);
+    let title = if risk == Risk::Blocked { "blocked".to_owned() } else { format!("{risk} risk") };
+    let risk_lens = offers.for_step(Verb::ShowRisk, &title, step);
+    if offers.runbook.workspace.is_audit_only() {
+        return vec![risk_lens];
+    }
+    let mut commands = vec![offers.for_step(Verb::RunStep, "Run", step)];
+    if offers.is_in_background(step) {
+        commands.push(offers.for_step(Verb::StopBackground, "Stop", step));
+    } else if state.phase == Phase::Running {
+        commands.push(offers.plain(Verb::Interrupt, "Interrupt"));
+    } else if risk != Risk::Blocked {
+        if step.number < offers.snapshot.document.steps.len() {
+            commands.push(offers.for_step(Verb::RunFrom, "Run from here", step));
+        }
+        if risk != Risk::Low {
+            commands.push(offers.for_step(Verb::Rehearse, "Rehearse", step));
+        }
+    }
+    commands.push(risk_lens);
+    if state.phase != Phase::Idle {
+        commands.push(offers.for_step(Verb::ShowOutput, &state.title(), step));
+    }
+    commands
+}

@@ -1,0 +1,171 @@
+//! Reads each message and passes it to its handler.
+
+use std::future::ready;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tower::Service;
+use tower_lsp_server::jsonrpc::{Error, IntoResponse, Request, Result};
+use tower_lsp_server::{LanguageServer, LspService, LspServiceBuilder};
+
+use super::language::{actions, hover, lenses, navigation, outline};
+use super::runbook::{mirror, terminal};
+use super::types::{InitializeParams, InitializeResult, InitializedParams, MessageType};
+use super::wire::PROTOCOL_VERSION;
+use super::wire::frames::{self, Frame, MAX_MESSAGE_BYTES};
+use super::workspace::{Workspace, sync};
+use super::{commands, job};
+
+/// Serves until `exit` or the end of the input, and returns the exit code.
+pub fn listen(workspace: &Arc<Workspace>) -> u8 {
+    let mut service = service(workspace);
+    let mut input = std::io::BufReader::with_capacity(64 << 10, std::io::stdin());
+    let mut shut_down = false;
+    while let Some(frame) = frames::read(&mut input) {
+        let Some(message) = parse(workspace, frame) else { continue };
+        match message["method"].as_str() {
+            Some("exit") => return u8::from(!shut_down),
+            Some(method) => {
+                shut_down |= method == "shutdown";
+                handle(workspace, &mut service, message);
+            }
+            None if message.get("result").or(message.get("error")).is_some() => workspace.peer.receive(message),
+            None => workspace.peer.respond(message["id"].clone(), Err(Error::invalid_request())),
+        }
+    }
+    0
+}
+
+fn service(workspace: &Arc<Workspace>) -> LspService<Server> {
+    let routes = Routes(LspService::build_with_lifecycle_methods(|_| Server(Arc::clone(workspace))))
+        .on("textDocument/didOpen", sync::opened)
+        .on("textDocument/didChange", sync::changed)
+        .on("textDocument/didSave", sync::saved)
+        .on("textDocument/didClose", sync::closed)
+        .on("workspace/didChangeConfiguration", sync::configured)
+        .on("textDocument/hover", hover::hover)
+        .on("textDocument/codeLens", lenses::lenses)
+        .on("textDocument/codeAction", actions::code_actions)
+        .on("textDocument/documentSymbol", outline::symbols)
+        .on("textDocument/definition", navigation::definition)
+        .on("textDocument/references", navigation::references)
+        .on("textDocument/prepareRename", navigation::prepare_rename)
+        .on("textDocument/rename", navigation::rename)
+        .on("textDocument/completion", navigation::completion)
+        .on("workspace/executeCommand", commands::execute)
+        .on("workspace/textDocumentContent", mirror::content)
+        .on("window/workDoneProgress/cancel", job::progress::cancel)
+        .on("mdstep/actions", actions::palette)
+        .on("mdstep/source", mirror::source)
+        .on("mdstep/terminalAttach", terminal::attach)
+        .on("mdstep/terminalInput", terminal::input)
+        .on("mdstep/terminalDetach", terminal::detach);
+    routes.0.finish().0
+}
+
+fn capabilities(workspace: &Workspace) -> Value {
+    json!({
+        "positionEncoding": workspace.abilities().position_encoding(),
+        "textDocumentSync": { "openClose": true, "change": 2, "save": true },
+        "hoverProvider": true,
+        "codeLensProvider": { "resolveProvider": false },
+        "codeActionProvider": true,
+        "documentSymbolProvider": true,
+        "definitionProvider": true,
+        "referencesProvider": true,
+        "renameProvider": { "prepareProvider": true },
+        "completionProvider": { "triggerCharacters": ["$", "{", "\"", "="] },
+        "executeCommandProvider": { "commands": commands::names() },
+        "workspace": { "textDocumentContent": { "schemes": [mirror::SCHEME] } },
+        "experimental": { "mdstep": { "version": PROTOCOL_VERSION } },
+    })
+}
+
+fn parse(workspace: &Workspace, frame: Frame) -> Option<Value> {
+    let error = match frame {
+        Frame::Message(bytes) => match serde_json::from_slice::<Value>(&bytes) {
+            Ok(message) if message.is_object() => return Some(message),
+            Ok(_) => Error::invalid_request(),
+            Err(_) => Error::parse_error(),
+        },
+        Frame::TooLarge => {
+            let limit = MAX_MESSAGE_BYTES >> 20;
+            let message = format!("mdstep ignored a message over {limit} MiB. Split the document, then reopen it.");
+            workspace.peer.show(MessageType::Error, &message);
+            Error { message: message.into(), ..Error::invalid_request() }
+        }
+    };
+    workspace.peer.respond(Value::Null, Err(error));
+    None
+}
+
+fn handle(workspace: &Workspace, service: &mut LspService<Server>, mut message: Value) {
+    let id = message["id"].take();
+    let params = message["params"].take();
+    let method = message["method"].as_str().unwrap_or_default();
+    let mut request = Request::build(method.to_owned());
+    if !id.is_null() {
+        // The real id goes back untouched, whatever its type.
+        request = request.id(0_i64);
+    }
+    request = match method {
+        // Read leniently here, so that one odd capability cannot keep the server from starting.
+        "initialize" => {
+            workspace.greet(&params);
+            request.params(json!({ "capabilities": {} }))
+        }
+        "shutdown" => request,
+        _ if params.is_null() => request.params(json!({})),
+        _ => request.params(params),
+    };
+    let answer = || workspace.runtime.block_on(async { service.call(request.finish()).await });
+    let outcome = match catch_unwind(AssertUnwindSafe(answer)) {
+        Ok(Ok(Some(response))) => response.into_parts().1,
+        Ok(_) => Err(Error::method_not_found()),
+        Err(_) => Err(Error { message: format!("mdstep failed on {method}").into(), ..Error::internal_error() }),
+    };
+    if !id.is_null() {
+        workspace.peer.respond(id, outcome);
+    }
+}
+
+struct Server(Arc<Workspace>);
+
+impl LanguageServer for Server {
+    async fn initialize(&self, _: InitializeParams) -> Result<InitializeResult> {
+        let info = json!({ "name": "mdstep", "version": env!("CARGO_PKG_VERSION") });
+        serde_json::from_value(json!({ "capabilities": capabilities(&self.0), "serverInfo": info }))
+            .map_err(|_| Error::internal_error())
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != PROTOCOL_VERSION) {
+            let older = if version < PROTOCOL_VERSION { "the editor plugin" } else { "mdstep" };
+            let message = format!(
+                "The editor plugin speaks version {version} of mdstep's protocol, and this mdstep speaks version \
+                 {PROTOCOL_VERSION}. Update {older}; until then only the basics work."
+            );
+            self.0.peer.show(MessageType::Warning, &message);
+        }
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.0.end_everything().await;
+        Ok(())
+    }
+}
+
+struct Routes(LspServiceBuilder<Server>);
+
+impl Routes {
+    /// Handlers are not async: none can wait, so none can be overtaken.
+    fn on<P, R>(self, method: &'static str, handler: fn(&Arc<Workspace>, P) -> R) -> Self
+    where
+        P: DeserializeOwned + Send + 'static,
+        R: IntoResponse,
+    {
+        Self(self.0.custom_method(method, move |server: &Server, params: P| ready(handler(&server.0, params))))
+    }
+}

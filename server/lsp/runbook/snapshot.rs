@@ -1,0 +1,197 @@
+//! One version of a runbook with its analysis, and its positions as the editor counts them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+
+use crate::audit::{DocumentAudit, Policy, Risk};
+use crate::config::Settings;
+use crate::document::{Block, Document, Section, Step, Symbol};
+use crate::lsp::types::{Position, Range};
+use crate::text::{self, Edit, LineIndex, Span, Unit};
+
+pub struct Snapshot {
+    pub is_open: bool,
+    pub version: Option<i32>,
+    pub document: Arc<Document>,
+    pub audit: DocumentAudit,
+    /// `None` while the document has nothing to audit.
+    pub configuration: Option<Arc<Configuration>>,
+    /// Why the analysis is missing or not what the user set up.
+    pub trouble: Option<String>,
+    unit: Unit,
+    identities: OnceLock<Identities>,
+    symbols: OnceLock<Vec<Symbol>>,
+}
+
+pub struct Configuration {
+    /// `None` if they cannot be read.
+    pub settings: Option<Settings>,
+    pub policy: Arc<Policy>,
+    pub error: Option<String>,
+}
+
+struct Identities {
+    by_id: HashMap<String, usize>,
+    hashes: Vec<String>,
+    onward_hashes: Vec<String>,
+    /// For each step, how many earlier ones have its name.
+    namesakes: Vec<usize>,
+}
+
+pub fn offset_in(text: &str, lines: &LineIndex, position: Position, unit: Unit) -> usize {
+    lines.offset(text, text::Position { line: position.line as usize, column: position.character as usize }, unit)
+}
+
+impl Snapshot {
+    pub fn new(document: Document, unit: Unit) -> Self {
+        Self {
+            is_open: false,
+            version: None,
+            document: Arc::new(document),
+            audit: DocumentAudit::default(),
+            configuration: None,
+            trouble: None,
+            unit,
+            identities: OnceLock::new(),
+            symbols: OnceLock::new(),
+        }
+    }
+
+    pub fn empty(unit: Unit) -> Self {
+        Self::new(Document::parse(""), unit)
+    }
+
+    pub fn offset(&self, position: Position) -> usize {
+        offset_in(&self.document.text, &self.document.lines, position, self.unit)
+    }
+
+    pub fn span(&self, range: Range) -> Span {
+        let (start, end) = (self.offset(range.start), self.offset(range.end));
+        start.min(end)..start.max(end)
+    }
+
+    pub fn range(&self, span: &Span) -> Range {
+        let position = |offset| {
+            let at = self.document.lines.position(&self.document.text, offset, self.unit);
+            let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
+            Position { line: narrow(at.line), character: narrow(at.column) }
+        };
+        Range { start: position(span.start), end: position(span.end) }
+    }
+
+    pub fn text_edit(&self, edit: &Edit) -> Value {
+        json!({ "range": self.range(&edit.span), "newText": edit.text })
+    }
+
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.document.lines.line_of(offset)
+    }
+
+    /// The line around an offset, without its line end.
+    pub fn line_at(&self, offset: usize) -> Span {
+        self.document.lines.line_span(&self.document.text, self.line_of(offset))
+    }
+
+    /// From the start of a span to the end of its first line.
+    pub fn first_line(&self, span: &Span) -> Span {
+        span.start..self.line_at(span.start).end.max(span.start)
+    }
+
+    pub fn last_line_of(&self, span: &Span) -> usize {
+        self.line_of(span.end.saturating_sub(1).max(span.start))
+    }
+
+    /// Whether an offset is on one of a span's lines.
+    pub fn is_beside(&self, span: &Span, offset: usize) -> bool {
+        (self.line_of(span.start)..=self.last_line_of(span)).contains(&self.line_of(offset))
+    }
+
+    pub fn step_at(&self, offset: usize) -> Option<&Step> {
+        let line_end = self.line_at(offset).end;
+        let steps = &self.document.steps;
+        let started = steps.partition_point(|step| step.span.start <= line_end);
+        steps[..started].last().filter(|step| self.is_beside(&step.span, offset))
+    }
+
+    pub fn block_at(&self, offset: usize) -> Option<&Block> {
+        self.document.blocks.iter().find(|block| self.is_beside(&block.span, offset))
+    }
+
+    /// The innermost section, with its index.
+    pub fn section_at(&self, offset: usize) -> Option<(usize, &Section)> {
+        let line_end = self.line_at(offset).end;
+        let sections = &self.document.sections;
+        let index = sections.partition_point(|section| section.span.start <= line_end).checked_sub(1)?;
+        Some((index, &sections[index]))
+    }
+
+    pub fn steps_in(&self, span: &Span) -> &[Step] {
+        let steps = &self.document.steps;
+        let before = |offset| steps.partition_point(|step| step.span.start < offset);
+        steps.get(before(span.start)..before(span.end)).unwrap_or_default()
+    }
+
+    pub fn step(&self, id: &str) -> Option<&Step> {
+        self.document.steps.get(*self.identities().by_id.get(id)?)
+    }
+
+    pub fn risk(&self, step: &Step) -> Risk {
+        self.audit.steps.get(step.number - 1).map_or(Risk::High, |audit| audit.risk)
+    }
+
+    /// Covers the step's script and everything in the document that decides where and how it runs.
+    pub fn hash(&self, step: &Step) -> &str {
+        &self.identities().hashes[step.number - 1]
+    }
+
+    /// Covers the step and every one after it.
+    pub fn hash_onwards(&self, step: &Step) -> &str {
+        &self.identities().onward_hashes[step.number - 1]
+    }
+
+    pub fn hash_of_all(&self, steps: &[Step]) -> String {
+        text::sha256(steps.iter().map(|step| self.hash(step)).collect::<String>())
+    }
+
+    /// Tells a step from the others without its content, so it still fits after the step is edited.
+    pub fn place(&self, step: &Step) -> (String, usize) {
+        (step.name.clone(), self.identities().namesakes[step.number - 1])
+    }
+
+    pub fn symbols(&self) -> &[Symbol] {
+        self.symbols.get_or_init(|| self.document.symbols())
+    }
+
+    /// The variable or step name at an offset, and that occurrence of it.
+    pub fn symbol_at(&self, offset: usize) -> Option<(&Symbol, &Span)> {
+        self.symbols().iter().find_map(|symbol| {
+            let mut spans = symbol.definitions.iter().chain(&symbol.references);
+            Some((symbol, spans.find(|span| (span.start..=span.end).contains(&offset))?))
+        })
+    }
+
+    fn identities(&self) -> &Identities {
+        self.identities.get_or_init(|| {
+            let Document { steps, front_matter, .. } = &*self.document;
+            let hash = |step: &Step| {
+                let surroundings = (&step.attributes, &step.host, &front_matter.sandbox, &front_matter.image);
+                text::sha256(format!("{surroundings:?}{}", step.script))
+            };
+            let mut seen = HashMap::<&str, usize>::new();
+            let namesakes = steps.iter().map(|step| *seen.entry(&step.name).and_modify(|n| *n += 1).or_default());
+            let hashes: Vec<_> = steps.iter().map(hash).collect();
+            let mut onward_hashes = hashes.clone();
+            for index in (1..hashes.len()).rev() {
+                onward_hashes[index - 1] = text::sha256(format!("{}{}", hashes[index - 1], onward_hashes[index]));
+            }
+            Identities {
+                namesakes: namesakes.collect(),
+                by_id: steps.iter().enumerate().map(|(index, step)| (step.id.clone(), index)).collect(),
+                hashes,
+                onward_hashes,
+            }
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! Keeps a runbook's text and settings, and analyses each new version.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::snapshot::{Configuration, offset_in};
+use super::{PickedTarget, Runbook, Snapshot};
+use crate::audit::{Auditor, Policy, Profile};
+use crate::config::{Settings, Sources};
+use crate::document::Document;
+use crate::error::Result;
+use crate::lsp::types::Range;
+use crate::text::LineIndex;
+
+const ANALYSIS_FAILED: &str =
+    "mdstep failed to read this document, so nothing in it is audited or can run. Please report it as a bug.";
+
+#[derive(Default)]
+pub struct Source {
+    is_open: bool,
+    text: String,
+    version: Option<i32>,
+    auditing: Option<(Arc<Configuration>, Auditor)>,
+}
+
+/// With no range, it replaces the whole text.
+#[derive(Deserialize)]
+pub struct Change {
+    range: Option<Range>,
+    text: String,
+}
+
+impl Runbook {
+    pub fn open(&self, text: String, version: Option<i32>) {
+        self.revise(|source| *source = Source { is_open: true, text, version, auditing: None });
+    }
+
+    pub fn change(&self, changes: Vec<Change>, version: Option<i32>) {
+        let unit = self.workspace.abilities().unit;
+        self.revise(|source| {
+            source.version = version;
+            for Change { range, text } in changes {
+                let Some(range) = range else {
+                    source.text = text;
+                    continue;
+                };
+                let lines = LineIndex::new(&source.text);
+                let [start, end] = [range.start, range.end].map(|at| offset_in(&source.text, &lines, at, unit));
+                source.text.replace_range(start.min(end)..start.max(end), &text);
+            }
+        });
+    }
+
+    pub fn close(&self) {
+        self.revise(|source| *source = Source::default());
+        self.jobs.abandon_all();
+    }
+
+    pub fn reconfigure(&self) {
+        if self.is_open() {
+            self.revise(|source| source.auditing = None);
+            self.states_changed();
+        }
+    }
+
+    /// As the files and the editor have them now.
+    pub fn load_settings(&self) -> Result<Settings> {
+        let options = self.workspace.options.lock().clone();
+        let mut settings = Settings::load(&Sources {
+            folder: self.folder.clone(),
+            env_file: self.workspace.env_file.clone(),
+            editor: options.settings,
+            editor_workspace: options.workspace_settings,
+            ..Sources::default()
+        })?;
+        match self.picked_target.lock().clone() {
+            Some(PickedTarget::Sandbox(engine)) => {
+                settings.sandbox_type = Some(engine);
+                settings.ssh_destination = None;
+            }
+            Some(PickedTarget::Ssh(destination)) => {
+                settings.sandbox_type = None;
+                settings.ssh_destination = Some(destination);
+            }
+            None => {}
+        }
+        settings.warnings.iter().for_each(|warning| self.workspace.warn_once(warning));
+        Ok(settings)
+    }
+
+    pub fn load_policy(&self, settings: &Settings, default: Profile) -> Result<Arc<Policy>> {
+        let (policy, warnings) = settings.policy(default)?;
+        warnings.iter().for_each(|warning| self.workspace.warn_once(warning));
+        Ok(Arc::new(policy))
+    }
+
+    fn revise(&self, revision: impl FnOnce(&mut Source)) {
+        let mut source = self.source.lock();
+        revision(&mut source);
+        // After a panic the old steps must not stay on offer, and the text must stay in step with the editor's.
+        let mut snapshot = catch_unwind(AssertUnwindSafe(|| self.analyse(&mut source))).unwrap_or_else(|_| {
+            source.auditing = None;
+            let mut empty = Snapshot::empty(self.workspace.abilities().unit);
+            empty.trouble = Some(ANALYSIS_FAILED.to_owned());
+            empty
+        });
+        (snapshot.is_open, snapshot.version) = (source.is_open, source.version);
+        // Freeing the old version can wait until the editor has its diagnostics.
+        let _old = std::mem::replace(&mut *self.snapshot.lock(), Arc::new(snapshot));
+        drop(source);
+        self.text_changed();
+    }
+
+    fn analyse(&self, source: &mut Source) -> Snapshot {
+        let mut snapshot = Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
+        // Ordinary Markdown costs no settings and no rules, and shows no complaint about them.
+        if snapshot.document.blocks.is_empty() && snapshot.document.steps.is_empty() {
+            return snapshot;
+        }
+        let (configuration, auditor) = source.auditing.get_or_insert_with(|| {
+            let configuration = self.configuration();
+            let auditor = Auditor::new(Arc::clone(&configuration.policy));
+            (Arc::new(configuration), auditor)
+        });
+        snapshot.audit = auditor.audit(&snapshot.document);
+        snapshot.trouble = configuration.error.clone().filter(|_| !snapshot.document.steps.is_empty());
+        snapshot.configuration = Some(Arc::clone(configuration));
+        snapshot
+    }
+
+    /// Bad settings stop every run, but the built-in rules still warn meanwhile.
+    fn configuration(&self) -> Configuration {
+        let loaded = self.load_settings().and_then(|settings| {
+            let policy = self.load_policy(&settings, Profile::Runbook)?;
+            Ok(Configuration { settings: Some(settings), policy, error: None })
+        });
+        loaded.unwrap_or_else(|error| Configuration {
+            settings: None,
+            policy: Arc::new(Policy::builtin(Profile::Runbook)),
+            error: Some(error.message),
+        })
+    }
+}

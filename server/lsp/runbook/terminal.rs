@@ -1,0 +1,88 @@
+//! Connects a shim's terminal to the runbook's PTY.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::lsp::workspace::Workspace;
+
+/// What is kept for a terminal that attaches late or falls behind.
+const RECENT_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Terminal {
+    attached: bool,
+    recent: Vec<u8>,
+    sent: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Params {
+    uri: String,
+    rows: Option<u16>,
+    columns: Option<u16>,
+    #[serde(default)]
+    text: String,
+}
+
+pub fn attach(workspace: &Arc<Workspace>, params: Params) {
+    let Some(runbook) = workspace.find(&params.uri) else { return };
+    runbook.terminal.lock().attached = true;
+    if let (Some(rows @ 1..), Some(columns @ 1..)) = (params.rows, params.columns) {
+        runbook.session().controls().resize(rows, columns);
+    }
+    runbook.output_changed();
+}
+
+pub fn input(workspace: &Arc<Workspace>, params: Params) {
+    if let Some(runbook) = workspace.find(&params.uri) {
+        runbook.type_keys(&params.text);
+    }
+}
+
+pub fn detach(workspace: &Arc<Workspace>, params: Params) {
+    if let Some(runbook) = workspace.find(&params.uri) {
+        let mut terminal = runbook.terminal.lock();
+        (terminal.attached, terminal.sent) = (false, 0);
+    }
+}
+
+impl super::Runbook {
+    /// False if no step is running, and the keys were dropped.
+    pub fn type_keys(&self, keys: &str) -> bool {
+        // Cleared first: the program's next prompt may arrive before `type_keys` returns.
+        if keys.contains(['\r', '\n']) && self.states.lock().waiting.take().is_some() {
+            self.states_changed();
+        }
+        self.used_session().is_some_and(|session| session.controls().type_keys(keys.as_bytes()))
+    }
+}
+
+impl Terminal {
+    pub fn start_step(&mut self, title: &str) {
+        let past = if self.attached { self.sent } else { self.recent.len() };
+        self.forget(past);
+        self.push(format!("\r\n\x1b[0;1m{title}\x1b[0m\r\n").as_bytes());
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.recent.extend_from_slice(bytes);
+        if self.recent.len() > 2 * RECENT_BYTES {
+            self.forget(self.recent.len() - RECENT_BYTES);
+        }
+    }
+
+    /// A character that is cut off at the end waits for its other bytes.
+    pub fn take_unsent(&mut self) -> Option<String> {
+        let unsent = self.recent.get(self.sent..).filter(|_| self.attached)?;
+        let broken_end = unsent.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let whole = &unsent[..unsent.len() - broken_end];
+        self.sent += whole.len();
+        (!whole.is_empty()).then(|| String::from_utf8_lossy(whole).into_owned())
+    }
+
+    fn forget(&mut self, count: usize) {
+        self.recent.drain(..count);
+        self.sent = self.sent.saturating_sub(count);
+    }
+}

@@ -1,0 +1,130 @@
+//! Sends to the editor from any thread, in order and without blocking.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
+
+use super::frames;
+use crate::lsp::types::MessageType;
+use crate::text::visible;
+
+/// With this much unread by the editor, live updates wait.
+const CONGESTED_BYTES: usize = 1 << 20;
+const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Peer {
+    queue: mpsc::Sender<Vec<u8>>,
+    unwritten: Arc<AtomicUsize>,
+    next_id: AtomicI64,
+    awaited: Mutex<HashMap<i64, oneshot::Sender<Result<Value>>>>,
+}
+
+impl Peer {
+    pub fn on_standard_output() -> Self {
+        let (queue, messages) = mpsc::channel::<Vec<u8>>();
+        let unwritten = Arc::new(AtomicUsize::new(0));
+        let left = Arc::clone(&unwritten);
+        std::thread::spawn(move || {
+            for message in messages {
+                let mut output = std::io::stdout().lock();
+                // An editor that has gone also closes the input, which ends the server.
+                let _ = output.write_all(&message).and_then(|()| output.flush());
+                left.fetch_sub(message.len(), Relaxed);
+            }
+        });
+        Self { queue, unwritten, next_id: AtomicI64::new(1), awaited: Mutex::default() }
+    }
+
+    pub fn new_id(&self) -> i64 {
+        self.next_id.fetch_add(1, Relaxed)
+    }
+
+    pub fn notify(&self, method: &str, params: Value) {
+        self.send(&call(None, method, params));
+    }
+
+    pub fn show(&self, kind: MessageType, message: &str) {
+        self.notify("window/showMessage", json!({ "type": kind, "message": visible(message) }));
+    }
+
+    /// Sends a request whose answer does not matter.
+    pub fn prompt(&self, method: &str, params: Value) {
+        self.send(&call(Some(self.new_id()), method, params));
+    }
+
+    /// Dropping the future cancels the request, and a late answer is ignored.
+    pub async fn request(&self, method: &str, params: Value) -> Result<Value> {
+        struct Withdrawal<'a>(&'a Peer, i64);
+        impl Drop for Withdrawal<'_> {
+            fn drop(&mut self) {
+                if self.0.awaited.lock().remove(&self.1).is_some() {
+                    self.0.notify("$/cancelRequest", json!({ "id": self.1 }));
+                }
+            }
+        }
+        let id = self.new_id();
+        let (answer, answered) = oneshot::channel();
+        self.awaited.lock().insert(id, answer);
+        let _withdrawal = Withdrawal(self, id);
+        self.send(&call(Some(id), method, params));
+        answered.await.unwrap_or_else(|_| Err(Error::internal_error()))
+    }
+
+    /// Hands a response to whoever awaits it.
+    pub fn receive(&self, mut response: Value) {
+        let Some(answer) = response["id"].as_i64().and_then(|id| self.awaited.lock().remove(&id)) else {
+            return;
+        };
+        let _ = answer.send(match &response["error"] {
+            Value::Null => Ok(response["result"].take()),
+            error => Err(Error::new(error["code"].as_i64().map_or(ErrorCode::InternalError, ErrorCode::from))),
+        });
+    }
+
+    pub fn respond(&self, id: Value, outcome: Result<Value>) {
+        let mut response = json!({ "jsonrpc": "2.0", "id": id });
+        match outcome {
+            Ok(result) => response["result"] = result,
+            Err(error) => response["error"] = json!(error),
+        }
+        self.send(&response);
+    }
+
+    pub fn is_congested(&self) -> bool {
+        self.unwritten.load(Relaxed) > CONGESTED_BYTES
+    }
+
+    /// Gives the last messages a moment to leave.
+    pub async fn drain(&self) {
+        let drained = async {
+            while self.unwritten.load(Relaxed) > 0 {
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
+        };
+        let _ = tokio::time::timeout(DRAIN_PATIENCE, drained).await;
+    }
+
+    fn send(&self, message: &Value) {
+        let bytes = frames::encode(message);
+        self.unwritten.fetch_add(bytes.len(), Relaxed);
+        let _ = self.queue.send(bytes);
+    }
+}
+
+fn call(id: Option<i64>, method: &str, params: Value) -> Value {
+    let mut message = json!({ "jsonrpc": "2.0", "method": method });
+    if let Some(id) = id {
+        message["id"] = id.into();
+    }
+    if !params.is_null() {
+        message["params"] = params;
+    }
+    message
+}

@@ -1,0 +1,140 @@
+//! Everything that one editor has open.
+
+mod options;
+mod scratch;
+pub mod sync;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::runbook::{Provenance, Runbook};
+use super::types::MessageType;
+use super::wire::{Abilities, Peer};
+pub use options::Options;
+use scratch::Scratch;
+
+/// Long enough to remove a container.
+const CLOSING_PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Workspace {
+    pub peer: Peer,
+    pub runtime: tokio::runtime::Handle,
+    pub env_file: Option<PathBuf>,
+    pub options: Mutex<Options>,
+    pub scratch: Scratch,
+    /// Runbooks that mdstep wrote, whose text is not the user's own.
+    pub drafts: Mutex<HashMap<PathBuf, Provenance>>,
+    /// Learnt from the editor's first refusal of `window/showMessageRequest`.
+    pub lacks_dialogs: AtomicBool,
+    pub cache_cleaner: Once,
+    abilities: OnceLock<Abilities>,
+    runbooks: Mutex<HashMap<String, Arc<Runbook>>>,
+    warned: Mutex<HashSet<String>>,
+}
+
+pub fn path_of(uri: &str) -> Option<PathBuf> {
+    Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+}
+
+pub fn uri_of(path: &Path) -> String {
+    Url::from_file_path(path).map(String::from).unwrap_or_default()
+}
+
+impl Workspace {
+    pub fn new(env_file: Option<PathBuf>) -> Self {
+        Self {
+            peer: Peer::on_standard_output(),
+            runtime: tokio::runtime::Handle::current(),
+            env_file,
+            options: Mutex::default(),
+            scratch: Scratch::default(),
+            drafts: Mutex::default(),
+            lacks_dialogs: AtomicBool::new(false),
+            cache_cleaner: Once::new(),
+            abilities: OnceLock::new(),
+            runbooks: Mutex::default(),
+            warned: Mutex::default(),
+        }
+    }
+
+    /// Takes in the parameters of the first `initialize`.
+    pub fn greet(&self, params: &Value) {
+        if self.abilities.set(Abilities::read(params)).is_ok() {
+            *self.options.lock() = Options::read(&params["initializationOptions"]);
+        }
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        self.abilities.get_or_init(|| Abilities::read(&Value::Null))
+    }
+
+    pub fn is_audit_only(&self) -> bool {
+        self.options.lock().audit_only
+    }
+
+    /// The folder of documents that are not files.
+    pub fn root(&self) -> PathBuf {
+        self.abilities().root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_else(|| "/".into())
+    }
+
+    /// The runbook with this URI, made if need be. Commands that need no document use the empty URI.
+    pub fn runbook(self: &Arc<Self>, uri: &str) -> Arc<Runbook> {
+        let mut runbooks = self.runbooks.lock();
+        Arc::clone(runbooks.entry(uri.to_owned()).or_insert_with(|| Runbook::new(self, uri)))
+    }
+
+    /// The open runbook with exactly this URI.
+    pub fn opened(&self, uri: &str) -> Option<Arc<Runbook>> {
+        self.runbooks.lock().get(uri).filter(|runbook| runbook.is_open()).cloned()
+    }
+
+    /// The runbook that a URI stands for: its own or its output's, however the editor encodes them.
+    pub fn find(&self, uri: &str) -> Option<Arc<Runbook>> {
+        self.opened(uri).or_else(|| self.runbooks().into_iter().find(|runbook| runbook.is_named_by(uri)))
+    }
+
+    pub fn runbooks(&self) -> Vec<Arc<Runbook>> {
+        self.runbooks.lock().values().cloned().collect()
+    }
+
+    /// Ends a closed runbook's shells, once its work is done: closing a tab must not cut a step short.
+    pub fn release(&self, runbook: &Arc<Runbook>) {
+        let mut runbooks = self.runbooks.lock();
+        let is_current = runbooks.get(&runbook.uri).is_some_and(|current| Arc::ptr_eq(current, runbook));
+        if is_current && !runbook.is_open() && !runbook.jobs.is_busy() {
+            runbooks.remove(&runbook.uri);
+            let runbook = Arc::clone(runbook);
+            self.runtime.spawn(async move { runbook.end().await });
+        }
+    }
+
+    pub async fn end_everything(&self) {
+        let runbooks = self.runbooks();
+        let ending = futures_util::future::join_all(runbooks.iter().map(|runbook| runbook.end()));
+        let _ = tokio::time::timeout(CLOSING_PATIENCE, ending).await;
+        self.scratch.remove();
+    }
+
+    pub fn warn_once(&self, message: &str) {
+        if self.warned.lock().insert(message.to_owned()) {
+            self.peer.show(MessageType::Warning, message);
+        }
+    }
+
+    /// Sent even when the editor does not advertise it, as Helix does not.
+    pub fn show_document(&self, uri: &str, take_focus: bool, line: Option<usize>) {
+        let mut params = json!({ "uri": uri, "takeFocus": take_focus });
+        if let Some(line) = line {
+            let position = json!({ "line": line, "character": 0 });
+            params["selection"] = json!({ "start": position, "end": position });
+        }
+        self.peer.prompt("window/showDocument", params);
+    }
+}

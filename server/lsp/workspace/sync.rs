@@ -1,0 +1,64 @@
+//! Follows the editor's documents and settings.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Options, Workspace};
+use crate::lsp::language::Place;
+use crate::lsp::runbook::{Change, mirror};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Update {
+    text_document: Item,
+    #[serde(default)]
+    content_changes: Vec<Change>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    uri: String,
+    version: Option<i32>,
+    text: Option<String>,
+}
+
+pub fn opened(workspace: &Arc<Workspace>, Update { text_document: item, .. }: Update) {
+    let is_output = item.uri.starts_with(mirror::SCHEME)
+        || (item.uri.ends_with(".log") && super::path_of(&item.uri).is_some_and(|path| workspace.scratch.holds(&path)));
+    if !is_output && !item.uri.is_empty() {
+        workspace.runbook(&item.uri).open(item.text.unwrap_or_default(), item.version);
+    }
+}
+
+pub fn changed(workspace: &Arc<Workspace>, update: Update) {
+    if let Some(runbook) = workspace.opened(&update.text_document.uri) {
+        runbook.change(update.content_changes, update.text_document.version);
+    }
+}
+
+/// Settings and policy files are not watched; saving a runbook reads them again.
+pub fn saved(workspace: &Arc<Workspace>, place: Place) {
+    if let Some(runbook) = workspace.opened(&place.text_document.uri) {
+        runbook.reconfigure();
+    }
+}
+
+pub fn closed(workspace: &Arc<Workspace>, place: Place) {
+    if let Some(runbook) = workspace.opened(&place.text_document.uri) {
+        runbook.close();
+        workspace.release(&runbook);
+    }
+}
+
+pub fn configured(workspace: &Arc<Workspace>, params: Value) {
+    // Editors also send this empty, or with others' settings, which must not undo audit-only mode.
+    let options = &params["settings"]["mdstep"];
+    if options.is_object() {
+        *workspace.options.lock() = Options::read(options);
+    }
+    for runbook in workspace.runbooks() {
+        runbook.reconfigure();
+    }
+}
