@@ -31,7 +31,9 @@ pub fn listen(workspace: &Arc<Workspace>) -> u8 {
                 shut_down |= method == "shutdown";
                 handle(workspace, &mut service, message);
             }
-            None if message.get("result").or(message.get("error")).is_some() => workspace.peer.receive(message),
+            None if message.get("result").or(message.get("error")).is_some() => {
+                workspace.peer.receive(message)
+            }
             None => workspace.peer.respond(message["id"].clone(), Err(Error::invalid_request())),
         }
     }
@@ -92,7 +94,8 @@ fn parse(workspace: &Workspace, frame: Frame) -> Option<Value> {
         },
         Frame::TooLarge => {
             let limit = MAX_MESSAGE_BYTES >> 20;
-            let message = format!("mdstep ignored a message over {limit} MiB. Split the document, then reopen it.");
+            let message =
+                format!("mdstep ignored a message over {limit} MiB. Split the document, then reopen it.");
             workspace.peer.show(MessageType::Error, &message);
             Error { message: message.into(), ..Error::invalid_request() }
         }
@@ -124,7 +127,9 @@ fn handle(workspace: &Workspace, service: &mut LspService<Server>, mut message: 
     let outcome = match catch_unwind(AssertUnwindSafe(answer)) {
         Ok(Ok(Some(response))) => response.into_parts().1,
         Ok(_) => Err(Error::method_not_found()),
-        Err(_) => Err(Error { message: format!("mdstep failed on {method}").into(), ..Error::internal_error() }),
+        Err(_) => {
+            Err(Error { message: format!("mdstep failed on {method}").into(), ..Error::internal_error() })
+        }
     };
     if !id.is_null() {
         workspace.peer.respond(id, outcome);
@@ -141,7 +146,8 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != PROTOCOL_VERSION) {
+        if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != PROTOCOL_VERSION)
+        {
             let older = if version < PROTOCOL_VERSION { "the editor plugin" } else { "mdstep" };
             let message = format!(
                 "The editor plugin speaks version {version} of mdstep's protocol, and this mdstep speaks version \
@@ -166,6 +172,8 @@ impl Routes {
         P: DeserializeOwned + Send + 'static,
         R: IntoResponse,
     {
-        Self(self.0.custom_method(method, move |server: &Server, params: P| ready(handler(&server.0, params))))
+        Self(
+            self.0.custom_method(method, move |server: &Server, params: P| ready(handler(&server.0, params))),
+        )
     }
 }

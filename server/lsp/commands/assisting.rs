@@ -41,7 +41,11 @@ pub fn plannable(snapshot: &Snapshot, span: &Span) -> Option<Task> {
         }
     }
     let (index, section) = snapshot.section_at(span.start)?;
-    let place = snapshot.document.sections.get(index + 1).map_or(text.len(), |next| snapshot.line_at(next.span.start).start);
+    let place = snapshot
+        .document
+        .sections
+        .get(index + 1)
+        .map_or(text.len(), |next| snapshot.line_at(next.span.start).start);
     let is_on_heading = snapshot.is_beside(&section.heading, span.start) && !section.title.is_empty();
     is_on_heading.then(|| Task { what: "heading", text: section.title.clone(), place })
 }

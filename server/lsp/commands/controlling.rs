@@ -58,7 +58,10 @@ pub fn stop_background(call: &Call) -> Result<()> {
 }
 
 pub fn send_block(call: &Call) -> Result<()> {
-    let block = call.snapshot.block_at(call.span()?.start).ok_or_else(|| notice("There is no block at the cursor."))?;
+    let block = call
+        .snapshot
+        .block_at(call.span()?.start)
+        .ok_or_else(|| notice("There is no block at the cursor."))?;
     let (text, hash) = (block.text.clone(), sha256(&block.text));
     call.check(&hash)?;
     call.start("Send a block", &hash, |job| async move {
@@ -82,7 +85,10 @@ pub fn send_input(call: &Call) -> Result<()> {
     call.start("Type a line", "", |job| async move {
         let (front, runbook): (&dyn Front, _) = (&*job, &job.runbook);
         let is_secret = hidden == Some(true);
-        let line = front.line("Type a line for the program", None, is_secret).await.ok_or_else(Error::interrupted)?;
+        let line = front
+            .line("Type a line for the program", None, is_secret)
+            .await
+            .ok_or_else(Error::interrupted)?;
         if is_secret {
             runbook.session().masker().add(&line);
         }
@@ -105,7 +111,9 @@ pub fn choose_target(call: &Call) -> Result<()> {
             1 => Some(sandbox(&job, Engine::Docker).await?),
             2 => Some(sandbox(&job, Engine::Podman).await?),
             3 => Some(sandbox(&job, Engine::Bwrap).await?),
-            _ => Some(PickedTarget::Ssh(super::given_or_asked(front, None, "SSH host, such as user@host").await?)),
+            _ => Some(PickedTarget::Ssh(
+                super::given_or_asked(front, None, "SSH host, such as user@host").await?,
+            )),
         };
         *job.runbook.picked_target.lock() = picked;
         job.runbook.reconfigure();
@@ -119,8 +127,10 @@ pub fn trust(call: &Call) -> Result<()> {
     call.start("Trust", "", |job| async move {
         let (front, folder): (&dyn Front, _) = (&*job, &job.runbook.folder);
         let title = format!("Trust the settings files in {}?", folder.display());
-        let effect = "Until they change, they may approve steps, lower risks, leave a sandbox and redirect an API.";
-        if front.choose(&title, Detail::Text(effect.to_owned()), &["Do not trust", "Trust"]).await == Some(1) {
+        let effect =
+            "Until they change, they may approve steps, lower risks, leave a sandbox and redirect an API.";
+        if front.choose(&title, Detail::Text(effect.to_owned()), &["Do not trust", "Trust"]).await == Some(1)
+        {
             let files = crate::config::trust(folder)?;
             job.say(&format!("Trusted {} settings files in {}.", files.len(), folder.display()));
             job.runbook.workspace.runbooks().iter().for_each(|runbook| runbook.reconfigure());
@@ -131,7 +141,8 @@ pub fn trust(call: &Call) -> Result<()> {
 
 pub fn show_output(call: &Call) -> Result<()> {
     let ran_as = call.find_step().ok().map(|step| call.runbook.states.lock().of(&call.snapshot, step).ran_as);
-    call.runbook.show_output(ran_as.filter(|id| !id.is_empty()).and_then(|id| call.runbook.output.line_of(&id)))
+    call.runbook
+        .show_output(ran_as.filter(|id| !id.is_empty()).and_then(|id| call.runbook.output.line_of(&id)))
 }
 
 pub fn show_risk(call: &Call) -> Result<()> {

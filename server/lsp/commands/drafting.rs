@@ -52,9 +52,16 @@ pub fn open_cached_plan(call: &Call) -> Result<()> {
         }
         let labels: Vec<_> = plans.iter().map(label).collect();
         let options: Vec<_> = labels.iter().map(String::as_str).collect();
-        let index = front.choose("Open a cached plan", Detail::None, &options).await.ok_or_else(Error::interrupted)?;
+        let index = front
+            .choose("Open a cached plan", Detail::None, &options)
+            .await
+            .ok_or_else(Error::interrupted)?;
         let plan = &plans[index];
-        let subject = Subject { task: Some(plan.task.clone()), cache_key: Some(plan.key.clone()), ..Subject::default() };
+        let subject = Subject {
+            task: Some(plan.task.clone()),
+            cache_key: Some(plan.key.clone()),
+            ..Subject::default()
+        };
         open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
     })
 }
@@ -119,7 +126,11 @@ fn save(folder: &Path, stem: &str, markdown: &str) -> std::io::Result<PathBuf> {
         match std::fs::File::create_new(&path) {
             Ok(mut file) => return file.write_all(markdown.as_bytes()).map(|()| path),
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-            Err(_) if path.is_file() && std::fs::read(&path).is_ok_and(|bytes| bytes == markdown.as_bytes()) => break,
+            Err(_)
+                if path.is_file() && std::fs::read(&path).is_ok_and(|bytes| bytes == markdown.as_bytes()) =>
+            {
+                break;
+            }
             Err(_) => path = folder.join(format!("{stem}-{copy}.md")),
         }
     }

@@ -23,10 +23,16 @@ const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 pub fn record_expectation(call: &Call) -> Result<()> {
     let step = call.step()?;
     let output = call.runbook.output.printed(&step.id, MAX_EXPECTATION_BYTES).ok_or_else(|| {
-        Error::bad_input("There is no output to record: run the step first, and have it print at most 64 KiB.")
+        Error::bad_input(
+            "There is no output to record: run the step first, and have it print at most 64 KiB.",
+        )
     })?;
     let edit = call.snapshot.document.record_expectation(step, &output);
-    call.start("Record", &step.id, |job| async move { apply(&job, "Record the expected output", &[edit]).await })
+    call.start(
+        "Record",
+        &step.id,
+        |job| async move { apply(&job, "Record the expected output", &[edit]).await },
+    )
 }
 
 /// `edits` are to the job's version. If they cannot be made, their text goes to the output, so that it is not lost.
@@ -36,13 +42,16 @@ pub async fn apply(job: &Job, label: &str, edits: &[Edit]) -> Result<()> {
     }
     let body: Vec<_> = edits.iter().map(|edit| edit.text.replace("\r\n", "\n")).collect();
     job.report(Event::Details { title: label, body: &body.join("\n") });
-    Err(Error::unavailable("The runbook was not edited, as that part of it changed or the editor refused. The new text is in the output."))
+    Err(Error::unavailable(
+        "The runbook was not edited, as that part of it changed or the editor refused. The new text is in the output.",
+    ))
 }
 
 /// Adds Markdown as a block of its own at the start of a line, or at the end of the text.
 pub fn insertion(document: &Document, offset: usize, markdown: &str) -> Edit {
     let (before, after) = document.text.split_at(offset);
-    let line_ends = before.bytes().rev().take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
+    let line_ends =
+        before.bytes().rev().take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
     let lead = if before.is_empty() { 0 } else { 2 - line_ends.min(2) };
     let trail = if after.is_empty() || after.starts_with(['\r', '\n']) { 1 } else { 2 };
     let text = format!("{}{}{}", "\n".repeat(lead), markdown.trim_matches('\n'), "\n".repeat(trail));

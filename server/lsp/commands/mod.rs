@@ -119,7 +119,9 @@ pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> json
     };
     match outcome {
         Ok(()) => {}
-        Err(error) if error.exit == Exit::Interrupted => workspace.peer.show(MessageType::Info, &error.message),
+        Err(error) if error.exit == Exit::Interrupted => {
+            workspace.peer.show(MessageType::Info, &error.message)
+        }
         Err(error) => call.runbook.complain(&error),
     }
     Ok(json!({ "output": call.runbook.output_uri() }))
@@ -154,7 +156,10 @@ impl Call {
     fn find_step(&self) -> Result<&Step> {
         match &self.argument.step {
             Some(id) => self.snapshot.step(id).ok_or_else(|| self.stale()),
-            None => self.snapshot.step_at(self.span()?.start).ok_or_else(|| notice("There is no step at the cursor.")),
+            None => self
+                .snapshot
+                .step_at(self.span()?.start)
+                .ok_or_else(|| notice("There is no step at the cursor.")),
         }
     }
 
@@ -168,7 +173,9 @@ impl Call {
 
     fn stale(&self) -> Error {
         self.runbook.states_changed();
-        Error::bad_input("The text changed after this was offered, so nothing ran. Read it again, then try once more.")
+        Error::bad_input(
+            "The text changed after this was offered, so nothing ran. Read it again, then try once more.",
+        )
     }
 
     /// Starts a job that does not need the shell. `key` tells its subject from others of the same command.

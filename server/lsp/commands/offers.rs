@@ -30,7 +30,8 @@ impl<'a> Offers<'a> {
     }
 
     pub fn can_resume(&self) -> bool {
-        let settings = self.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
+        let settings =
+            self.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
         let file = self.runbook.provenance.subject.file.as_ref();
         file.zip(settings).is_some_and(|(file, settings)| crate::run::can_resume(file, settings))
     }
@@ -46,7 +47,8 @@ impl<'a> Offers<'a> {
 
     pub fn for_step(&self, verb: Verb, title: &str, step: &Step) -> Command {
         // Running on from a step is bound to all that it could run.
-        let hash = if verb == Verb::RunFrom { self.snapshot.hash_onwards(step) } else { self.snapshot.hash(step) };
+        let hash =
+            if verb == Verb::RunFrom { self.snapshot.hash_onwards(step) } else { self.snapshot.hash(step) };
         let (step, hash) = (Some(step.id.clone()), Some(hash.to_owned()));
         self.command(verb, title, Argument { step, hash, ..Argument::default() })
     }
@@ -67,7 +69,12 @@ impl<'a> Offers<'a> {
     }
 
     pub fn send_block(&self, title: &str, span: &Span) -> Option<Command> {
-        Some(self.bound(Verb::SendBlock, title, span, Some(sha256(&self.snapshot.block_at(span.start)?.text))))
+        Some(self.bound(
+            Verb::SendBlock,
+            title,
+            span,
+            Some(sha256(&self.snapshot.block_at(span.start)?.text)),
+        ))
     }
 
     pub fn answer(&self, title: &str, prompt: &Prompt, option: usize) -> Command {
@@ -76,7 +83,11 @@ impl<'a> Offers<'a> {
     }
 
     fn bound(&self, verb: Verb, title: &str, span: &Span, hash: Option<String>) -> Command {
-        self.command(verb, title, Argument { range: Some(self.snapshot.range(span)), hash, ..Argument::default() })
+        self.command(
+            verb,
+            title,
+            Argument { range: Some(self.snapshot.range(span)), hash, ..Argument::default() },
+        )
     }
 
     fn command(&self, verb: Verb, title: &str, mut argument: Argument) -> Command {

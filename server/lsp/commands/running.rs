@@ -30,16 +30,25 @@ pub fn all(call: &Call) -> Result<()> {
 
 pub fn section(call: &Call) -> Result<()> {
     let snapshot = &call.snapshot;
-    let (index, section) =
-        snapshot.section_at(call.span()?.start).ok_or_else(|| notice("There is no heading above the cursor."))?;
+    let (index, section) = snapshot
+        .section_at(call.span()?.start)
+        .ok_or_else(|| notice("There is no heading above the cursor."))?;
     call.check(&snapshot.hash_of_all(snapshot.steps_in(&section.span)))?;
-    start(call, &index.to_string(), Selection::Steps(Selectors { section_index: Some(index), ..Selectors::default() }))
+    start(
+        call,
+        &index.to_string(),
+        Selection::Steps(Selectors { section_index: Some(index), ..Selectors::default() }),
+    )
 }
 
 pub fn from(call: &Call) -> Result<()> {
     let step = call.find_step()?;
     call.check(call.snapshot.hash_onwards(step))?;
-    start(call, &step.id, Selection::Steps(Selectors { from: Some(step.number.to_string()), ..Selectors::default() }))
+    start(
+        call,
+        &step.id,
+        Selection::Steps(Selectors { from: Some(step.number.to_string()), ..Selectors::default() }),
+    )
 }
 
 pub fn selection(call: &Call) -> Result<()> {
@@ -53,7 +62,10 @@ pub fn selection(call: &Call) -> Result<()> {
     // A selection carries no attributes, so these lines would run in the wrong place or the wrong language.
     let is_special = |step: &Step| {
         let attributes = &step.attributes;
-        step.host.is_some() || attributes.ssh.is_some() || attributes.cwd.is_some() || attributes.interpreter != interpreter
+        step.host.is_some()
+            || attributes.ssh.is_some()
+            || attributes.cwd.is_some()
+            || attributes.interpreter != interpreter
     };
     if let Some(step) = steps.iter().find(|step| is_special(step)) {
         return Err(Error::bad_input(format!(
@@ -83,7 +95,8 @@ pub fn ask(call: &Call) -> Result<()> {
         let wish = given_or_asked(&*job, given, "What should the command do?").await?;
         let suggestion = assistant.ask(&wish, "bash").await?;
         job.report(Event::Info(&suggestion.explanation));
-        let mut request = request(&job, script(&suggestion.explanation, &suggestion.command), Profile::Strict)?;
+        let mut request =
+            request(&job, script(&suggestion.explanation, &suggestion.command), Profile::Strict)?;
         request.origin = Origin::Model;
         run(&job, request).await
     })
@@ -113,9 +126,12 @@ pub fn selected_script(snapshot: &Snapshot, span: &Span) -> Option<(&'static str
     let document = &snapshot.document;
     // Some editors always select the character under the cursor.
     let is_cursor = document.text.get(span.clone())?.chars().nth(1).is_none();
-    let code = document.inline_code.iter().find(|code| code.start <= span.start + 1 && span.end <= code.end + 1);
+    let code =
+        document.inline_code.iter().find(|code| code.start <= span.start + 1 && span.end <= code.end + 1);
     match code {
-        Some(code) if is_cursor || span.len() >= code.len() => Some((INLINE_CODE, document.script_in(code.clone())?)),
+        Some(code) if is_cursor || span.len() >= code.len() => {
+            Some((INLINE_CODE, document.script_in(code.clone())?))
+        }
         _ if is_cursor => None,
         _ => Some(("Selection", document.script_in(span.clone())?)),
     }

@@ -15,7 +15,9 @@ impl Job {
                 course.ahead = steps.iter().map(|step| step.id.clone()).collect();
                 course.total = course.ahead.len();
             }
-            Event::StepStarted { step, script, background, .. } => self.step_started(step, script, background),
+            Event::StepStarted { step, script, background, .. } => {
+                self.step_started(step, script, background)
+            }
             Event::Output { step, bytes } => {
                 runbook.output.push(step, bytes);
                 if runbook.workspace.abilities().has_shim() {
@@ -126,7 +128,13 @@ impl Job {
         self.course.lock().settled = true;
         if let Some(reason) = &summary.stopped {
             runbook.output.note(reason);
-            let went_wrong = |result: &StepResult| !matches!(result.outcome, Outcome::Passed | Outcome::Skipped);
+            // A shim shows a failure in its gutter and status.
+            let has_shim = runbook.workspace.abilities().has_shim();
+            let went_wrong = |result: &StepResult| match result.outcome {
+                Outcome::Passed | Outcome::Skipped => false,
+                Outcome::Failed => !has_shim,
+                Outcome::Refused | Outcome::Unknown => true,
+            };
             if summary.results.iter().any(went_wrong) && !self.cancelled.is_cancelled() {
                 runbook.workspace.peer.show(MessageType::Warning, reason);
             }

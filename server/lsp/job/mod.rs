@@ -95,7 +95,11 @@ impl Job {
         runbook.workspace.runtime.spawn(progress::show(Arc::clone(&job)));
         runbook.workspace.runtime.spawn(async move {
             let outcome = AssertUnwindSafe(job.carry_out(earlier, task)).catch_unwind().await;
-            let failed = || Error::unavailable("mdstep failed unexpectedly. Reset the shell, and please report it as a bug.");
+            let failed = || {
+                Error::unavailable(
+                    "mdstep failed unexpectedly. Reset the shell, and please report it as a bug.",
+                )
+            };
             job.conclude(outcome.unwrap_or_else(|_| Err(failed())));
         });
         Ok(())
@@ -223,7 +227,12 @@ impl Jobs {
 
     /// Cancels the runs that wait for their turn.
     pub fn cancel_waiting(&self) {
-        self.0.lock().iter().filter(|job| job.work.needs_shell).skip(1).for_each(|job| job.cancelled.cancel());
+        self.0
+            .lock()
+            .iter()
+            .filter(|job| job.work.needs_shell)
+            .skip(1)
+            .for_each(|job| job.cancelled.cancel());
     }
 
     pub fn abandon_all(&self) {
@@ -243,10 +252,15 @@ impl Jobs {
         let mut jobs = self.0.lock();
         let is_live = |other: &Job| !other.cancelled.is_cancelled() && !other.course.lock().settled;
         if jobs.iter().any(|other| other.work.key == job.work.key && is_live(other)) {
-            return Err(Error::new(Exit::Interrupted, "That is already under way. Interrupt it to start again."));
+            return Err(Error::new(
+                Exit::Interrupted,
+                "That is already under way. Interrupt it to start again.",
+            ));
         }
         if jobs.len() >= MAX_JOBS {
-            return Err(Error::unavailable(format!("{MAX_JOBS} actions are waiting already. Let them end, or cancel them.")));
+            return Err(Error::unavailable(format!(
+                "{MAX_JOBS} actions are waiting already. Let them end, or cancel them."
+            )));
         }
         let shares_shell = |other: &&Arc<Job>| job.work.needs_shell && other.work.needs_shell;
         let earlier: Vec<_> = jobs.iter().filter(shares_shell).cloned().collect();

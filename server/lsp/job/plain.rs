@@ -25,7 +25,9 @@ pub async fn approve(runbook: &Runbook, request: &Approval) -> Option<Choice> {
     let buttons: Vec<_> = choices.iter().map(|&choice| label(choice).0.to_owned()).collect();
     let actions = choices.iter().map(|&choice| match choice {
         Choice::Run => format!("Approve and run: {name}"),
-        Choice::Edit | Choice::Skip | Choice::Reject | Choice::Rehearse => format!("{}: {name}", label(choice).0),
+        Choice::Edit | Choice::Skip | Choice::Reject | Choice::Rehearse => {
+            format!("{}: {name}", label(choice).0)
+        }
         _ => label(choice).0.to_owned(),
     });
     let mut prompt = prompt(runbook, describe(request), actions.collect());
@@ -50,7 +52,8 @@ pub async fn ask(runbook: &Runbook, question: &Question) -> Option<Answer> {
         }
         QuestionKind::Line { default, secret } => {
             if let Some(default) = default {
-                let keep = if *secret { "Use the default".to_owned() } else { format!("Use “{default}”") };
+                let keep =
+                    if *secret { "Use the default".to_owned() } else { format!("Use “{default}”") };
                 if choose(runbook, message.clone(), &[keep, "Type another value".to_owned()]).await? == 0 {
                     return Some(Answer::Text(default.clone()));
                 }
@@ -89,7 +92,11 @@ async fn choose(runbook: &Runbook, message: String, options: &[String]) -> Optio
     for option in options.iter().map(|option| visible(option)) {
         // A dialog's answer is only a title, so no two may be the same.
         let is_taken = buttons.iter().any(|button| *button == option);
-        buttons.push(if is_taken { format!("{option} ({})", buttons.len() + 1) } else { option.into_owned() });
+        buttons.push(if is_taken {
+            format!("{option} ({})", buttons.len() + 1)
+        } else {
+            option.into_owned()
+        });
     }
     let actions = buttons.iter().map(|button| format!("Answer: {button}")).collect();
     Some(put(runbook, prompt(runbook, message, actions), Some((MessageType::Info, &buttons))).await?.option)
@@ -104,13 +111,16 @@ async fn write_in_file(runbook: &Runbook, message: &str, text: &str, extension: 
         }
     }
     let workspace = &runbook.workspace;
-    let file = workspace.scratch.create("answer", extension, text).inspect_err(|error| runbook.complain(error));
+    let file =
+        workspace.scratch.create("answer", extension, text).inspect_err(|error| runbook.complain(error));
     let file = Removal(file.ok()?);
-    let message = format!("{message}\nWrite it in {} and save, then return to the runbook.", file.0.display());
+    let message =
+        format!("{message}\nWrite it in {} and save, then return to the runbook.", file.0.display());
     workspace.show_document(&uri_of(&file.0), false, None);
     let actions = vec!["Answer: use the saved text".to_owned(), "Answer: cancel".to_owned()];
     // No dialog: some editors let nothing be edited while one is open.
-    let reply = put(runbook, prompt(runbook, message, actions), None).await.filter(|reply| reply.option == 0)?;
+    let reply =
+        put(runbook, prompt(runbook, message, actions), None).await.filter(|reply| reply.option == 0)?;
     reply.text.or_else(|| Some(crate::document::decode(&std::fs::read(&file.0).ok()?).ok()?.text))
 }
 
@@ -146,7 +156,9 @@ async fn put(runbook: &Runbook, prompt: Prompt, dialog: Option<(MessageType, &[S
             answer = workspace.peer.request("window/showMessageRequest", params) => answer,
         };
         match answer {
-            Err(error) if error.code == ErrorCode::MethodNotFound => workspace.lacks_dialogs.store(true, Relaxed),
+            Err(error) if error.code == ErrorCode::MethodNotFound => {
+                workspace.lacks_dialogs.store(true, Relaxed)
+            }
             answer => {
                 let answer = answer.ok()?;
                 let option = buttons.iter().position(|title| answer["title"] == *title)?;

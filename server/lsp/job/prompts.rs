@@ -39,7 +39,8 @@ impl Prompts {
     /// False unless that very prompt is still open. Each can be answered once.
     pub fn answer(&self, id: i64, hash: &str, reply: Reply) -> bool {
         let mut prompts = self.0.lock();
-        let is_meant = |prompt: &Prompt| prompt.id == id && prompt.hash == hash && reply.option < prompt.options.len();
+        let is_meant =
+            |prompt: &Prompt| prompt.id == id && prompt.hash == hash && reply.option < prompt.options.len();
         let Some(index) = prompts.iter().position(|(prompt, _)| is_meant(prompt)) else { return false };
         prompts.remove(index).1.send(reply).is_ok()
     }
@@ -64,9 +65,12 @@ impl Prompts {
 /// Backing out of an edit or of feedback returns to the approval.
 pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
     let front: &dyn Front = job;
+    let interpreted =
+        job.snapshot.step(&request.step.id).filter(|step| step.attributes.interpreter.is_some());
+    let language = interpreted.map_or("bash", |step| &step.language);
     loop {
         let choice = if job.runbook.workspace.abilities().has_shim() {
-            shim::approve(&job.runbook, request).await?
+            shim::approve(&job.runbook, request, language).await?
         } else {
             plain::approve(&job.runbook, request).await?
         };
@@ -75,9 +79,11 @@ pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
             Choice::ApproveRest => Some(Decision::ApproveRest(request.hash.clone())),
             Choice::Edit => {
                 let title = format!("Edit {}", title(&request.step));
-                front.edit(&title, &request.script, "sh").await.map(Decision::Edit)
+                front.edit(&title, &request.script, language).await.map(Decision::Edit)
             }
-            Choice::Reject => front.line("What should be different?", None, false).await.map(Decision::Reject),
+            Choice::Reject => {
+                front.line("What should be different?", None, false).await.map(Decision::Reject)
+            }
             Choice::Skip => Some(Decision::Skip),
             Choice::Rehearse => Some(Decision::Rehearse),
             Choice::Finish => Some(Decision::Finish),

@@ -8,7 +8,7 @@ use crate::lsp::wire::Peer;
 use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::text::{self, LineIndex, visible};
 
-pub async fn approve(runbook: &Runbook, request: &Approval) -> Option<Choice> {
+pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> Option<Choice> {
     let lines = LineIndex::new(&request.script);
     let findings = request.findings.iter().map(|finding| {
         let line = lines.line_of(finding.span.start);
@@ -18,12 +18,13 @@ pub async fn approve(runbook: &Runbook, request: &Approval) -> Option<Choice> {
         let (title, key) = label(choice);
         json!({ "choice": choice, "title": title, "key": key })
     });
-    let details = details(request).into_iter().map(|(label, value)| json!({ "label": label, "value": value }));
+    let details =
+        details(request).into_iter().map(|(label, value)| json!({ "label": label, "value": value }));
     let replaces = request.replaces.as_deref().map(visible);
     let script = visible(&request.script);
     let params = json!({
         "title": title(&request.step), "prose": prose(request), "script": script, "hash": request.hash,
-        "risk": request.risk, "findings": findings.collect::<Vec<_>>(),
+        "language": language, "risk": request.risk, "findings": findings.collect::<Vec<_>>(),
         "forbidden": request.forbidden.as_deref().map(visible), "details": details.collect::<Vec<_>>(),
         "diff": replaces.as_ref().map(|old| text::diff(old, &script)), "replaces": replaces,
         "choices": choices.collect::<Vec<_>>(),
@@ -38,15 +39,20 @@ pub async fn ask(runbook: &Runbook, question: &Question) -> Option<Answer> {
         QuestionKind::Choose { options } => {
             json!({ "kind": "choose", "options": options.iter().map(|option| visible(option)).collect::<Vec<_>>() })
         }
-        QuestionKind::Line { default, secret } => json!({ "kind": "line", "default": default, "secret": secret }),
-        QuestionKind::Edit { text, language } => json!({ "kind": "edit", "text": text, "language": language }),
+        QuestionKind::Line { default, secret } => {
+            json!({ "kind": "line", "default": default, "secret": secret })
+        }
+        QuestionKind::Edit { text, language } => {
+            json!({ "kind": "edit", "text": text, "language": language })
+        }
     };
     params["title"] = json!(visible(&question.title));
     (params["detail"], params["diff"]) = match &question.detail {
         Detail::None => (Value::Null, Value::Null),
         Detail::Text(text) => (json!(visible(text)), Value::Null),
         Detail::Diff { before, after } => {
-            let [before, after] = [before, after].map(|text| visible(&text.replace("\r\n", "\n")).into_owned());
+            let [before, after] =
+                [before, after].map(|text| visible(&text.replace("\r\n", "\n")).into_owned());
             (Value::Null, json!({ "unified": text::diff(&before, &after), "before": before, "after": after }))
         }
     };

@@ -26,12 +26,15 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Valu
     let span = snapshot.span(place.range);
     let offers = Offers::new(&runbook, &snapshot);
     let mut edits = quick_fixes(&runbook, &snapshot, &span);
-    edits.extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
+    edits
+        .extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
     // Editors ask for a kind in order to apply it unseen, on saving for one. That must never run or approve.
     if let Some(kinds) = place.context["only"].as_array().filter(|kinds| !kinds.is_empty()) {
         let is_within = |kind: &str, wanted: &str| format!("{kind}.").starts_with(&format!("{wanted}."));
         let wanted = || kinds.iter().filter_map(Value::as_str);
-        edits.retain(|edit| wanted().any(|wanted| is_within(edit["kind"].as_str().unwrap_or_default(), wanted)));
+        edits.retain(|edit| {
+            wanted().any(|wanted| is_within(edit["kind"].as_str().unwrap_or_default(), wanted))
+        });
         return Ok(edits);
     }
     let as_action = |command: Command| json!({ "title": command.title, "command": command });
@@ -165,7 +168,8 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         let states = runbook.states.lock();
         (states.running.is_some() || states.waiting.is_some(), states.last_run.is_some())
     };
-    let settings = offers.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
+    let settings =
+        offers.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
     let table = [
         (is_running, Verb::Interrupt, "Interrupt the step"),
         (is_running, Verb::SendInput, "Type a line for the program…"),
@@ -182,7 +186,11 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         (has_run, Verb::Refine, "Refine this runbook from its last run"),
         (true, Verb::NewRunbook, "New runbook from a task or URL…"),
         (true, Verb::OpenCachedPlan, "Open a cached plan…"),
-        (settings.is_some_and(|s| !s.trusted && !s.warnings.is_empty()), Verb::Trust, "Trust this folder's settings…"),
+        (
+            settings.is_some_and(|s| !s.trusted && !s.warnings.is_empty()),
+            Verb::Trust,
+            "Trust this folder's settings…",
+        ),
     ];
     let offer = |(_, verb, title)| match verb {
         Verb::RunAll | Verb::Resume | Verb::Rehearse => offers.for_all(verb, title),

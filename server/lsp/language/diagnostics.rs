@@ -26,7 +26,13 @@ pub fn publication(runbook: &Runbook) -> Value {
     let shown = squiggles(&snapshot).filter_map(|squiggle| squiggle.diagnostic(&snapshot));
     let mut diagnostics: Vec<_> = shown.take(MAX_DIAGNOSTICS).collect();
     if let Some(trouble) = &snapshot.trouble {
-        diagnostics.push(diagnostic(&snapshot, &snapshot.line_at(0), DiagnosticSeverity::Error, "setup", trouble));
+        diagnostics.push(diagnostic(
+            &snapshot,
+            &snapshot.line_at(0),
+            DiagnosticSeverity::Error,
+            "setup",
+            trouble,
+        ));
     }
     if snapshot.is_open {
         let prompts = runbook.prompts.open().into_iter().filter(|prompt| prompt.needs_diagnostic);
@@ -96,7 +102,13 @@ fn of_states(runbook: &Runbook, snapshot: &Snapshot) -> Vec<Diagnostic> {
     shown.take(MAX_DIAGNOSTICS).collect()
 }
 
-fn diagnostic(snapshot: &Snapshot, span: &Span, severity: DiagnosticSeverity, code: &str, text: &str) -> Diagnostic {
+fn diagnostic(
+    snapshot: &Snapshot,
+    span: &Span,
+    severity: DiagnosticSeverity,
+    code: &str,
+    text: &str,
+) -> Diagnostic {
     Diagnostic {
         range: snapshot.range(span),
         severity: Some(severity),

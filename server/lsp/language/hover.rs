@@ -45,7 +45,8 @@ pub fn meaning(risk: Risk) -> &'static str {
 
 /// The gravest first.
 pub fn reasons<'a>(snapshot: &'a Snapshot, step: &Step) -> Vec<&'a Finding> {
-    let mut findings: Vec<_> = snapshot.audit.steps.get(step.number - 1).into_iter().flat_map(|audit| &audit.findings).collect();
+    let mut findings: Vec<_> =
+        snapshot.audit.steps.get(step.number - 1).into_iter().flat_map(|audit| &audit.findings).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.risk));
     findings.dedup_by_key(|finding| &finding.message);
     findings.truncate(MAX_REASONS);
@@ -76,9 +77,11 @@ fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String
 
 fn about_step(snapshot: &Snapshot, step: &Step) -> String {
     let risk = snapshot.risk(step);
-    let mut text = format!("**{}. {}**\n\nRisk: **{risk}**. {}\n", step.number, as_text(&step.name), meaning(risk));
+    let mut text =
+        format!("**{}. {}**\n\nRisk: **{risk}**. {}\n", step.number, as_text(&step.name), meaning(risk));
     for finding in reasons(snapshot, step) {
-        let _ = write!(text, "\n- {}: {} ({})", finding.risk, as_text(&finding.message), as_text(&finding.rule));
+        let _ =
+            write!(text, "\n- {}: {} ({})", finding.risk, as_text(&finding.message), as_text(&finding.rule));
     }
     if let Some(advice) = snapshot.audit.steps.get(step.number - 1).and_then(|audit| audit.refusal.as_ref()) {
         let _ = write!(text, "\n\nIt is refused: {}", as_text(advice));
@@ -91,7 +94,9 @@ fn about_step(snapshot: &Snapshot, step: &Step) -> String {
 
 /// Of the gravest rule under the pointer.
 fn explanation(snapshot: &Snapshot, step: &Step, offset: usize) -> Option<String> {
-    let is_here = |finding: &&Finding| finding.risk >= Risk::High && step.locate(finding.span.clone()).contains(&offset);
+    let is_here = |finding: &&Finding| {
+        finding.risk >= Risk::High && step.locate(finding.span.clone()).contains(&offset)
+    };
     let finding = reasons(snapshot, step).into_iter().find(is_here)?;
     snapshot.configuration.as_ref()?.policy.explain(&finding.rule)
 }

@@ -20,7 +20,11 @@ pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>>
     let mut lenses = Vec::new();
     let mut add = |span: &Span, commands: Vec<Command>| {
         let range = snapshot.range(&snapshot.first_line(span));
-        lenses.extend(commands.into_iter().map(|command| CodeLens { range, command: Some(command), data: None }));
+        lenses.extend(commands.into_iter().map(|command| CodeLens {
+            range,
+            command: Some(command),
+            data: None,
+        }));
     };
     for step in steps {
         let state = runbook.states.lock().of(&snapshot, step);

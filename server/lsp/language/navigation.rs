@@ -25,7 +25,11 @@ pub fn definition(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Val
 pub fn references(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
     Ok(with_symbol(workspace, &place, |runbook, snapshot, symbol, _| {
         let only_uses = place.context["includeDeclaration"] == false;
-        locations(runbook, snapshot, if only_uses { symbol.references.iter().collect() } else { occurrences(symbol) })
+        locations(
+            runbook,
+            snapshot,
+            if only_uses { symbol.references.iter().collect() } else { occurrences(symbol) },
+        )
     }))
 }
 
@@ -37,7 +41,8 @@ pub fn rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>>
     let renaming = with_symbol(workspace, &place, |runbook, snapshot, symbol, _| {
         let name = place.new_name.trim();
         check_name(snapshot, symbol, name).map_err(Error::invalid_params)?;
-        let edits = occurrences(symbol).into_iter().map(|span| Edit { span: span.clone(), text: name.to_owned() });
+        let edits =
+            occurrences(symbol).into_iter().map(|span| Edit { span: span.clone(), text: name.to_owned() });
         Ok(workspace_edit(runbook, snapshot, &edits.collect::<Vec<_>>()))
     });
     renaming.transpose()
@@ -79,7 +84,8 @@ fn locations(runbook: &Runbook, snapshot: &Snapshot, spans: Vec<&Span>) -> Value
 fn check_name(snapshot: &Snapshot, symbol: &Symbol, name: &str) -> std::result::Result<(), String> {
     let (is_valid, rule) = match symbol.kind {
         SymbolKind::Variable => (
-            name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
             "A variable's name is letters, digits and _, and does not start with a digit.",
         ),
         SymbolKind::Step => (

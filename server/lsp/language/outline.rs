@@ -14,7 +14,11 @@ pub fn symbols(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Value>> {
     let Some((_, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
     let symbols = snapshot.document.steps.iter().map(|step| {
         // Editors reject a blank name, and a selection outside the range.
-        let name = if step.name.trim().is_empty() { format!("Step {}", step.number).into() } else { visible(&step.name) };
+        let name = if step.name.trim().is_empty() {
+            format!("Step {}", step.number).into()
+        } else {
+            visible(&step.name)
+        };
         let fence = step.span.start..snapshot.first_line(&step.span).end.min(step.span.end);
         json!({
             "name": name, "detail": format!("step {}, {} risk", step.number, snapshot.risk(step)),

@@ -112,7 +112,8 @@ impl Runbook {
     }
 
     pub fn is_output(&self, uri: &str) -> bool {
-        uri == self.virtual_uri() || self.mirror.file.get().is_some_and(|file| path_of(uri).as_ref() == Some(file))
+        uri == self.virtual_uri()
+            || self.mirror.file.get().is_some_and(|file| path_of(uri).as_ref() == Some(file))
     }
 
     pub fn publish_diagnostics(&self) {
@@ -130,7 +131,8 @@ impl Runbook {
         }
         let (peer, abilities) = (&self.workspace.peer, self.workspace.abilities());
         // Read first, so that a state never arrives ahead of the output that led to it.
-        let state = (self.mirror.states_are_stale.swap(false, SeqCst) && abilities.has_shim()).then(|| self.state());
+        let state =
+            (self.mirror.states_are_stale.swap(false, SeqCst) && abilities.has_shim()).then(|| self.state());
         let lenses_are_stale = self.mirror.lenses_are_stale.swap(false, SeqCst);
         let output_is_stale = self.output.take_changed();
         if output_is_stale {
@@ -145,7 +147,8 @@ impl Runbook {
         if lenses_are_stale && abilities.lens_refresh {
             peer.prompt("workspace/codeLens/refresh", Value::Null);
         }
-        if (lenses_are_stale || output_is_stale) && abilities.needs_states_as_diagnostics() && self.is_open() {
+        if (lenses_are_stale || output_is_stale) && abilities.needs_states_as_diagnostics() && self.is_open()
+        {
             self.publish_diagnostics();
         }
     }
@@ -167,7 +170,10 @@ impl Runbook {
                 let runbook = Arc::clone(&self);
                 let _ = tokio::task::spawn_blocking(move || runbook.update_editor()).await;
             }
-            tokio::time::sleep((started.elapsed() * REST_FACTOR).clamp(UPDATE_INTERVAL, Duration::from_secs(1))).await;
+            tokio::time::sleep(
+                (started.elapsed() * REST_FACTOR).clamp(UPDATE_INTERVAL, Duration::from_secs(1)),
+            )
+            .await;
         }
     }
 
@@ -176,7 +182,10 @@ impl Runbook {
         if self.workspace.abilities().has_shim() {
             let (changes, more) = self.output.take_splices();
             if !changes.is_empty() {
-                peer.notify("mdstep/output", json!({ "uri": self.uri, "output": output, "changes": changes }));
+                peer.notify(
+                    "mdstep/output",
+                    json!({ "uri": self.uri, "output": output, "changes": changes }),
+                );
             }
             if more {
                 self.output_changed();
@@ -201,7 +210,8 @@ impl Runbook {
     }
 
     fn stem(&self) -> String {
-        let name = self.provenance.subject.file.as_ref().and_then(|file| file.file_stem()).unwrap_or_default();
+        let name =
+            self.provenance.subject.file.as_ref().and_then(|file| file.file_stem()).unwrap_or_default();
         let is_plain = |c: &char| c.is_ascii_alphanumeric() || "-_".contains(*c);
         let stem: String = name.to_string_lossy().chars().filter(is_plain).take(40).collect();
         if stem.is_empty() { "runbook".to_owned() } else { stem }
@@ -211,7 +221,8 @@ impl Runbook {
         let snapshot = self.snapshot();
         let (busy, target) = (self.jobs.is_busy(), self.target_label(&snapshot));
         let states = self.states.lock();
-        let steps: Vec<_> = snapshot.document.steps.iter().map(|step| step_state(&snapshot, &states, step)).collect();
+        let steps: Vec<_> =
+            snapshot.document.steps.iter().map(|step| step_state(&snapshot, &states, step)).collect();
         let resting = match steps.len() {
             0 => String::new(),
             1 => "1 step".to_owned(),

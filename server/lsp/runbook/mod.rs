@@ -62,7 +62,8 @@ pub enum PickedTarget {
 impl Runbook {
     pub fn new(workspace: &Arc<Workspace>, uri: &str) -> Arc<Self> {
         let file = path_of(uri);
-        let folder = file.as_ref().and_then(|file| file.parent()).map_or_else(|| workspace.root(), PathBuf::from);
+        let folder =
+            file.as_ref().and_then(|file| file.parent()).map_or_else(|| workspace.root(), PathBuf::from);
         let draft = file.as_ref().and_then(|file| workspace.drafts.lock().get(file).cloned());
         let mut provenance = draft.unwrap_or_default();
         provenance.subject.file = file;

@@ -122,7 +122,11 @@ impl Output {
 
     /// Whether there is more to see than a step's heading.
     pub fn has_news(&self) -> bool {
-        self.log.lock().sections.iter().any(|section| section.step.is_some() && (!section.running || section.live.is_some()))
+        self.log
+            .lock()
+            .sections
+            .iter()
+            .any(|section| section.step.is_some() && (!section.running || section.live.is_some()))
     }
 
     pub fn text(&self) -> String {
@@ -189,7 +193,8 @@ impl Output {
     fn render(&self) {
         let _rendering = self.rendering.lock();
         let newer = |section: &mut Section| {
-            std::mem::take(&mut section.live_is_newer).then(|| Some((section.serial, section.live.clone()?)))?
+            std::mem::take(&mut section.live_is_newer)
+                .then(|| Some((section.serial, section.live.clone()?)))?
         };
         let captures: Vec<_> = self.log.lock().sections.iter_mut().filter_map(newer).collect();
         for (serial, capture) in captures {
@@ -243,7 +248,8 @@ impl Log {
         let size = |section: &Section| section.head.len() + section.body.len() + section.live_text.len();
         let mut bytes: usize = self.sections.iter().map(size).sum();
         while self.sections.len() > MAX_SECTIONS || bytes > MAX_DOCUMENT_BYTES {
-            let oldest = self.sections.iter().take(self.sections.len() - 1).position(|section| !section.running);
+            let oldest =
+                self.sections.iter().take(self.sections.len() - 1).position(|section| !section.running);
             let Some(index) = oldest else { return };
             let start = self.sections.iter().take(index).map(|section| section.sent_lines).sum();
             let Some(section) = self.sections.remove(index) else { return };
@@ -259,7 +265,10 @@ impl Section {
     fn text(&mut self) -> Arc<str> {
         let parts = [&self.head, &self.body, &self.live_text, &self.foot];
         let ended = |part: &String| if part.is_empty() || part.ends_with('\n') { "" } else { "\n" };
-        Arc::clone(self.text.get_or_insert_with(|| parts.map(|part| [part, ended(part)]).as_flattened().concat().into()))
+        Arc::clone(
+            self.text
+                .get_or_insert_with(|| parts.map(|part| [part, ended(part)]).as_flattened().concat().into()),
+        )
     }
 }
 

@@ -41,7 +41,11 @@ struct Identities {
 }
 
 pub fn offset_in(text: &str, lines: &LineIndex, position: Position, unit: Unit) -> usize {
-    lines.offset(text, text::Position { line: position.line as usize, column: position.character as usize }, unit)
+    lines.offset(
+        text,
+        text::Position { line: position.line as usize, column: position.character as usize },
+        unit,
+    )
 }
 
 impl Snapshot {
@@ -180,11 +184,13 @@ impl Snapshot {
                 text::sha256(format!("{surroundings:?}{}", step.script))
             };
             let mut seen = HashMap::<&str, usize>::new();
-            let namesakes = steps.iter().map(|step| *seen.entry(&step.name).and_modify(|n| *n += 1).or_default());
+            let namesakes =
+                steps.iter().map(|step| *seen.entry(&step.name).and_modify(|n| *n += 1).or_default());
             let hashes: Vec<_> = steps.iter().map(hash).collect();
             let mut onward_hashes = hashes.clone();
             for index in (1..hashes.len()).rev() {
-                onward_hashes[index - 1] = text::sha256(format!("{}{}", hashes[index - 1], onward_hashes[index]));
+                onward_hashes[index - 1] =
+                    text::sha256(format!("{}{}", hashes[index - 1], onward_hashes[index]));
             }
             Identities {
                 namesakes: namesakes.collect(),

@@ -12,6 +12,7 @@ use crate::config::{Settings, Sources};
 use crate::document::Document;
 use crate::error::Result;
 use crate::lsp::types::Range;
+use crate::model::Prompts;
 use crate::text::LineIndex;
 
 const ANALYSIS_FAILED: &str =
@@ -47,7 +48,8 @@ impl Runbook {
                     continue;
                 };
                 let lines = LineIndex::new(&source.text);
-                let [start, end] = [range.start, range.end].map(|at| offset_in(&source.text, &lines, at, unit));
+                let [start, end] =
+                    [range.start, range.end].map(|at| offset_in(&source.text, &lines, at, unit));
                 source.text.replace_range(start.min(end)..start.max(end), &text);
             }
         });
@@ -100,12 +102,13 @@ impl Runbook {
         let mut source = self.source.lock();
         revision(&mut source);
         // After a panic the old steps must not stay on offer, and the text must stay in step with the editor's.
-        let mut snapshot = catch_unwind(AssertUnwindSafe(|| self.analyse(&mut source))).unwrap_or_else(|_| {
-            source.auditing = None;
-            let mut empty = Snapshot::empty(self.workspace.abilities().unit);
-            empty.trouble = Some(ANALYSIS_FAILED.to_owned());
-            empty
-        });
+        let mut snapshot =
+            catch_unwind(AssertUnwindSafe(|| self.analyse(&mut source))).unwrap_or_else(|_| {
+                source.auditing = None;
+                let mut empty = Snapshot::empty(self.workspace.abilities().unit);
+                empty.trouble = Some(ANALYSIS_FAILED.to_owned());
+                empty
+            });
         (snapshot.is_open, snapshot.version) = (source.is_open, source.version);
         // Freeing the old version can wait until the editor has its diagnostics.
         let _old = std::mem::replace(&mut *self.snapshot.lock(), Arc::new(snapshot));
@@ -114,7 +117,8 @@ impl Runbook {
     }
 
     fn analyse(&self, source: &mut Source) -> Snapshot {
-        let mut snapshot = Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
+        let mut snapshot =
+            Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
         // Ordinary Markdown costs no settings and no rules, and shows no complaint about them.
         if snapshot.document.blocks.is_empty() && snapshot.document.steps.is_empty() {
             return snapshot;
@@ -134,6 +138,9 @@ impl Runbook {
     fn configuration(&self) -> Configuration {
         let loaded = self.load_settings().and_then(|settings| {
             let policy = self.load_policy(&settings, Profile::Runbook)?;
+            if let Some(Err(error)) = settings.prompt_dir.as_ref().map(|_| Prompts::load(&settings)) {
+                self.workspace.warn_once(&error.message);
+            }
             Ok(Configuration { settings: Some(settings), policy, error: None })
         });
         loaded.unwrap_or_else(|error| Configuration {

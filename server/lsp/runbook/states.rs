@@ -111,7 +111,9 @@ impl States {
             let id = self.places.get(&snapshot.place(step)).filter(|id| snapshot.step(id).is_none())?;
             self.records.get(id)
         };
-        let Some(record) = self.records.get(&step.id).or_else(earlier_self) else { return StepState::default() };
+        let Some(record) = self.records.get(&step.id).or_else(earlier_self) else {
+            return StepState::default();
+        };
         let mut state = record.state.clone();
         state.edited = record.hash != snapshot.hash(step);
         if state.edited {

@@ -84,7 +84,9 @@ impl Peer {
         };
         let _ = answer.send(match &response["error"] {
             Value::Null => Ok(response["result"].take()),
-            error => Err(Error::new(error["code"].as_i64().map_or(ErrorCode::InternalError, ErrorCode::from))),
+            error => {
+                Err(Error::new(error["code"].as_i64().map_or(ErrorCode::InternalError, ErrorCode::from)))
+            }
         });
     }
 

@@ -19,7 +19,9 @@ impl Scratch {
     /// A new file, for its owner only, named `STEM-RANDOM.EXTENSION`.
     pub fn create(&self, stem: &str, extension: &str, text: &str) -> Result<PathBuf> {
         self.try_create(stem, extension, text).map_err(|error| {
-            Error::unavailable(format!("Cannot write a temporary file: {error}. Set TMPDIR to a writable folder."))
+            Error::unavailable(format!(
+                "Cannot write a temporary file: {error}. Set TMPDIR to a writable folder."
+            ))
         })
     }
 
@@ -36,11 +38,15 @@ impl Scratch {
         let folder = match &mut *slot {
             Some(folder) => folder,
             empty => empty.insert(
-                tempfile::Builder::new().prefix("mdstep-").permissions(Permissions::from_mode(0o700)).tempdir()?,
+                tempfile::Builder::new()
+                    .prefix("mdstep-")
+                    .permissions(Permissions::from_mode(0o700))
+                    .tempdir()?,
             ),
         };
         let (prefix, suffix) = (format!("{stem}-"), format!(".{extension}"));
-        let mut file = tempfile::Builder::new().prefix(&prefix).suffix(&suffix).rand_bytes(4).tempfile_in(folder)?;
+        let mut file =
+            tempfile::Builder::new().prefix(&prefix).suffix(&suffix).rand_bytes(4).tempfile_in(folder)?;
         file.write_all(text.as_bytes())?;
         Ok(file.keep()?.1)
     }

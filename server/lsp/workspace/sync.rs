@@ -26,7 +26,8 @@ struct Item {
 
 pub fn opened(workspace: &Arc<Workspace>, Update { text_document: item, .. }: Update) {
     let is_output = item.uri.starts_with(mirror::SCHEME)
-        || (item.uri.ends_with(".log") && super::path_of(&item.uri).is_some_and(|path| workspace.scratch.holds(&path)));
+        || (item.uri.ends_with(".log")
+            && super::path_of(&item.uri).is_some_and(|path| workspace.scratch.holds(&path)));
     if !is_output && !item.uri.is_empty() {
         workspace.runbook(&item.uri).open(item.text.unwrap_or_default(), item.version);
     }

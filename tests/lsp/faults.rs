@@ -1,0 +1,148 @@
+//! Broken messages, editors that leave, and many runbooks at once.
+
+use serde_json::{Value, json};
+
+use crate::WAIT_FOR_GO;
+use crate::support::lsp::{Editor, standard};
+use crate::support::{Workspace, guide, is_alive, wait_until};
+
+/// An editor whose step waits at a prompt, with the ids of the shell and of the program.
+fn at_a_prompt() -> (Editor, [String; 2]) {
+    let script =
+        "echo $$ > shell\nsh -c 'echo $$ > program; printf \"Su\"\"re? \"; read answer && touch answered'";
+    let mut editor = Editor::with_guide(&guide(&[script]));
+    editor.click("Run", 1);
+    editor.choose("Run");
+    editor.shows("Sure?");
+    let ids = ["shell", "program"].map(|name| editor.workspace.read(name));
+    (editor, ids)
+}
+
+#[test]
+fn the_server_outlives_malformed_messages() {
+    let mut editor = Editor::with_guide(&guide(&["ls"]));
+    let framed = |body: &[u8]| [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat();
+    let deep = "[".repeat(100_000);
+    let bodies: [(&[u8], i64); 6] = [
+        (b"{not json", -32700),
+        (b"\"\xff\"", -32700),
+        (b"", -32700),
+        (deep.as_bytes(), -32700),
+        (b"[]", -32600),
+        (b"{}", -32600),
+    ];
+    for (body, code) in bodies {
+        editor.send_bytes(&framed(body));
+        assert_eq!(editor.take("an error", |message| message["error"].is_object())["error"]["code"], code);
+    }
+    editor.send_bytes(b"noise\r\nContent-Length: many\r\n\r\nContent-Length: -1\r\n\r\nmore noise");
+    editor.send(json!({ "id": 987_654, "result": { "title": "Run" } }));
+    editor.notify("textDocument/didChange", json!({ "textDocument": 1 }));
+    assert_eq!(editor.call("textDocument/hover", json!({ "position": "here" }))["error"]["code"], -32602);
+    assert_eq!(editor.call("no/suchMethod", Value::Null)["error"]["code"], -32601);
+    assert!(editor.hover("ls").contains("low"));
+}
+
+#[test]
+fn an_oversized_message_is_skipped() {
+    let mut editor = Editor::with_guide(&guide(&["ls"]));
+    let length = (64 << 20) + 1;
+    editor.send_bytes(format!("Content-Length: {length}\r\n\r\n").as_bytes());
+    editor.send_bytes(&vec![b' '; length]);
+    editor.is_told("64 MiB");
+    assert!(editor.hover("ls").contains("low"));
+}
+
+#[test]
+fn wild_positions_and_arguments_harm_nothing() {
+    let mut editor = Editor::with_guide("# 😀\n\n```sh\ntouch made\n```");
+    let ends = [(0, 3), (4, 99), (u32::MAX, u32::MAX), (0, 0)]
+        .map(|(line, at)| json!({ "line": line, "character": at }));
+    for (start, end) in ends.iter().zip(ends.iter().rev()) {
+        let range = json!({ "start": start, "end": end });
+        let params = json!({ "textDocument": { "uri": editor.uri }, "position": start, "range": range });
+        for method in ["hover", "definition", "references", "prepareRename", "completion", "codeAction"] {
+            editor.request(&format!("textDocument/{method}"), params.clone());
+        }
+    }
+    for arguments in [
+        json!([]),
+        json!([7]),
+        json!([{ "uri": "file:///not/open.md" }]),
+        json!([{ "uri": editor.uri, "step": 1 }]),
+    ] {
+        let response = editor
+            .call("workspace/executeCommand", json!({ "command": "mdstep.runStep", "arguments": arguments }));
+        assert_eq!(response["error"]["code"], -32602, "{arguments}");
+    }
+    assert!(!editor.workspace.has("made"));
+}
+
+#[test]
+fn leaving_in_any_way_ends_the_shell_and_answers_no_prompt() {
+    let ways: [fn(&mut Editor); 4] = [
+        |editor| {
+            editor.request("shutdown", json!({}));
+            editor.notify("exit", Value::Null);
+            assert_eq!(editor.server.wait().unwrap().code(), Some(0));
+        },
+        Editor::close_input,
+        |editor| editor.server.kill().unwrap(),
+        |editor| {
+            let id = rustix::process::Pid::from_child(&editor.server);
+            rustix::process::kill_process(id, rustix::process::Signal::TERM).unwrap();
+        },
+    ];
+    for leave in ways {
+        let (mut editor, ids) = at_a_prompt();
+        leave(&mut editor);
+        wait_until("the server's end", || editor.server.try_wait().unwrap().is_some());
+        wait_until("the shell's end", || !ids.iter().any(|id| is_alive(id)));
+        assert!(!editor.workspace.has("answered"));
+    }
+}
+
+#[test]
+fn closing_a_runbook_lets_its_step_finish_and_then_ends_its_shell() {
+    let mut editor =
+        Editor::with_guide(&guide(&[&format!("echo $$ > shell\n{WAIT_FOR_GO}\ntouch finished")]));
+    editor.click("Run", 1);
+    editor.choose("Run");
+    editor.shows("\nwaiting\n");
+    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri } }));
+    assert!(editor.lenses().is_empty());
+    editor.workspace.write("go", "");
+    wait_until("the shell's end", || !is_alive(&editor.workspace.read("shell")));
+    assert!(editor.workspace.has("finished"));
+}
+
+#[test]
+fn a_killed_shell_is_no_success_and_is_replaced() {
+    let (mut editor, [shell, _]) = at_a_prompt();
+    let id = rustix::process::Pid::from_raw(shell.trim().parse().unwrap()).unwrap();
+    rustix::process::kill_process(id, rustix::process::Signal::KILL).unwrap();
+    assert!(!editor.shows("✗ ").contains("✓"));
+    editor.edit("# Guide", "# Guide\n\n```sh\necho again\n```");
+    editor.click("Run", 1);
+    editor.shows("\nagain\n✓");
+}
+
+#[test]
+fn twenty_runbooks_run_side_by_side() {
+    let mut editor = Editor::open_in(Workspace::default().env("AUTO_APPROVE", "1"), standard(), "");
+    let mut outputs = Vec::new();
+    for number in 0..20 {
+        editor.open(
+            &format!("手順 {number}.md"),
+            &guide(&[&format!("OWN={number}\n{WAIT_FOR_GO}"), "echo \"own:$OWN\""]),
+        );
+        editor.click("Run all", 1);
+        editor.shows("\nwaiting\n");
+        outputs.push(editor.output_uri.clone());
+    }
+    editor.workspace.write("go", "");
+    for (number, uri) in outputs.into_iter().enumerate() {
+        editor.output_uri = uri;
+        editor.shows(&format!("\nown:{number}\n✓"));
+    }
+}
