@@ -1,5 +1,5 @@
 -- A terminal editor on a private tmux server, driven by keys and read from the real screen.
-local TIMEOUT_MS = 60000
+local TIMEOUT_MS = tonumber(vim.env.TIMEOUT_MS or 60000)
 
 ---@class Screen
 ---@field folder string
@@ -10,7 +10,7 @@ Screen.__index = Screen
 ---@param condition fun(): any
 function Screen:wait(description, condition)
   if not vim.wait(TIMEOUT_MS, condition, 100) then
-    error(('gave up waiting for %s:\n%s'):format(description, self:text()), 3)
+    error('gave up waiting for ' .. description)
   end
 end
 
@@ -131,9 +131,10 @@ function Screen.run(tests)
   for _, test in ipairs(tests) do
     if test[1]:find(vim.env.ONLY or '', 1, true) then
       local screen = Screen.new()
-      local passed, problem = pcall(test[2], screen)
+      local passed, problem = xpcall(test[2], debug.traceback, screen)
+      local report = passed and '' or ('%s\n%s'):format(problem, screen:text())
       screen:stop()
-      io.write(passed and 'ok     ' or 'FAILED ', test[1], '\n', passed and '' or problem .. '\n')
+      io.write(passed and 'ok     ' or 'FAILED ', test[1], '\n', report)
       io.flush()
       failures = failures + (passed and 0 or 1)
     end

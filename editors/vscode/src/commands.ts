@@ -10,6 +10,7 @@ import { withoutIcons } from "./text";
 import { describe, LOOKS } from "./views/looks";
 import type { Outputs } from "./views/output";
 import type { Terminals } from "./views/terminal";
+import { StepItem } from "./views/tree";
 
 interface Parts {
   context: vscode.ExtensionContext;
@@ -19,13 +20,15 @@ interface Parts {
   terminals: Terminals;
 }
 
-/** A lens or a tree item gives an argument, a title bar its editor's URI, and a key or the palette nothing. */
-type Given = protocol.Argument | vscode.Uri | undefined;
+/** A lens gives an argument, the tree an item, a title bar its editor's URI, and a key or the palette nothing. */
+type Given = protocol.Argument | StepItem | vscode.Uri | undefined;
 
 export function registerCommands(parts: Parts): vscode.Disposable {
   const { context, server, runbooks, outputs, terminals } = parts;
-  const argumentOf = (given: Given): protocol.Argument =>
-    given instanceof vscode.Uri || !given ? currentPlace(runbooks, given) : given;
+  const argumentOf = (given: Given): protocol.Argument => {
+    if (given instanceof StepItem) return given.argument;
+    return given instanceof vscode.Uri || !given ? currentPlace(runbooks, given) : given;
+  };
   const runbookOf = (given: Given): protocol.Argument => {
     const { uri } = argumentOf(given);
     return uri ? { uri } : {};

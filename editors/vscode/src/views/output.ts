@@ -96,9 +96,8 @@ export class Outputs implements vscode.Disposable {
     // Lines that arrived while it was opening would otherwise wait for the next change.
     this.changed.fire(uri);
     const runbookColumn = columnOf(runbook);
-    const ownColumn = columnOf(uri.toString());
-    const beside = runbookColumn === undefined ? vscode.ViewColumn.Beside : runbookColumn + 1;
-    const viewColumn = ownColumn !== undefined && ownColumn !== runbookColumn ? ownColumn : beside;
+    const other = vscode.window.tabGroups.all.find((group) => group.viewColumn !== runbookColumn);
+    const viewColumn = columnOf(uri.toString()) ?? other?.viewColumn ?? vscode.ViewColumn.Beside;
     return vscode.window.showTextDocument(text, { viewColumn, preserveFocus: true, preview: false });
   }
 
@@ -118,7 +117,7 @@ export class Outputs implements vscode.Disposable {
       const query = encodeURIComponent(JSON.stringify([document?.runbook, line]));
       const target = vscode.Uri.from({ scheme: "command", path: "mdstep.revealSource", query });
       const range = new vscode.Range(line, column, line, text.indexOf(")", column));
-      return [{ range, target, tooltip: "Go to the step" }];
+      return [Object.assign(new vscode.DocumentLink(range, target), { tooltip: "Go to the step" })];
     });
   }
 

@@ -1,38 +1,35 @@
 // The active runbook's steps, in the Explorer.
 import * as vscode from "vscode";
-import type { Step } from "../protocol";
+import type { Argument, Step } from "../protocol";
 import type { Runbooks } from "../runbooks";
 import { describe, describeRisk, LOOKS } from "./looks";
 
 export function showTree(runbooks: Runbooks): vscode.Disposable {
-  // An element is also the argument of the commands in its menu.
-  const items = new WeakMap<object, vscode.TreeItem>();
-  return vscode.window.createTreeView<object>("mdstep.steps", {
+  return vscode.window.createTreeView<StepItem>("mdstep.steps", {
     treeDataProvider: {
       onDidChangeTreeData: runbooks.onDidChange,
-      getTreeItem: (element) => items.get(element) ?? {},
+      getTreeItem: (item) => item,
       getChildren(parent) {
-        const state = runbooks.active;
-        if (parent || !state) return [];
-        return state.steps.map((step) => {
-          const element = { uri: state.uri, step: step.id };
-          items.set(element, itemOf(state.uri, step));
-          return element;
-        });
+        const state = parent ? undefined : runbooks.active;
+        return state?.steps.map((step) => new StepItem(state.uri, step));
       },
     },
   });
 }
 
-function itemOf(uri: string, step: Step): vscode.TreeItem {
-  const { icon, color } = LOOKS[step.state];
-  return {
-    id: `${uri} ${step.id}`,
-    label: `${step.number}. ${step.name}`,
-    description: describe(step),
-    tooltip: [step.section, describeRisk(step.risk), step.label].filter(Boolean).join(" · "),
-    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(step.edited ? LOOKS.idle.color : color)),
-    contextValue: step.state,
-    command: { title: "Go to the step", command: "mdstep.reveal", arguments: [uri, step.line + 1] },
-  };
+export class StepItem extends vscode.TreeItem {
+  /** For the commands in its menu. */
+  readonly argument: Argument;
+
+  constructor(uri: string, step: Step) {
+    super(`${step.number}. ${step.name}`);
+    const { icon, color } = LOOKS[step.state];
+    this.argument = { uri, step: step.id };
+    this.id = `${uri} ${step.id}`;
+    this.description = describe(step);
+    this.tooltip = [step.section, describeRisk(step.risk), step.label].filter(Boolean).join(" · ");
+    this.iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(step.edited ? LOOKS.idle.color : color));
+    this.contextValue = step.state;
+    this.command = { title: "Go to the step", command: "mdstep.reveal", arguments: [uri, step.line + 1] };
+  }
 }

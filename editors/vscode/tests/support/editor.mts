@@ -7,7 +7,7 @@ import * as path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
 
-const TIMEOUT_MS = 90_000;
+const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 90_000);
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,

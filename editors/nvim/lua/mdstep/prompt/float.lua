@@ -121,7 +121,7 @@ function M.open(float, answer)
     width = width,
     height = 1,
     style = 'minimal',
-    border = vim.o.winborder ~= '' and vim.o.winborder ~= 'none' and vim.o.winborder or 'rounded',
+    border = (vim.o.winborder == '' or vim.o.winborder == 'none') and 'rounded' or nil, -- A title needs one.
     title = float.title,
   })
   -- No setting of the user's may hide a part of the script.

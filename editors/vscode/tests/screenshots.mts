@@ -1,0 +1,73 @@
+// Makes the README's pictures from real editors: .ci/suites/editors screenshots
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import * as path from "node:path";
+import type { Locator, Page } from "playwright-core";
+import { Editor, variable } from "./support/editor.mts";
+
+const STEPS = ["1. Make a virtualenv", "2. Start the server", "3. Query it"];
+const guide = readFileSync("../tests/guide.md", "utf8");
+const editor = new Editor();
+
+async function save(name: string, view: Page | Locator): Promise<void> {
+  const file = path.resolve("../../docs/images", `${name}.png`);
+  execFileSync("pngquant", ["--force", "--strip", "--nofs", "--output", file, "128", "-"], {
+    input: await view.screenshot(),
+  });
+}
+
+async function pictureVsCode(): Promise<void> {
+  await editor.open("setup.md");
+  await editor.page.locator(".pane-header", { hasText: "Runbook Steps" }).click();
+  await editor.line("source .venv").click();
+  for (const step of STEPS) {
+    await editor.page.keyboard.press("Shift+Enter");
+    await editor.choose(step, "y");
+    await editor.output(`## ${step}`).waitFor();
+    await editor.idle();
+  }
+  await editor.line("rm -rf .venv").click({ position: { x: 4, y: 8 } });
+  await editor.command("Show or Focus Hover");
+  await editor.page.locator(".monaco-hover", { hasText: "mdstep" }).first().waitFor();
+  await save("vscode", editor.page);
+  await editor.command("mdstep: Reset the Shell");
+  await editor.command("View: Close All Editor Groups");
+}
+
+/** VS Code's terminal is only the terminal emulator here. */
+async function pictureNeovim(): Promise<void> {
+  const { page } = editor;
+  const see = (text: string | RegExp) => page.locator(".xterm-rows", { hasText: text }).waitFor();
+  await editor.command("View: Toggle Primary Side Bar Visibility");
+  await editor.command("Terminal: Create New Terminal in Editor Area");
+  await see(/[$#]/);
+  const options = `--cmd 'set rtp^=${path.resolve("../nvim")} termguicolors noswapfile' +6`;
+  await page.keyboard.type(`exec ${variable("NEOVIM")} --clean ${options} setup.md\n`);
+  await see("step 1");
+  for (const step of STEPS) {
+    await page.keyboard.type(":Mdstep advance\n");
+    await see(`· ${step}`);
+    await page.keyboard.press("y");
+    await see(new RegExp(`step ${step.slice(0, 1)} · \\w+ risk · passed`));
+  }
+  await page.keyboard.type(":Mdstep run\n");
+  await see("· 4. Stop it");
+  await save("neovim", page.locator(".xterm-screen"));
+}
+
+try {
+  await editor.start({
+    files: { "setup.md": guide },
+    settings: {
+      "editor.fontSize": 13,
+      "terminal.integrated.fontSize": 13,
+      "breadcrumbs.enabled": false,
+      "editor.wordWrap": "on",
+    },
+    viewport: { width: 1360, height: 860 },
+  });
+  await pictureVsCode();
+  await pictureNeovim();
+} finally {
+  await editor.stop();
+}
