@@ -64,3 +64,13 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
+
+pub fn risk_style(risk: crate::audit::Risk) -> Style {
+    use crate::audit::Risk;
+    match risk {
+        Risk::Low => GREEN,
+        Risk::Medium => Style::new(),
+        Risk::High => YELLOW.bold(),
+        Risk::Blocked => RED.bold(),
+    }
+}

@@ -16,6 +16,8 @@ pub struct Proposal {
     pub origin: Origin,
     /// The label of the target. A shell refuses what was approved for another.
     pub target: String,
+    /// The document, not the user, sends it to another host.
+    pub leaves_machine: bool,
     /// A folder for this script alone; the shell returns from it afterwards.
     pub cwd: Option<String>,
     /// The command that runs the script in place of bash.
@@ -84,7 +86,10 @@ impl Proposal {
         if let Some(cwd) = &self.cwd {
             context.enter(cwd);
         }
-        let audit = audit::audit_script(&self.script, self.interpreter.as_deref(), policy, context);
+        let mut audit = audit::audit_script(&self.script, self.interpreter.as_deref(), policy, context);
+        if self.leaves_machine {
+            audit.risk = audit.risk.max(Risk::Medium);
+        }
         let parts = [Some(&self.script), Some(&self.target), self.cwd.as_ref(), self.interpreter.as_ref()];
         let hash = text::sha256(parts.map(|part| part.map_or("", String::as_str)).join("\0"));
         Audited { proposal: self, audit, hash }

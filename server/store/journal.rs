@@ -1,1 +1,238 @@
-//! Progress of a run, for resuming it.
+//! The progress of a runbook's last run, as JSON Lines, so that it can be resumed after a failure or a crash.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use super::logs::Subject;
+use crate::config::Settings;
+use crate::error::{Error, Result};
+use crate::secrets::Masker;
+use crate::syntax::ShellState;
+use crate::text::{self, shell_quote};
+
+const VERSION: u64 = 1;
+
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Record {
+    Begin { version: u64, scope: Scope },
+    Started { id: String },
+    Failed { id: String },
+    /// Passed, skipped, or failed and gone past.
+    Done { id: String, target: String, change: StateChange, inputs: BTreeMap<String, String> },
+    Complete,
+}
+
+/// What the run set out to do.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Scope {
+    /// Ids of the steps that it took, and of those that it did not. A step in neither is new or edited.
+    pub inside: BTreeSet<String>,
+    pub outside: BTreeSet<String>,
+    pub tabs: Vec<String>,
+    pub hosts: BTreeMap<String, String>,
+}
+
+/// How a shell's state changed. `None` removes a name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StateChange {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// As `declare` commands.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Option<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, Option<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, Option<String>>,
+    /// Variables, functions and aliases that were set but are not stored, since they hold a secret.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub withheld: BTreeSet<String>,
+    /// The changed variables' values, since quoting can hide a secret in a declaration. Never stored.
+    #[serde(skip)]
+    values: BTreeMap<String, String>,
+}
+
+/// A journal, read back.
+#[derive(Debug, Default)]
+pub struct Past {
+    pub scope: Scope,
+    pub done: BTreeSet<String>,
+    /// Started, with no end on record.
+    pub cut_off: BTreeSet<String>,
+    /// For each target's label.
+    pub state: BTreeMap<String, StateChange>,
+    /// The id of the step that set each withheld name.
+    pub set_by: BTreeMap<String, String>,
+    pub inputs: BTreeMap<String, String>,
+    pub complete: bool,
+}
+
+impl Journal {
+    pub fn path(settings: &Settings, subject: &Subject) -> Option<PathBuf> {
+        let file = subject.file.as_ref().map(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
+        let key = file.map(|file| file.to_string_lossy().into_owned()).or(subject.url.clone()).or(subject.cache_key.clone())?;
+        Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
+    }
+
+    /// Starts afresh.
+    pub fn begin(path: &Path, scope: Scope) -> Result<Self> {
+        // Reading first refuses a newer format, which must stay as it is.
+        Past::read(path)?;
+        let mut journal = Self::open(path)?;
+        journal.file.set_len(0).map_err(|error| cannot_write(path, &error))?;
+        journal.write(&Record::Begin { version: VERSION, scope })?;
+        Ok(journal)
+    }
+
+    /// Adds to an unfinished run, or else starts afresh.
+    pub fn extend(path: &Path) -> Result<Self> {
+        if Past::read(path)?.is_none_or(|past| past.complete) {
+            return Self::begin(path, Scope::default());
+        }
+        let mut journal = Self::open(path)?;
+        // A crash may have left half a line.
+        journal.file.write_all(b"\n").map_err(|error| cannot_write(path, &error))?;
+        Ok(journal)
+    }
+
+    pub fn write(&mut self, record: &Record) -> Result<()> {
+        let mut line = serde_json::to_vec(record).map_err(|error| cannot_write(&self.path, &error))?;
+        line.push(b'\n');
+        self.file.write_all(&line).map_err(|error| {
+            // A journal that lacks its end would repeat steps on resume without saying so.
+            let _ = std::fs::remove_file(&self.path);
+            cannot_write(&self.path, &error)
+        })
+    }
+
+    fn open(path: &Path) -> Result<Self> {
+        Ok(Self { file: files::append_private(path).map_err(|error| cannot_write(path, &error))?, path: path.to_owned() })
+    }
+}
+
+impl Past {
+    /// `None` if there is no journal.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Ok(bytes) = std::fs::read(path) else { return Ok(None) };
+        let mut lines = bytes.split(|&byte| byte == b'\n').peekable();
+        let header = lines.peek().and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
+        match header.and_then(|header| header["version"].as_u64()) {
+            None => return Ok(None),
+            Some(..=VERSION) => {}
+            Some(_) => {
+                let path = path.display();
+                return Err(Error::unavailable(format!("{path} is from a newer mdstep, so this run cannot be resumed. Upgrade.")));
+            }
+        }
+        let mut past = Self::default();
+        lines.filter_map(|line| serde_json::from_slice(line).ok()).for_each(|record| past.apply(record));
+        Ok(Some(past))
+    }
+
+    fn apply(&mut self, record: Record) {
+        match record {
+            Record::Begin { scope, .. } => self.scope = scope,
+            Record::Started { id } => {
+                self.done.remove(&id);
+                self.cut_off.insert(id);
+            }
+            Record::Failed { id } => {
+                self.cut_off.remove(&id);
+            }
+            Record::Done { id, target, change, inputs } => {
+                self.set_by.extend(change.withheld.iter().map(|name| (name.clone(), id.clone())));
+                self.state.entry(target).or_default().merge(change);
+                self.inputs.extend(inputs);
+                self.cut_off.remove(&id);
+                self.done.insert(id);
+            }
+            Record::Complete => self.complete = true,
+        }
+    }
+}
+
+impl StateChange {
+    pub fn between(before: &ShellState, after: &ShellState) -> Self {
+        let mut variables = changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
+        // `cd` sets these.
+        variables.retain(|name, _| name != "PWD" && name != "OLDPWD");
+        Self {
+            cwd: (before.cwd != after.cwd).then(|| after.cwd.clone()),
+            values: variables.keys().filter_map(|name| Some((name.clone(), after.value(name)?.to_owned()))).collect(),
+            variables,
+            functions: changed(&before.functions, &after.functions, String::clone),
+            aliases: changed(&before.aliases, &after.aliases, String::clone),
+            withheld: BTreeSet::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cwd.is_none() && self.variables.is_empty() && self.functions.is_empty() && self.aliases.is_empty()
+    }
+
+    /// Takes out every definition that holds a secret, and returns the variables among them with their values.
+    pub fn withhold_secrets(&mut self, masker: &Masker) -> Vec<(String, String)> {
+        let Self { variables, functions, aliases, withheld, values, .. } = self;
+        for definitions in [variables, functions, aliases] {
+            definitions.retain(|name, definition| {
+                let is_secret = definition.iter().chain(values.get(name)).any(|text| masker.holds_secret(text));
+                if is_secret {
+                    withheld.insert(name.clone());
+                }
+                !is_secret
+            });
+        }
+        withheld.iter().filter_map(|name| values.remove_entry(name)).collect()
+    }
+
+    /// The commands that make this change.
+    pub fn script(&self) -> String {
+        let mut lines = Vec::new();
+        let unset = |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
+        lines.extend(self.cwd.iter().map(|cwd| format!("cd -- {}", shell_quote(cwd))));
+        lines.extend(self.variables.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -v", name))));
+        lines.extend(self.functions.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -f", name))));
+        lines.extend(self.aliases.iter().map(|(name, text)| match text {
+            Some(text) => format!("alias -- {}={}", shell_quote(name), shell_quote(text)),
+            None => unset("unalias --", name),
+        }));
+        lines.iter().map(|line| format!("{}\n", line.trim_end_matches('\n'))).collect()
+    }
+
+    fn merge(&mut self, later: Self) {
+        self.cwd = later.cwd.or(self.cwd.take());
+        let pairs = [(&mut self.variables, later.variables), (&mut self.functions, later.functions), (&mut self.aliases, later.aliases)];
+        for (definitions, later_definitions) in pairs {
+            definitions.retain(|name, _| !later.withheld.contains(name));
+            self.withheld.retain(|name| !later_definitions.contains_key(name));
+            definitions.extend(later_definitions);
+        }
+        self.withheld.extend(later.withheld);
+    }
+}
+
+fn changed<T: PartialEq>(
+    before: &BTreeMap<String, T>,
+    after: &BTreeMap<String, T>,
+    definition: impl Fn(&T) -> String,
+) -> BTreeMap<String, Option<String>> {
+    let set = after.iter().filter(|(name, now)| before.get(*name) != Some(now)).map(|(name, now)| (name, Some(definition(now))));
+    let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name, None));
+    set.chain(removed).map(|(name, definition)| (name.clone(), definition)).collect()
+}
+
+fn cannot_write(path: &Path, error: &dyn std::error::Error) -> Error {
+    Error::unavailable(format!("Cannot write {}: {error}. This run cannot be resumed.", path.display()))
+}

@@ -1,0 +1,254 @@
+//! Runs an approved script in its target's shell, and works out what came of it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::flow::{Flow, Halt, Run};
+use super::inputs::is_identifier;
+use super::recorder::Recorder;
+use super::task::Task;
+use super::{Event, Outcome, StepResult};
+use crate::audit::{self, Context, Policy};
+use crate::document::Document;
+use crate::error::{Exit, Result};
+use crate::gate::Approved;
+use crate::shell::{Controls, Ending, Observer, Shell, ShellOptions, StepEnd};
+use crate::store::journal::StateChange;
+use crate::syntax::ShellState;
+use crate::target::Target;
+
+/// The most of a step's output that later steps can use as a variable.
+const MAX_OUTPUT_VARIABLE: usize = 64 << 10;
+
+pub(super) struct LiveShell {
+    pub target: Target,
+    pub shell: Shell,
+    /// What the audit has learnt from the scripts so far.
+    pub context: Context,
+    /// The state that it started with, and the one after its last step that is done with.
+    pub initial: Arc<ShellState>,
+    pub settled: Arc<ShellState>,
+    /// How many of the document's steps `context` accounts for.
+    audited_steps: usize,
+}
+
+/// One execution of a task.
+pub(super) struct Attempt {
+    pub result: StepResult,
+    pub end: StepEnd,
+    /// 0 if it passed, otherwise what the run exits with if it stops here.
+    pub code: u8,
+}
+
+impl LiveShell {
+    /// Lets the audit know of earlier steps that ran some other time, such as one that downloaded a script.
+    pub fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
+        let Some(index) = index else { return };
+        for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
+            audit::audit_script(&step.parseable_script(), step.attributes.interpreter.as_deref(), policy, &mut self.context);
+        }
+        self.audited_steps = index + 1;
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn live_shell(&self, target: &Target) -> Option<&LiveShell> {
+        self.shells.iter().find(|live| live.target == *target)
+    }
+
+    /// A shell on this machine starts before approval, for the live audit. Other targets are not touched until after.
+    pub(super) async fn start_early(&mut self, target: &Target) -> Flow {
+        if matches!(target, Target::Local | Target::Overlay(_)) && self.live_shell(target).is_none() {
+            self.start_shell(target).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn start_shell(&mut self, target: &Target) -> Flow {
+        let settings = &self.request.settings;
+        let options = ShellOptions {
+            folder: self.session.folder.clone(),
+            bash: settings.bash_path.clone(),
+            load_rc_files: settings.load_rc_files,
+        };
+        let recorder = self.recorder("");
+        let starting = Shell::start(target, &options, self.session.controls(), recorder.observer());
+        let started = self.cancel.run_until_cancelled(starting).await;
+        recorder.finish();
+        self.front.report(Event::ProgressDone);
+        let shell = started.ok_or_else(Halt::quit)??;
+        let state = shell.state();
+        self.learn(&state);
+        let (initial, settled) = (Arc::clone(&state), state);
+        self.shells.push(LiveShell { target: target.clone(), shell, context: Context::default(), initial, settled, audited_steps: 0 });
+        Ok(())
+    }
+
+    pub(super) async fn close_shell(&mut self, target: &Target) {
+        let Some(at) = self.shells.iter().position(|live| live.target == *target) else { return };
+        self.shells.remove(at).shell.close().await;
+        let mut memory = self.session.memory.lock();
+        memory.passed.clear();
+        memory.state = None;
+    }
+
+    pub(super) async fn bury_dead_shells(&mut self) {
+        while let Some(dead) = self.shells.iter().find(|live| !live.shell.is_alive()).map(|live| live.target.clone()) {
+            self.front.warn(&format!("The shell on {} has ended, and its state is lost. A new one will start.", dead.label()));
+            self.close_shell(&dead).await;
+        }
+    }
+
+    pub(super) fn recorder(&self, step: &str) -> Arc<Recorder> {
+        Recorder::new(step, &self.front, &self.session.masker, self.request.settings.max_output_bytes)
+    }
+
+    /// The nearest of the step's, the flag's and the run's limits.
+    pub(super) fn timeout(&self, task: &Task) -> Option<Duration> {
+        let own = [task.attributes.timeout, self.request.settings.step_timeout].into_iter().flatten();
+        own.filter(|limit| !limit.is_zero()).chain(self.time_left).min()
+    }
+
+    pub(super) fn announce(&mut self, task: &Task, approved: &Approved) -> StepResult {
+        let result = StepResult {
+            risk: approved.risk(),
+            approved_by: Some(approved.approver()),
+            notes: Vec::new(),
+            ..self.result_without_running(task, Outcome::Unknown, "")
+        };
+        self.note_exports(task);
+        self.journal_start(task);
+        let background = task.attributes.background;
+        self.front.report(Event::StepStarted { step: &task.step, script: &result.script, target: &result.target, background });
+        result
+    }
+
+    pub(super) async fn execute(&mut self, task: &Task, approved: &Approved, context: &Context) -> Flow<Attempt> {
+        self.check_cancelled()?;
+        let mut result = self.announce(task, approved);
+        let (recorder, timeout) = (self.recorder(&task.step.id), self.timeout(task));
+        let (session, cancel) = (self.session, self.cancel.clone());
+        let Some(live) = self.shells.iter_mut().find(|live| live.target == task.target) else {
+            return Err(Halt::failure(Exit::Unavailable.code(), "The shell has ended. Run the step again.".to_owned()));
+        };
+        live.context = context.clone();
+        session.set_foreground(Some(task.step.to_string()));
+        let start = Instant::now();
+        let end = run_until(&cancel, &mut live.shell, &session.controls, approved, timeout, recorder.observer()).await;
+        result.duration = start.elapsed();
+        session.set_foreground(None);
+        let state = live.shell.state();
+        let end = end.unwrap_or_else(|error| {
+            result.notes.push(error.message);
+            StepEnd { ending: Ending::Unknown, pipeline_failures: Vec::new(), shell_lost: !live.shell.is_alive() }
+        });
+        self.time_left = self.time_left.map(|left| left.saturating_sub(result.duration));
+        self.learn(&state);
+
+        let output = recorder.finish();
+        let mut code = judge(&mut result, &end, timeout);
+        if code == 0 {
+            self.keep_output(task, &output);
+            code = self.check_expectation(task, &output, &mut result);
+        } else {
+            result.notes.extend(task.target.explain_failure(&output));
+        }
+        result.output = session.masker.mask(&output);
+        result.script = session.masker.mask(&result.script);
+        if end.shell_lost {
+            self.replace_lost_shell(&task.target).await;
+        }
+        Ok(Attempt { result, end, code })
+    }
+
+    /// Only clean-up steps can follow, and they need the folder and variables that they were written for.
+    async fn replace_lost_shell(&mut self, target: &Target) {
+        if let Some(live) = self.live_shell(target) {
+            self.restore.insert(target.label(), StateChange::between(&live.initial, &live.settled));
+        }
+        self.close_shell(target).await;
+    }
+
+    fn learn(&self, state: &Arc<ShellState>) {
+        let mut memory = self.session.memory.lock();
+        let known = memory.state.replace(Arc::clone(state)).unwrap_or_default();
+        for (name, variable) in state.variables.iter().filter(|(name, variable)| known.variables.get(*name) != Some(variable)) {
+            self.session.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+        }
+    }
+
+    /// Runme keeps the last output in `$__`, and that of a step with an upper-case name under that name.
+    fn keep_output(&self, task: &Task, output: &str) {
+        if task.internal {
+            return;
+        }
+        let value = output[..output.floor_char_boundary(MAX_OUTPUT_VARIABLE)].trim_end_matches('\n').replace('\0', "");
+        let named = task.attributes.name.as_deref().filter(|name| is_identifier(name) && *name == name.to_ascii_uppercase());
+        for name in named.into_iter().chain(["__"]) {
+            self.session.masker.add_variable(name, &value);
+            self.session.memory.lock().outputs.insert(name.to_owned(), value.clone());
+        }
+    }
+
+    fn check_expectation(&self, task: &Task, output: &str, result: &mut StepResult) -> u8 {
+        let Some(expectation) = task.source(self.document).and_then(|step| step.expectation.as_ref()) else { return 0 };
+        // An expectation that was recorded from masked output holds the mask.
+        let Err(diff) = expectation.check(output).or_else(|_| expectation.check(&self.session.masker.mask(output))) else { return 0 };
+        let line = self.document.line(expectation.span.start);
+        result.outcome = Outcome::Failed;
+        result.notes.push(self.session.masker.mask(&format!("Its output differs from what line {line} expects:\n{diff}")));
+        Exit::Mismatch.code()
+    }
+}
+
+/// Runs a script, and interrupts it if `cancel` fires.
+pub(super) async fn run_until(
+    cancel: &CancellationToken,
+    shell: &mut Shell,
+    controls: &Controls,
+    approved: &Approved,
+    timeout: Option<Duration>,
+    observer: Observer,
+) -> Result<StepEnd> {
+    let mut running = std::pin::pin!(shell.run(approved, timeout, observer));
+    tokio::select! {
+        biased;
+        end = &mut running => return end,
+        () = cancel.cancelled() => {}
+    }
+    // The step may not have reached the foreground yet, so the interrupt is repeated.
+    loop {
+        controls.interrupt();
+        if let Ok(end) = tokio::time::timeout(Duration::from_secs(1), &mut running).await {
+            return end;
+        }
+    }
+}
+
+/// Fills in the outcome, status and notes, and returns the exit code that they stand for.
+pub(super) fn judge(result: &mut StepResult, end: &StepEnd, timeout: Option<Duration>) -> u8 {
+    let (outcome, status, code, note) = match end.ending {
+        Ending::Status(0) => (Outcome::Passed, Some(0), 0, None),
+        Ending::Status(status) => (Outcome::Failed, Some(status), u8::try_from(status).unwrap_or(u8::MAX), None),
+        Ending::Interrupted => (Outcome::Failed, None, Exit::Interrupted.code(), Some("It was interrupted.".to_owned())),
+        Ending::TimedOut => {
+            let limit = humantime::format_duration(Duration::from_millis(timeout.unwrap_or_default().as_millis() as u64));
+            (Outcome::Failed, None, Exit::Timeout.code(), Some(format!("It timed out after {limit}.")))
+        }
+        Ending::Unknown => {
+            let note = "Contact with the shell was lost, so it may or may not have finished. Check before running it again.";
+            (Outcome::Unknown, None, Exit::Unavailable.code(), Some(note.to_owned()))
+        }
+    };
+    (result.outcome, result.status) = (outcome, status);
+    result.notes.extend(note);
+    if let Some(status) = end.pipeline_failures.first() {
+        result.notes.push(format!("Warning: a command early in a pipeline failed with status {status}."));
+    }
+    if end.shell_lost {
+        result.notes.push("The shell ended, so its folder, variables and functions are lost.".to_owned());
+    }
+    code
+}

@@ -1,0 +1,254 @@
+//! Gives a step the values it needs: inputs, `--var`, earlier output and variables that nothing sets.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::flow::{Flow, Halt, Run};
+use super::task::Task;
+use super::{Detail, RunRequest, StepRef};
+use crate::document::{FreeVariable, Input, InputValue};
+use crate::error::{Error, Result};
+use crate::secrets::{Masker, is_secret_name};
+use crate::syntax::noninteractive;
+use crate::text::{self, shell_quote};
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub values: BTreeMap<String, InputValue>,
+    /// Variables that a resumed run was given again, since the journal holds no secrets.
+    pub secrets_to_restore: Vec<(String, String)>,
+    /// (target, name) of the values that have been exported, or whose absence was dealt with.
+    settled: HashSet<(String, String)>,
+    free_variables: std::sync::OnceLock<Vec<Vec<FreeVariable>>>,
+}
+
+impl Inputs {
+    pub fn given(request: &RunRequest, masker: &Masker) -> Self {
+        let mut inputs = Self::default();
+        for (name, text) in &request.options.variables {
+            let declared = request.document.inputs.iter().find(|input| input.name == *name);
+            inputs.set(name, text.clone(), declared.is_some_and(|input| input.secret) || is_secret_name(name), masker);
+        }
+        inputs
+    }
+
+    pub fn set(&mut self, name: &str, text: String, secret: bool, masker: &Masker) {
+        if secret {
+            masker.add(&text);
+        }
+        let secret = secret || masker.holds_secret(&text);
+        self.values.insert(name.to_owned(), InputValue { text, secret });
+    }
+}
+
+impl Run<'_> {
+    /// Completes the task's script, or returns an earlier step that the user wants to run first.
+    pub(super) async fn prepare(&mut self, task: &mut Task) -> Flow<Option<Task>> {
+        self.start_early(&task.target).await?;
+        if let Some(earlier) = self.check_free_variables(task).await? {
+            return Ok(Some(earlier));
+        }
+        for input in self.missing_inputs(task) {
+            self.obtain(&input, &task.step).await?;
+        }
+        self.fill(task)?;
+        Ok(None)
+    }
+
+    /// Settles every input now, because nobody is watching later.
+    pub(super) async fn gather_inputs(&mut self) -> Result<()> {
+        let here = |task: &&Task| !self.is_beyond_rehearsal(task);
+        let needs = |task: &Task| self.missing_inputs(task).into_iter().map(|input| (input, task.step.clone())).collect::<Vec<_>>();
+        for (input, step) in self.agenda.tasks().filter(here).flat_map(needs).collect::<Vec<_>>() {
+            if !self.inputs.values.contains_key(&input.name) {
+                self.obtain(&input, &step).await?;
+            }
+        }
+        for input in self.document.inputs.iter().filter(|input| !input.choices.is_empty()) {
+            if self.inputs.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
+                return Err(Error::bad_input(format!("--var {} must be one of: {}.", input.name, input.choices.join(", "))));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn missing_inputs(&self, task: &Task) -> Vec<Input> {
+        let names = task.source(self.document).map_or(&[][..], |step| &step.inputs);
+        let describe = |name: &String| {
+            let declared = self.document.inputs.iter().find(|input| input.name == *name).cloned();
+            declared.unwrap_or_else(|| Input { name: name.clone(), ..Input::default() })
+        };
+        names.iter().filter(|name| !self.inputs.values.contains_key(*name)).map(describe).collect()
+    }
+
+    /// Applies inputs and rewrites. They come before the audit, so what is approved is what runs.
+    pub(super) fn fill(&self, task: &mut Task) -> Result<()> {
+        if let Some(step) = task.source(self.document) {
+            if let Some(input) = self.missing_inputs(task).first() {
+                return Err(missing(input, &task.step));
+            }
+            let filled = self.document.fill(step, &self.inputs.values)?;
+            (task.script, task.variables) = (filled.script, filled.secrets);
+        }
+        if self.request.options.noninteractive && task.attributes.interpreter.is_none() {
+            task.script = text::apply(&task.script, &noninteractive::edits(&task.script));
+        }
+        self.export_variables(task);
+        let memory = self.session.memory.lock();
+        let used = memory.outputs.iter().filter(|(name, _)| mentions(&task.script, name));
+        task.variables.extend(used.map(|(name, output)| (name.clone(), output.clone())).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    /// The task is about to run, so its shell will hold what was exported for it.
+    pub(super) fn note_exports(&mut self, task: &Task) {
+        let names: Vec<_> = self.plain_variables(task).map(|(name, _)| (task.target.label(), name.clone())).collect();
+        self.inputs.settled.extend(names);
+    }
+
+    pub(super) fn warn_of_unused_variables(&self) {
+        for name in self.request.options.variables.keys() {
+            if !self.document.inputs.iter().any(|input| input.name == *name) && !self.document.text.contains(name) {
+                self.front.warn(&format!("--var {name} names nothing in the guide. `mdstep list` shows its inputs."));
+            }
+        }
+    }
+
+    /// Values that are no input of any step, and so become variables of each shell.
+    fn plain_variables<'s>(&'s self, task: &'s Task) -> impl Iterator<Item = (&'s String, &'s InputValue)> {
+        self.inputs.values.iter().filter(move |(name, _)| {
+            is_identifier(name)
+                && !self.document.inputs.iter().any(|input| input.name == **name)
+                && !self.inputs.settled.contains(&(task.target.label(), (*name).clone()))
+        })
+    }
+
+    fn export_variables(&self, task: &mut Task) {
+        let (mut exports, mut hidden, mut rows) = (String::new(), Vec::new(), Vec::new());
+        for (name, value) in self.plain_variables(task) {
+            if value.secret || task.attributes.interpreter.is_some() {
+                hidden.push((name.clone(), value.text.clone()));
+                rows.push((format!("${name}"), self.session.masker.mask(&value.text)));
+            } else {
+                exports += &format!("export {name}={}\n", shell_quote(&value.text));
+            }
+        }
+        task.script.insert_str(0, &exports);
+        task.variables.extend(hidden);
+        task.details.extend(rows);
+    }
+
+    async fn obtain(&mut self, input: &Input, step: &StepRef) -> Result<()> {
+        let remembered = self.session.memory.lock().inputs.get(&input.name).map(|value| value.text.clone());
+        let default = remembered.or_else(|| input.default.clone());
+        let text = match default {
+            Some(default) if !self.is_attended() => default,
+            _ if !self.front.attended() => return Err(missing(input, step)),
+            _ => self.ask_for_input(input, default).await.ok_or_else(Error::interrupted)?,
+        };
+        self.inputs.set(&input.name, text, input.secret, &self.session.masker);
+        self.session.memory.lock().inputs.extend(self.inputs.values.get_key_value(&input.name).map(|(k, v)| (k.clone(), v.clone())));
+        Ok(())
+    }
+
+    async fn ask_for_input(&self, input: &Input, default: Option<String>) -> Option<String> {
+        let mut title = format!("Value for {}", input.name);
+        if let Some(description) = &input.description {
+            title += &format!(" ({description})");
+        }
+        if !input.choices.is_empty() {
+            let options: Vec<&str> = input.choices.iter().map(String::as_str).collect();
+            return Some(input.choices[self.front.choose(&title, Detail::None, &options).await?].clone());
+        }
+        if input.secret && default.is_some() {
+            title += "; leave it empty to keep the current one";
+        }
+        loop {
+            let answer = self.front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
+            match &default {
+                _ if !answer.is_empty() => return Some(answer),
+                Some(default) => return Some(default.clone()),
+                // An empty value turns a path such as /srv/<app> into its parent.
+                None if self.front.confirm(&format!("Leave {} empty?", input.name), Detail::None).await => return Some(answer),
+                None => {}
+            }
+        }
+    }
+
+    async fn check_free_variables(&mut self, task: &Task) -> Flow<Option<Task>> {
+        let (Some(index), Some(live)) = (task.index, self.live_shell(&task.target)) else { return Ok(None) };
+        if !task.script.contains('$') {
+            return Ok(None);
+        }
+        let state = live.shell.state();
+        let free = self.inputs.free_variables.get_or_init(|| self.document.free_variables()).get(index).cloned();
+        for FreeVariable { name, set_by } in free.unwrap_or_default() {
+            let is_given = self.inputs.values.contains_key(&name)
+                || self.document.steps[index].inputs.contains(&name)
+                || self.session.memory.lock().outputs.contains_key(&name);
+            let absence = (task.target.label(), format!("${name}"));
+            if state.variables.contains_key(&name) || is_given || !self.inputs.settled.insert(absence) {
+                continue;
+            }
+            let pending = set_by.filter(|&earlier| !self.session.memory.lock().passed.contains(&self.document.steps[earlier].id));
+            match pending.map(|earlier| Task::of_step(self.document, earlier, self.request.origin)) {
+                Some(earlier) => {
+                    if let Some(earlier) = self.offer_earlier_step(task, &name, earlier).await? {
+                        return Ok(Some(earlier));
+                    }
+                }
+                None => self.offer_as_input(task, &name).await?,
+            }
+        }
+        Ok(None)
+    }
+
+    async fn offer_earlier_step(&self, task: &Task, name: &str, mut earlier: Task) -> Flow<Option<Task>> {
+        let fact = format!("${name} is not set: {} uses it, and {} sets it but has not run.", task.step, earlier.step);
+        if !self.is_attended() {
+            self.front.warn(&fact);
+            return Ok(None);
+        }
+        let first = format!("Run step {} first", earlier.step.number);
+        match self.front.choose(&fact, Detail::None, &[&first, "Continue without it", "Quit"]).await {
+            Some(0) => {
+                self.place(&mut earlier).await?;
+                Ok(Some(earlier))
+            }
+            Some(1) => Ok(None),
+            _ => Err(Halt::quit()),
+        }
+    }
+
+    async fn offer_as_input(&mut self, task: &Task, name: &str) -> Flow {
+        let fact = format!("${name} is not set, and {} uses it.", task.step);
+        if !self.is_attended() {
+            self.front.warn(&format!("{fact} Give it a value with --var {name}=VALUE."));
+            return Ok(());
+        }
+        let secret = is_secret_name(name);
+        let title = format!("{fact} Its value (empty leaves it unset)");
+        let text = self.front.line(&title, None, secret).await.ok_or_else(Halt::quit)?;
+        if !text.is_empty() {
+            self.inputs.set(name, text, secret, &self.session.masker);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name_char)
+}
+
+/// Whether `name` occurs in `script` as a whole word.
+pub(super) fn mentions(script: &str, name: &str) -> bool {
+    script.match_indices(name).any(|(at, _)| !script[..at].ends_with(is_name_char) && !script[at + name.len()..].starts_with(is_name_char))
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn missing(input: &Input, step: &StepRef) -> Error {
+    let flag = shell_quote(&input.name);
+    Error::bad_input(format!("Line {}: {step} needs the input \"{}\". Give it with --var {flag}=VALUE.", step.line, input.name))
+}

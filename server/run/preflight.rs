@@ -1,0 +1,115 @@
+//! Looks at the whole run before its first step, so that an unattended one is not left half done.
+
+use std::collections::HashMap;
+
+use super::agenda::Item;
+use super::flow::{Halt, Run};
+use super::task::Task;
+use super::{Detail, Outcome, RunSummary};
+use crate::audit::Context;
+use crate::error::{Error, Result};
+use crate::gate::{Approver, Audited, Consent};
+use crate::target::Target;
+
+/// Steps that will not be allowed to run, with the reasons.
+pub(super) type Refused = Vec<(Task, Audited, String)>;
+
+impl Run<'_> {
+    pub(super) async fn preflight(&mut self) -> Result<Option<Refused>> {
+        if self.standing == Some(Approver::AutoApprove) {
+            self.front.warn("AUTO_APPROVE is set, so steps run without asking.");
+        }
+        self.warn_of_unused_variables();
+        if !self.is_attended() {
+            self.gather_inputs().await?;
+        }
+        let previews = self.preview();
+        if !self.is_attended() && self.standing != Some(Approver::Rehearsal) {
+            let refusal = |(task, audited): (Task, Audited)| Some((self.standing_refusal(&task, &audited)?, task, audited));
+            if previews.iter().any(|(task, audited)| self.standing_refusal(task, audited).is_some()) {
+                return Ok(Some(previews.into_iter().filter_map(refusal).map(|(why, task, audited)| (task, audited, why)).collect()));
+            }
+        }
+        if self.standing.is_none() && !self.front.attended() {
+            return Err(Error::bad_input("Steps need approval and there is no terminal to ask on. Pass --yes to approve them."));
+        }
+        self.offer_network(&previews).await?;
+        Ok(None)
+    }
+
+    pub(super) fn refuse_run(&mut self, refused: Refused) -> Halt {
+        let mut reasons = Vec::new();
+        for (task, audited, reason) in refused {
+            self.agenda.items.retain(|item| !matches!(item, Item::Task(other) if other.step == task.step));
+            reasons.push(self.refuse(&task, &audited, &reason).reason);
+        }
+        let more = if reasons.len() > 1 { format!(" {} more steps are refused too.", reasons.len() - 1) } else { String::new() };
+        Error::policy(format!("Nothing was run. {}{more}", reasons.first().map_or("", String::as_str))).into()
+    }
+
+    /// What would run, as far as that is known without a shell.
+    pub(super) fn dry_run(mut self) -> RunSummary {
+        for (task, audited) in self.preview() {
+            let mut result = self.result_without_running(&task, Outcome::Skipped, "Dry run.");
+            result.risk = audited.audit().risk;
+            let reasons = audited.audit().findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.message));
+            result.notes = reasons.map(|reason| self.session.masker.mask(&reason)).collect();
+            result.notes.extend(self.standing_refusal(&task, &audited).map(|reason| format!("It would be refused: {reason}")));
+            result.notes.extend(self.missing_inputs(&task).iter().map(|input| format!("It needs the input {}.", input.name)));
+            self.summary.results.push(result);
+        }
+        self.summary
+    }
+
+    /// The tasks ahead, with the inputs that are known, each audited after the ones before it.
+    pub(super) fn preview(&self) -> Vec<(Task, Audited)> {
+        let mut contexts: HashMap<String, Context> = HashMap::new();
+        let preview = |task: &Task| {
+            let mut task = task.clone();
+            // With an input missing, the text stays as it is and is audited with its placeholders.
+            let _ = self.fill(&mut task);
+            let mut proposal = task.proposal();
+            if let Some(step) = task.source(self.document).filter(|step| step.script == task.script) {
+                proposal.script = step.parseable_script().into_owned();
+            }
+            let context = contexts.entry(proposal.target.clone()).or_default();
+            // A step's own folder is not the next step's.
+            let mut aside = proposal.cwd.is_some().then(|| context.clone());
+            let audited = proposal.audit(&self.request.policy, aside.as_mut().unwrap_or(context));
+            (task, audited)
+        };
+        self.agenda.tasks().map(preview).collect()
+    }
+
+    fn standing_refusal(&self, task: &Task, audited: &Audited) -> Option<String> {
+        match self.standing {
+            Some(by) => audited.approve(Consent::Standing { by, max_risk: self.max_risk(task) }).err().map(|why| why.to_string()),
+            None => audited.forbidden(),
+        }
+    }
+
+    /// A sandbox has no network unless the user opens it, and an install guide is useless without.
+    async fn offer_network(&mut self, previews: &[(Task, Audited)]) -> Result<()> {
+        let closed = self.target.clone();
+        let Target::Sandbox(sandbox) = &self.target else { return Ok(()) };
+        let needy = previews.iter().find(|(task, audited)| task.target == closed && audited.audit().uses_network);
+        let Some((task, _)) = needy.filter(|_| !sandbox.network) else { return Ok(()) };
+        let need = format!("The sandbox has no network, and {} uses it.", task.step);
+        if self.request.settings.sandbox_policy.is_some() {
+            self.front.warn(&format!("{need} The sandbox policy decides that."));
+            return Ok(());
+        }
+        if !self.is_attended() {
+            return Err(Error::bad_input(format!("{need} Pass --network to allow that.")));
+        }
+        let is_started = self.shells.iter().any(|live| live.target == closed);
+        let cost = if is_started { " That starts a new sandbox, without this one's state." } else { "" };
+        let answer = self.front.choose(&format!("{need} Allow it?{cost}"), Detail::None, &["Yes", "No"]).await;
+        if answer.ok_or_else(Error::interrupted)? == 0 {
+            self.session.memory.lock().network_granted = true;
+            self.close_shell(&closed).await;
+            self.place_tasks().await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Asks for a replacement of a failed or rejected step. The proposal then passes the gate like any text.
+
+use super::flow::{Flow, Halt, Run};
+use super::task::Task;
+use super::{Front, StepResult};
+use crate::error::{Error, Result};
+use crate::gate::{Approver, Consent, Origin};
+use crate::secrets::MASK;
+use crate::target::Target;
+
+/// How many steps on each side the model sees.
+const NEIGHBOURS: usize = 2;
+
+/// A failed step, masked, as a model may see it.
+#[derive(Debug, Clone, Default)]
+pub struct Failure {
+    pub task: String,
+    pub target: Target,
+    pub name: String,
+    pub script: String,
+    pub status: Option<i32>,
+    pub output: String,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+    /// Earlier proposals for this step, each with the user's feedback, the gate's refusal or how it failed.
+    pub tried: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Repair {
+    pub script: String,
+    pub diagnosis: String,
+}
+
+/// Proposes one replacement. The run loop shows it, counts the tries and notices repeats.
+#[async_trait::async_trait]
+pub trait Repairer: Send + Sync {
+    async fn propose(&self, failure: &Failure, front: &dyn Front) -> Result<Repair>;
+}
+
+/// What has been tried for one step.
+#[derive(Default)]
+pub(super) struct Tries {
+    /// The script that first failed or was rejected, and its result if it ran.
+    original: Option<(String, Option<StepResult>)>,
+    /// Later scripts, and what was wrong with each.
+    others: Vec<(String, String)>,
+    proposals: usize,
+    exit: Option<(u8, String)>,
+}
+
+impl Tries {
+    pub fn failed(&mut self, task: &Task, result: &StepResult) {
+        if task.replaces.is_none() || self.original.is_none() {
+            self.original = Some((task.script.clone(), Some(result.clone())));
+            return;
+        }
+        let last_lines: Vec<String> = result.output.lines().rev().take(10).map(|line| line.chars().take(200).collect()).collect();
+        let output: Vec<String> = last_lines.into_iter().rev().collect();
+        self.others.push((task.script.clone(), format!("It {}:\n{}", result.verdict(), output.join("\n"))));
+    }
+
+    pub fn rejected(&mut self, task: &Task, feedback: &str) {
+        self.original.get_or_insert_with(|| (task.script.clone(), None));
+        self.others.push((task.script.clone(), format!("The user rejected it. {feedback}")));
+    }
+
+    pub fn exit_with(&mut self, code: u8, reason: &str) {
+        self.exit = Some((code, reason.to_owned()));
+    }
+
+    /// How the run ends if it stops here, if the step has failed.
+    pub fn halt(&self) -> Option<Halt> {
+        self.exit.clone().map(|(code, reason)| Halt::failure(code, reason))
+    }
+
+    fn has_seen(&self, script: &str) -> bool {
+        let seen = self.original.iter().map(|(script, _)| script).chain(self.others.iter().map(|(script, _)| script));
+        seen.into_iter().any(|seen| seen.split_whitespace().eq(script.split_whitespace()))
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn repairs_unasked(&self) -> bool {
+        let wanted = self.request.options.repair || (self.request.origin == Origin::Model && !self.is_single());
+        wanted && self.request.repairer.is_some() && self.standing != Some(Approver::Rehearsal)
+    }
+
+    /// Whether a rejection leads to another proposal.
+    pub(super) fn can_rework(&self, task: &Task, feedback: &str) -> bool {
+        self.request.repairer.is_some() && !feedback.trim().is_empty() && !task.internal
+    }
+
+    /// Replaces the task's script with a proposal that the gate could allow.
+    pub(super) async fn propose_repair(&mut self, task: &mut Task, tries: &mut Tries) -> Flow {
+        let repairer = self.request.repairer.clone().ok_or_else(|| {
+            crate::model::Model::from_settings(&self.request.settings).err().unwrap_or(Error::bad_input("Repair is not available here."))
+        })?;
+        let limit = self.request.settings.max_consecutive_failures;
+        let mut refusal = None;
+        loop {
+            if tries.proposals >= limit {
+                return Err(self.give_up(refusal, format!("No repair worked in {limit} tries (MAX_CONSECUTIVE_FAILURES).")));
+            }
+            tries.proposals += 1;
+            let failure = self.failure(task, tries);
+            let proposing = repairer.propose(&failure, &*self.front);
+            let repair = self.cancel.run_until_cancelled(proposing).await.ok_or_else(Halt::quit)??;
+            if tries.has_seen(&repair.script) {
+                return Err(self.give_up(refusal, "The model proposed a script that was already tried, so repair stops.".to_owned()));
+            }
+            let mut proposed = Task { replaces: tries.original.as_ref().map(|(script, _)| script.clone()), ..task.clone() };
+            proposed.rewrite(&repair.script, Origin::Model);
+            proposed.details.retain(|(label, _)| label != "Diagnosis");
+            proposed.details.push(("Diagnosis".to_owned(), repair.diagnosis.clone()));
+            let Some(objection) = self.objection(&proposed) else {
+                if !self.is_attended() {
+                    let diff = crate::text::diff(proposed.replaces.as_deref().unwrap_or_default(), &proposed.script);
+                    let body = self.session.masker.mask(&format!("{}\n{diff}", repair.diagnosis));
+                    self.front.report(super::Event::Details { title: &format!("Repair of {}", task.step), body: &body });
+                }
+                *task = proposed;
+                return Ok(());
+            };
+            self.front.warn(&self.session.masker.mask(&format!("A proposed repair was refused: {objection}")));
+            self.log_refused_repair(&proposed, &objection);
+            tries.others.push((proposed.script, format!("It was refused: {objection}")));
+            refusal = Some(objection);
+        }
+    }
+
+    fn give_up(&self, refusal: Option<String>, reason: String) -> Halt {
+        if refusal.is_some() { Error::policy(reason) } else { Error::unavailable(reason) }.into()
+    }
+
+    /// Why a proposal is not worth showing.
+    fn objection(&mut self, proposed: &Task) -> Option<String> {
+        if proposed.script.contains(MASK) && !proposed.replaces.as_deref().unwrap_or_default().contains(MASK) {
+            return Some(format!("it holds {MASK}, which only stands for a hidden secret. Use the variable instead."));
+        }
+        let (audited, _) = self.audit_live(proposed);
+        match self.standing {
+            Some(by) => audited.approve(Consent::Standing { by, max_risk: self.max_risk(proposed) }).err().map(|why| why.to_string()),
+            None => audited.forbidden(),
+        }
+    }
+
+    fn failure(&self, task: &Task, tries: &Tries) -> Failure {
+        let mask = |text: &str| self.session.masker.mask(text);
+        let (script, result) = tries.original.as_ref().map_or((&task.script, None), |(script, result)| (script, result.as_ref()));
+        let (before, after) = match task.index {
+            Some(index) => (&self.document.steps[index.saturating_sub(NEIGHBOURS)..index], &self.document.steps[index + 1..]),
+            None => Default::default(),
+        };
+        let purpose = self.request.subject.task.as_ref().or(self.document.title.as_ref());
+        let mismatch = result.filter(|result| result.status == Some(0)).map(|result| result.notes.join("\n"));
+        Failure {
+            task: mask(purpose.unwrap_or(&task.step.name)),
+            target: task.target.clone(),
+            name: mask(&task.step.name),
+            script: mask(script),
+            status: result.and_then(|result| result.status),
+            output: mask(&mismatch.or(result.map(|result| result.output.clone())).unwrap_or_default()),
+            before: before.iter().map(|step| mask(&step.script)).collect(),
+            after: after.iter().take(NEIGHBOURS).map(|step| mask(&step.script)).collect(),
+            tried: tries.others.iter().map(|(script, fault)| (mask(script), mask(fault))).collect(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Finds the steps, sections and alternatives that a user names.
+
+use std::collections::BTreeSet;
+
+use super::Selectors;
+use crate::document::{Document, Step};
+use crate::error::{Error, Result};
+use crate::text::Span;
+
+pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Result<Span> {
+    let mut range = match (selectors.section_index, &selectors.section) {
+        (Some(index), _) => document.sections.get(index).ok_or_else(document_changed)?.span.clone(),
+        (None, Some(heading)) => find_section(document, heading)?,
+        (None, None) => 0..document.text.len(),
+    };
+    if let Some(from) = &selectors.from {
+        range.start = range.start.max(document.steps[find_step(document, from)?].span.start);
+    }
+    if let Some(to) = &selectors.to {
+        range.end = range.end.min(document.steps[find_step(document, to)?].span.end);
+    }
+    if range.start >= range.end && !document.text.is_empty() {
+        return Err(Error::bad_input("--from, --to and --section leave no step between them. Check their order."));
+    }
+    Ok(range)
+}
+
+fn find_section(document: &Document, heading: &str) -> Result<Span> {
+    let wanted = heading.trim_start_matches('#').trim().to_lowercase();
+    let found: Vec<_> = document.sections.iter().filter(|section| section.title.to_lowercase() == wanted).collect();
+    match found[..] {
+        [section] => Ok(section.span.clone()),
+        [] => {
+            let hint = nearest(heading, document.sections.iter().map(|section| section.title.as_str()));
+            Err(Error::bad_input(format!("No section is headed \"{heading}\". {}", hint.unwrap_or("Check its spelling.".into()))))
+        }
+        _ => Err(Error::bad_input(format!("{} sections are headed \"{heading}\". Use --from and --to.", found.len()))),
+    }
+}
+
+pub(super) fn find_all(document: &Document, selectors: &[String]) -> Result<BTreeSet<usize>> {
+    selectors.iter().map(|selector| find_step(document, selector)).collect()
+}
+
+pub(super) fn find_id(document: &Document, id: &str) -> Result<usize> {
+    document.steps.iter().position(|step| step.id == id).ok_or_else(document_changed)
+}
+
+/// By its `name` attribute, its number, its id or its heading, in that order.
+pub(super) fn find_step(document: &Document, selector: &str) -> Result<usize> {
+    let (number, folded) = (selector.parse().ok(), selector.to_lowercase());
+    let tests: [&dyn Fn(&Step) -> bool; 4] = [
+        &|step| step.attributes.name.as_deref() == Some(selector),
+        &|step| Some(step.number) == number,
+        &|step| step.id == selector,
+        &|step| step.name.to_lowercase() == folded,
+    ];
+    for test in tests {
+        let found: Vec<_> = document.steps.iter().enumerate().filter(|(_, step)| test(step)).collect();
+        match found[..] {
+            [] => {}
+            [(index, _)] => return Ok(index),
+            _ => {
+                let numbers = found.iter().map(|(_, step)| step.number.to_string()).collect::<Vec<_>>().join(", ");
+                return Err(Error::bad_input(format!("Steps {numbers} are all named \"{selector}\". Give a number.")));
+            }
+        }
+    }
+    let hint = nearest(selector, document.steps.iter().map(|step| step.name.as_str())).filter(|_| number.is_none());
+    let hint = hint.unwrap_or_else(|| format!("`mdstep list` shows all {}.", document.steps.len()));
+    Err(Error::bad_input(format!("There is no step \"{selector}\". {hint}")))
+}
+
+/// The label that equals `tab`, or else the only one that holds it as whole words; case is ignored.
+pub(super) fn match_label<'l>(labels: &'l [String], tab: &str) -> Option<&'l String> {
+    let words = |text: &str| {
+        let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        format!(" {} ", words.join(" ").to_lowercase())
+    };
+    labels.iter().find(|label| label.to_lowercase() == tab.to_lowercase()).or_else(|| {
+        let mut holding = labels.iter().filter(|label| words(label).contains(&words(tab)));
+        holding.next().filter(|_| holding.next().is_none())
+    })
+}
+
+fn nearest<'n>(wanted: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
+    let scored = names.map(|name| (strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase()), name));
+    let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.85).then(|| format!("Did you mean \"{name}\"?"))
+}
+
+fn document_changed() -> Error {
+    Error::bad_input("The document changed since that was offered. Ask for it again.")
+}

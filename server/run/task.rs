@@ -1,0 +1,75 @@
+//! One script on its way through a run.
+
+use super::StepRef;
+use crate::document::{Attributes, Document, Step};
+use crate::gate::{Origin, Proposal};
+use crate::target::Target;
+use crate::text;
+
+#[derive(Clone, Default)]
+pub(super) struct Task {
+    pub step: StepRef,
+    /// Its place in the document's steps, if it is one.
+    pub index: Option<usize>,
+    pub attributes: Attributes,
+    /// The document's text, until inputs, an edit or a repair replace it.
+    pub script: String,
+    /// Variables that reach the script without being part of its text: secrets and earlier steps' output.
+    pub variables: Vec<(String, String)>,
+    pub origin: Origin,
+    pub target: Target,
+    /// Rows for the approval, beyond those that follow from the attributes.
+    pub details: Vec<(String, String)>,
+    /// The script that failed, while this one is a model's repair of it.
+    pub replaces: Option<String>,
+    /// The user asked for exactly this in an editor.
+    pub requested: bool,
+    /// The run's own work, which is logged but is no result.
+    pub internal: bool,
+}
+
+impl Task {
+    pub fn of_step(document: &Document, index: usize, origin: Origin) -> Self {
+        let step = &document.steps[index];
+        Self {
+            step: StepRef::of(step, document),
+            index: Some(index),
+            attributes: step.attributes.clone(),
+            script: step.script.clone(),
+            origin,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_script(name: &str, script: &str, origin: Origin) -> Self {
+        let id = format!("script-{}", &text::sha256(script)[..12]);
+        let mut task = Self { step: StepRef { id, name: name.to_owned(), ..StepRef::default() }, ..Self::default() };
+        task.rewrite(script, origin);
+        task
+    }
+
+    pub fn source<'d>(&self, document: &'d Document) -> Option<&'d Step> {
+        document.steps.get(self.index?)
+    }
+
+    pub fn rewrite(&mut self, script: &str, origin: Origin) {
+        self.script = script.replace("\r\n", "\n");
+        if !self.script.ends_with('\n') {
+            self.script.push('\n');
+        }
+        self.origin = origin;
+        self.requested = false;
+    }
+
+    pub fn proposal(&self) -> Proposal {
+        Proposal {
+            script: self.script.clone(),
+            origin: self.origin,
+            target: self.target.label(),
+            leaves_machine: self.attributes.ssh.is_some() && matches!(self.target, Target::Ssh(_)),
+            cwd: self.attributes.cwd.clone(),
+            interpreter: self.attributes.interpreter.clone(),
+            secrets: self.variables.clone(),
+        }
+    }
+}
