@@ -3,6 +3,7 @@
 mod ask;
 mod audit;
 mod cache;
+mod completions;
 mod doctor;
 mod explain;
 mod flags;
@@ -72,12 +73,19 @@ enum Command {
     Trust(trust::Args),
     /// Check the shell, sandboxes, provider, cache and settings
     Doctor(doctor::Args),
+    /// Print shell completions, or the manual page
+    Completions(completions::Args),
     /// Start the language server
     Lsp {
         /// Use standard input and output, which is the only transport
         #[arg(long)]
         stdio: bool,
     },
+}
+
+/// Every command and flag, for the completions and the generated reference.
+pub fn command() -> clap::Command {
+    <Cli as clap::CommandFactory>::command()
 }
 
 pub fn main() -> ExitCode {
@@ -115,6 +123,7 @@ async fn dispatch(cli: Cli) -> Result<u8> {
         Command::Explain(args) => explain::main(args, globals).await,
         Command::Trust(args) => trust::main(args, globals).await,
         Command::Doctor(args) => doctor::main(args, globals).await,
+        Command::Completions(args) => completions::main(&args),
         Command::Lsp { .. } => Ok(crate::lsp::serve(globals.env_file.clone()).await),
     }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::flags::{self, Globals, PolicyFlags, given};
+use super::input;
 use super::output::{self, Format};
 use super::run::StepFlags;
 use super::terminal::Terminal;
-use super::input;
 use crate::audit::Profile;
 use crate::document::Document;
 use crate::error::Result;
@@ -36,7 +36,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let document = Arc::new(Document::parse(input::read_guide(&args.file)?.text));
     let folder = input::folder_of(&args.file);
     let network = given([("SANDBOX_NETWORK", args.network.then(|| "true".to_owned()))]);
-    let settings = globals.settings(&folder, [network, args.steps.overrides(), args.policy.overrides()].concat())?;
+    let settings =
+        globals.settings(&folder, [network, args.steps.overrides(), args.policy.overrides()].concat())?;
     let request = RunRequest {
         document,
         subject: Subject::default(),
@@ -51,7 +52,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     if args.format == Format::Json {
         terminal.show_output_on_stderr();
     }
-    let rehearsal = terminal.drive(&session, session.rehearse_quietly(request, Arc::clone(&terminal) as _)).await?;
+    let rehearsal =
+        terminal.drive(&session, session.rehearse_quietly(request, Arc::clone(&terminal) as _)).await?;
     match args.format {
         Format::Text => output::print(&visible(&rehearsal.describe()))?,
         Format::Json => output::print_json(&rehearsal.to_json())?,

@@ -23,7 +23,12 @@ pub(super) enum Item {
     /// The start of an optional section, by its index.
     Optional(usize),
     /// A block that is left out, with its task if it can be run all the same.
-    Pause { line: usize, reason: String, text: String, task: Option<Box<Task>> },
+    Pause {
+        line: usize,
+        reason: String,
+        text: String,
+        task: Option<Box<Task>>,
+    },
 }
 
 impl Agenda {
@@ -62,14 +67,22 @@ impl Run<'_> {
     pub(super) async fn draw_up_agenda(&mut self, past: Option<&Past>) -> Result<Agenda> {
         let origin = self.request.origin;
         let items = match &self.request.selection {
-            Selection::Steps(selectors) if selectors.steps.is_empty() => return self.run_all(selectors, past).await,
+            Selection::Steps(selectors) if selectors.steps.is_empty() => {
+                return self.run_all(selectors, past).await;
+            }
             Selection::Steps(selectors) => {
                 let skipped = find_all(self.document, &selectors.skip)?;
                 let wanted = find_all(self.document, &selectors.steps)?;
-                self.with_needs(wanted.difference(&skipped).map(|&index| self.task_item(index)).collect(), &skipped)?
+                self.with_needs(
+                    wanted.difference(&skipped).map(|&index| self.task_item(index)).collect(),
+                    &skipped,
+                )?
             }
             Selection::Step(id) => {
-                let task = Task { requested: true, ..Task::of_step(self.document, find_id(self.document, id)?, origin) };
+                let task = Task {
+                    requested: true,
+                    ..Task::of_step(self.document, find_id(self.document, id)?, origin)
+                };
                 self.with_needs(vec![Item::Task(Box::new(task))], &BTreeSet::new())?
             }
             Selection::Repair(id) => VecDeque::from([self.task_item(find_id(self.document, id)?)]),
@@ -85,14 +98,20 @@ impl Run<'_> {
     async fn run_all(&mut self, selectors: &Selectors, past: Option<&Past>) -> Result<Agenda> {
         let document = self.document;
         if let Some(problem) = document.problems.iter().find(|problem| problem.severity == Severity::Error) {
-            return Err(Error::bad_input(format!("Line {}: {}", document.line(problem.span.start), problem.message)));
+            return Err(Error::bad_input(format!(
+                "Line {}: {}",
+                document.line(problem.span.start),
+                problem.message
+            )));
         }
         let range = selected_range(document, selectors)?;
         let skipped = find_all(document, &selectors.skip)?;
         let chosen = self.choose_alternatives(&range, past).await?;
         let taken = |span: &Span, alternatives: &[(usize, String)]| {
             range.contains(&span.start)
-                && alternatives.iter().all(|(choice, label)| chosen.get(choice).is_none_or(|chosen| chosen == label))
+                && alternatives
+                    .iter()
+                    .all(|(choice, label)| chosen.get(choice).is_none_or(|chosen| chosen == label))
         };
 
         let mut items = Vec::new();
@@ -106,12 +125,13 @@ impl Run<'_> {
             };
             let line = document.line(step.span.start);
             self.summary.left_out.push((line, reason.clone()));
-            if step.pauses() {
+            if step.attributes.manual {
                 let task = Some(Box::new(Task::of_step(document, index, self.request.origin)));
                 items.push(Item::Pause { line, reason, text: step.script.clone(), task });
             }
         }
-        if !items.iter().any(|item| matches!(item, Item::Task(_))) && !(self.is_attended() && !items.is_empty()) {
+        // A person can still choose to run a block that a pause shows them.
+        if !items.iter().any(|item| self.is_attended() || matches!(item, Item::Task(_))) {
             return Err(nothing_to_run(document, &self.summary.left_out));
         }
         let starts: Vec<usize> = items.iter().map(|item| item.offset(document)).collect();
@@ -128,17 +148,33 @@ impl Run<'_> {
     }
 
     /// One label for each choice that the range meets. An answer holds wherever its label occurs again.
-    async fn choose_alternatives(&self, range: &Span, past: Option<&Past>) -> Result<BTreeMap<usize, String>> {
+    async fn choose_alternatives(
+        &self,
+        range: &Span,
+        past: Option<&Past>,
+    ) -> Result<BTreeMap<usize, String>> {
         let (document, given) = (self.document, &self.request.options.tabs);
-        let is_known = |tab: &&String| document.choices.iter().any(|choice| match_label(&choice.labels, tab).is_some());
+        let is_known =
+            |tab: &&String| document.choices.iter().any(|choice| match_label(&choice.labels, tab).is_some());
         if let Some(tab) = given.iter().find(|tab| !is_known(tab)) {
             let labels: Vec<_> = document.choices.iter().flat_map(|choice| choice.labels.clone()).collect();
-            let known = if labels.is_empty() { "it has none".to_owned() } else { format!("it has {}", labels.join(", ")) };
-            return Err(Error::bad_input(format!("--tab {tab} matches none of the guide's alternatives: {known}.")));
+            let known = if labels.is_empty() {
+                "it has none".to_owned()
+            } else {
+                format!("it has {}", labels.join(", "))
+            };
+            return Err(Error::bad_input(format!(
+                "--tab {tab} matches none of the guide's alternatives: {known}."
+            )));
         }
-        let mut preferred: Vec<String> = given.iter().chain(past.iter().flat_map(|past| &past.scope.tabs)).cloned().collect();
+        let mut preferred: Vec<String> =
+            given.iter().chain(past.iter().flat_map(|past| &past.scope.tabs)).cloned().collect();
         let mut chosen = BTreeMap::new();
-        for step in document.steps.iter().filter(|step| range.contains(&step.span.start) && step.skip_reason.is_none()) {
+        for step in document
+            .steps
+            .iter()
+            .filter(|step| range.contains(&step.span.start) && step.skip_reason.is_none())
+        {
             for (index, label) in &step.alternatives {
                 let choice = &document.choices[*index];
                 // Starting inside an alternative is choosing it.
@@ -148,7 +184,9 @@ impl Run<'_> {
                         Some(label) => label.clone(),
                         None if starts_inside => label.clone(),
                         None if self.request.options.dry_run => continue,
-                        None => self.ask_for_alternative(&choice.labels, document.line(choice.span.start)).await?,
+                        None => {
+                            self.ask_for_alternative(&choice.labels, document.line(choice.span.start)).await?
+                        }
                     };
                     preferred.push(answer.clone());
                     chosen.insert(*index, answer);
@@ -164,11 +202,14 @@ impl Run<'_> {
     async fn ask_for_alternative(&self, labels: &[String], line: usize) -> Result<String> {
         if !self.front.attended() {
             let labels = labels.join(", ");
-            return Err(Error::bad_input(format!("Line {line} starts alternatives. Choose one with --tab: {labels}.")));
+            return Err(Error::bad_input(format!(
+                "Line {line} starts alternatives. Choose one with --tab: {labels}."
+            )));
         }
         let options: Vec<&str> = labels.iter().map(String::as_str).collect();
         let title = format!("Line {line} starts alternatives. Which one applies?");
-        let answer = self.front.choose(&title, Detail::None, &options).await.ok_or_else(Error::interrupted)?;
+        let answer =
+            self.front.choose(&title, Detail::None, &options).await.ok_or_else(Error::interrupted)?;
         Ok(labels[answer].clone())
     }
 
@@ -189,14 +230,17 @@ impl Run<'_> {
             while let Some((index, done)) = path.pop() {
                 let Some(name) = document.steps[index].attributes.needs.get(done) else {
                     placed.insert(index);
-                    ordered.push_back(item.take_if(|_| index == root).unwrap_or_else(|| self.task_item(index)));
+                    ordered
+                        .push_back(item.take_if(|_| index == root).unwrap_or_else(|| self.task_item(index)));
                     continue;
                 };
                 path.push((index, done + 1));
                 let needed = find_step(document, name)?;
                 if path.iter().any(|&(on_path, _)| on_path == needed) {
                     let step = StepRef::of(&document.steps[needed], document);
-                    return Err(Error::bad_input(format!("The needs of {step} form a cycle. Remove one of them.")));
+                    return Err(Error::bad_input(format!(
+                        "The needs of {step} form a cycle. Remove one of them."
+                    )));
                 }
                 if !placed.contains(&needed) && !passed.contains(&document.steps[needed].id) {
                     path.push((needed, 0));
@@ -212,7 +256,11 @@ impl Run<'_> {
 }
 
 /// The optional sections that hold some of `steps`, except one that was itself asked for.
-fn optional_sections<'a>(document: &'a Document, range: &'a Span, steps: &'a [usize]) -> impl Iterator<Item = usize> + 'a {
+fn optional_sections<'a>(
+    document: &'a Document,
+    range: &'a Span,
+    steps: &'a [usize],
+) -> impl Iterator<Item = usize> + 'a {
     let mut covered_until = 0;
     document.sections.iter().enumerate().filter_map(move |(index, section)| {
         let Span { start, end } = section.span;
@@ -227,15 +275,22 @@ fn optional_sections<'a>(document: &'a Document, range: &'a Span, steps: &'a [us
 }
 
 fn nothing_to_run(document: &Document, left_out: &[(usize, String)]) -> Error {
-    let not_a_step = document.blocks.iter().find_map(|block| Some((document.line(block.span.start), block.left_out.clone()?)));
+    let not_a_step = document
+        .blocks
+        .iter()
+        .find_map(|block| Some((document.line(block.span.start), block.left_out.clone()?)));
     let stop = |reason: &str| reason.trim_end_matches('.').to_owned();
     Error::bad_input(match (left_out.first(), not_a_step) {
         (Some((line, reason)), _) => {
-            format!("No steps to run: line {line} is left out ({}). Ask for a step with --step.", stop(reason))
+            format!(
+                "No steps to run: line {line} is left out ({}). Ask for a step with --step.",
+                stop(reason)
+            )
         }
         _ if !document.steps.is_empty() => "No steps are selected. `mdstep list` shows them all.".to_owned(),
-        (None, Some((line, reason))) => format!("No steps to run: line {line} is left out ({}).", stop(&reason)),
+        (None, Some((line, reason))) => {
+            format!("No steps to run: line {line} is left out ({}).", stop(&reason))
+        }
         (None, None) => "No steps to run. Put commands in a fence tagged sh or bash.".to_owned(),
     })
 }
-

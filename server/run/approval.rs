@@ -43,13 +43,17 @@ impl Run<'_> {
                     self.start_shell(&task.target).await?;
                     continue;
                 }
-                Some(Err(refusal)) if !self.is_attended() => return Err(self.refuse(task, &audited, &refusal.to_string())),
+                Some(Err(refusal)) if !self.is_attended() => {
+                    return Err(self.refuse(task, &audited, &refusal.to_string()));
+                }
                 _ => accepted = None,
             }
 
             let decision = self.front.approve(&self.describe(task, &audited)).await;
-            if let (Some(reason), Decision::Run(_) | Decision::ApproveRest(_) | Decision::Quit | Decision::Reject(_)) =
-                (audited.forbidden(), &decision)
+            if let (
+                Some(reason),
+                Decision::Run(_) | Decision::ApproveRest(_) | Decision::Quit | Decision::Reject(_),
+            ) = (audited.forbidden(), &decision)
             {
                 return Err(Halt { failed: false, ..self.refuse(task, &audited, &reason) });
             }
@@ -62,13 +66,18 @@ impl Run<'_> {
                     self.approve_the_rest().await?;
                     accepted = Some((hash, risk));
                 }
-                Decision::Edit(script) if script.trim() == task.script.trim() || script.trim().is_empty() => {}
+                Decision::Edit(script) if script.trim() == task.script.trim() || script.trim().is_empty() => {
+                }
                 Decision::Edit(script) => task.rewrite(&script, Origin::Edit),
                 Decision::Rehearse => self.rehearse_task(task).await,
                 Decision::Skip => return Ok(Verdict::Skipped),
                 Decision::Reject(feedback) => return Ok(Verdict::Rejected(feedback)),
                 Decision::Finish => {
-                    return Err(Halt { code: Exit::Done.code(), reason: "Finished at your request.".to_owned(), failed: false });
+                    return Err(Halt {
+                        code: Exit::Done.code(),
+                        reason: "Finished at your request.".to_owned(),
+                        failed: false,
+                    });
                 }
                 Decision::Quit => return Err(Halt::quit()),
             }
@@ -120,13 +129,18 @@ impl Run<'_> {
             return Some(Consent::Standing { by, max_risk: self.max_risk(task) });
         }
         // A repair did not exist when the rest was approved, and an edit is being watched.
-        if let Some(high) = self.rest.as_ref().filter(|_| task.replaces.is_none() && task.origin != Origin::Edit) {
+        if let Some(high) =
+            self.rest.as_ref().filter(|_| task.replaces.is_none() && task.origin != Origin::Edit)
+        {
             let max_risk = if high.contains(&task.step.id) { Risk::High } else { Risk::Medium };
             return Some(Consent::Standing { by: Approver::ApproveRest, max_risk });
         }
         // The click showed the script, but not where the document sends it.
-        let is_plain = task.attributes.cwd.is_none() && task.attributes.interpreter.is_none() && task.target == self.target;
-        (task.requested && is_plain).then_some(Consent::Standing { by: Approver::Request, max_risk: Risk::Low })
+        let is_plain = task.attributes.cwd.is_none()
+            && task.attributes.interpreter.is_none()
+            && task.target == self.target;
+        (task.requested && is_plain)
+            .then_some(Consent::Standing { by: Approver::Request, max_risk: Risk::Low })
     }
 
     async fn approve_the_rest(&mut self) -> Flow {
@@ -139,9 +153,12 @@ impl Run<'_> {
                 let reasons: String = reasons.map(|finding| format!("# {}\n", finding.message)).collect();
                 format!("# Line {}, {}\n{reasons}{}", task.step.line, task.step, task.script)
             };
-            let list = Detail::Text(self.session.masker.mask(&ahead.iter().map(entry).collect::<Vec<_>>().join("\n")));
+            let list = Detail::Text(
+                self.session.masker.mask(&ahead.iter().map(entry).collect::<Vec<_>>().join("\n")),
+            );
             let title = "These high-risk steps lie ahead. Are they approved too?";
-            if self.front.choose(title, list, &["Yes", "No, ask at each"]).await.ok_or_else(Halt::quit)? == 0 {
+            if self.front.choose(title, list, &["Yes", "No, ask at each"]).await.ok_or_else(Halt::quit)? == 0
+            {
                 included.extend(ahead.into_iter().map(|(task, _)| task.step.id));
             }
         }
@@ -160,11 +177,15 @@ impl Run<'_> {
             (Some(cwd), Some(_)) => Path::new(start).join(cwd).display().to_string(),
         };
         let mut details = task.details.clone();
-        details.extend(task.attributes.interpreter.clone().map(|command| ("Interpreter".to_owned(), command)));
-        details.extend(task.attributes.background.then(|| ("Runs".to_owned(), "in the background".to_owned())));
+        details
+            .extend(task.attributes.interpreter.clone().map(|command| ("Interpreter".to_owned(), command)));
+        details
+            .extend(task.attributes.background.then(|| ("Runs".to_owned(), "in the background".to_owned())));
         if let Some(state) = &state {
             let is_local = task.target == Target::Local;
-            details.extend(audit.platforms.iter().map(|&used| platform::describe(used, &task.script, state, is_local)));
+            details.extend(
+                audit.platforms.iter().map(|&used| platform::describe(used, &task.script, state, is_local)),
+            );
         }
         let prose = task.source(self.document).and_then(|step| self.document.text.get(step.prose.clone()));
         Approval {
@@ -174,14 +195,17 @@ impl Run<'_> {
             hash: audited.hash().to_owned(),
             origin: task.origin,
             risk: audit.risk,
-            findings: audit.findings.iter().map(|f| Finding { message: masker.mask(&f.message), ..f.clone() }).collect(),
+            findings: audit
+                .findings
+                .iter()
+                .map(|f| Finding { message: masker.mask(&f.message), ..f.clone() })
+                .collect(),
             forbidden: audited.forbidden().map(|reason| masker.mask(&reason)),
             folder,
             target: task.target.label(),
             details,
             replaces: task.replaces.clone(),
             choices: choices(task, audited),
-            takes_feedback: self.request.repairer.is_some() && !task.internal,
         }
     }
 }

@@ -31,7 +31,12 @@ pub(super) struct Background {
 impl Session {
     /// The ids of the background steps that are running.
     pub fn background_steps(&self) -> Vec<String> {
-        self.background.lock().iter().filter(|step| !step.ended.is_cancelled()).map(|step| step.id.clone()).collect()
+        self.background
+            .lock()
+            .iter()
+            .filter(|step| !step.ended.is_cancelled())
+            .map(|step| step.id.clone())
+            .collect()
     }
 
     pub fn stop_background(&self, step_id: &str) {
@@ -56,21 +61,28 @@ impl Run<'_> {
 
     pub(super) async fn start_in_background(&mut self, task: &Task, approved: Approved) -> Flow {
         self.session.end_background(|step| step.id == task.step.id && step.lingers).await;
-        let live = self.live_shell(&task.target).ok_or_else(|| Error::unavailable("The shell has ended. Run the step again."))?;
+        let live = self
+            .live_shell(&task.target)
+            .ok_or_else(|| Error::unavailable("The shell has ended. Run the step again."))?;
         let (controls, login) = (Controls::default(), self.recorder(""));
         let mut shell = live.shell.sibling(controls.clone(), login.observer()).await?;
 
         let mut result = self.announce(task, &approved);
         let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
-        let (recorder, front, masker) = (self.recorder(&task.step.id), Arc::clone(&self.front), self.session.masker());
+        let (recorder, front, masker) =
+            (self.recorder(&task.step.id), Arc::clone(&self.front), self.session.masker());
         let (timeout, allow_failure) = (task.attributes.timeout, task.attributes.allow_failure);
         if self.is_single() {
-            self.log(&StepResult { notes: vec!["It was started in the background.".to_owned()], ..result.clone() });
+            self.log(&StepResult {
+                notes: vec!["It was started in the background.".to_owned()],
+                ..result.clone()
+            });
         }
         let (stopping, ending) = (stop.clone(), ended.clone());
         let work = tokio::spawn(async move {
             let start = Instant::now();
-            let end = run_until(&stopping, &mut shell, &controls, &approved, timeout, recorder.observer()).await;
+            let end =
+                run_until(&stopping, &mut shell, &controls, &approved, timeout, recorder.observer()).await;
             result.duration = start.elapsed();
             let code = match end {
                 Ok(end) if stopping.is_cancelled() && end.ending == Ending::Interrupted => {
@@ -92,7 +104,8 @@ impl Run<'_> {
             (result, if allow_failure { 0 } else { code })
         });
         let _ = tokio::time::timeout(HEAD_START, ended.cancelled()).await;
-        let (id, lingers, _stop_on_drop) = (task.step.id.clone(), self.is_single(), stop.clone().drop_guard());
+        let (id, lingers, _stop_on_drop) =
+            (task.step.id.clone(), self.is_single(), stop.clone().drop_guard());
         self.session.background.lock().push(Background { id, lingers, stop, ended, work, _stop_on_drop });
         self.settle(task, Outcome::Unknown);
         Ok(())

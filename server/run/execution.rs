@@ -47,7 +47,12 @@ impl LiveShell {
     pub fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
         let Some(index) = index else { return };
         for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
-            audit::audit_script(&step.parseable_script(), step.attributes.interpreter.as_deref(), policy, &mut self.context);
+            audit::audit_script(
+                &step.parseable_script(),
+                step.attributes.interpreter.as_deref(),
+                policy,
+                &mut self.context,
+            );
         }
         self.audited_steps = index + 1;
     }
@@ -82,7 +87,14 @@ impl Run<'_> {
         let state = shell.state();
         self.learn(&state);
         let (initial, settled) = (Arc::clone(&state), state);
-        self.shells.push(LiveShell { target: target.clone(), shell, context: Context::default(), initial, settled, audited_steps: 0 });
+        self.shells.push(LiveShell {
+            target: target.clone(),
+            shell,
+            context: Context::default(),
+            initial,
+            settled,
+            audited_steps: 0,
+        });
         Ok(())
     }
 
@@ -95,8 +107,13 @@ impl Run<'_> {
     }
 
     pub(super) async fn bury_dead_shells(&mut self) {
-        while let Some(dead) = self.shells.iter().find(|live| !live.shell.is_alive()).map(|live| live.target.clone()) {
-            self.front.warn(&format!("The shell on {} has ended, and its state is lost. A new one will start.", dead.label()));
+        while let Some(dead) =
+            self.shells.iter().find(|live| !live.shell.is_alive()).map(|live| live.target.clone())
+        {
+            self.front.warn(&format!(
+                "The shell on {} has ended, and its state is lost. A new one will start.",
+                dead.label()
+            ));
             self.close_shell(&dead).await;
         }
     }
@@ -121,28 +138,47 @@ impl Run<'_> {
         self.note_exports(task);
         self.journal_start(task);
         let background = task.attributes.background;
-        self.front.report(Event::StepStarted { step: &task.step, script: &result.script, target: &result.target, background });
+        self.front.report(Event::StepStarted {
+            step: &task.step,
+            script: &result.script,
+            target: &result.target,
+            background,
+        });
         result
     }
 
-    pub(super) async fn execute(&mut self, task: &Task, approved: &Approved, context: &Context) -> Flow<Attempt> {
+    pub(super) async fn execute(
+        &mut self,
+        task: &Task,
+        approved: &Approved,
+        context: &Context,
+    ) -> Flow<Attempt> {
         self.check_cancelled()?;
         let mut result = self.announce(task, approved);
         let (recorder, timeout) = (self.recorder(&task.step.id), self.timeout(task));
         let (session, cancel) = (self.session, self.cancel.clone());
         let Some(live) = self.shells.iter_mut().find(|live| live.target == task.target) else {
-            return Err(Halt::failure(Exit::Unavailable.code(), "The shell has ended. Run the step again.".to_owned()));
+            return Err(Halt::failure(
+                Exit::Unavailable.code(),
+                "The shell has ended. Run the step again.".to_owned(),
+            ));
         };
         live.context = context.clone();
         session.set_foreground(Some(task.step.to_string()));
         let start = Instant::now();
-        let end = run_until(&cancel, &mut live.shell, &session.controls, approved, timeout, recorder.observer()).await;
+        let end =
+            run_until(&cancel, &mut live.shell, &session.controls, approved, timeout, recorder.observer())
+                .await;
         result.duration = start.elapsed();
         session.set_foreground(None);
         let state = live.shell.state();
         let end = end.unwrap_or_else(|error| {
             result.notes.push(error.message);
-            StepEnd { ending: Ending::Unknown, pipeline_failures: Vec::new(), shell_lost: !live.shell.is_alive() }
+            StepEnd {
+                ending: Ending::Unknown,
+                pipeline_failures: Vec::new(),
+                shell_lost: !live.shell.is_alive(),
+            }
         });
         self.time_left = self.time_left.map(|left| left.saturating_sub(result.duration));
         self.learn(&state);
@@ -174,7 +210,9 @@ impl Run<'_> {
     fn learn(&self, state: &Arc<ShellState>) {
         let mut memory = self.session.memory.lock();
         let known = memory.state.replace(Arc::clone(state)).unwrap_or_default();
-        for (name, variable) in state.variables.iter().filter(|(name, variable)| known.variables.get(*name) != Some(variable)) {
+        for (name, variable) in
+            state.variables.iter().filter(|(name, variable)| known.variables.get(*name) != Some(variable))
+        {
             self.session.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
         }
     }
@@ -184,8 +222,14 @@ impl Run<'_> {
         if task.internal {
             return;
         }
-        let value = output[..output.floor_char_boundary(MAX_OUTPUT_VARIABLE)].trim_end_matches('\n').replace('\0', "");
-        let named = task.attributes.name.as_deref().filter(|name| is_identifier(name) && *name == name.to_ascii_uppercase());
+        let value = output[..output.floor_char_boundary(MAX_OUTPUT_VARIABLE)]
+            .trim_end_matches('\n')
+            .replace('\0', "");
+        let named = task
+            .attributes
+            .name
+            .as_deref()
+            .filter(|name| is_identifier(name) && *name == name.to_ascii_uppercase());
         for name in named.into_iter().chain(["__"]) {
             self.session.masker.add_variable(name, &value);
             self.session.memory.lock().outputs.insert(name.to_owned(), value.clone());
@@ -193,12 +237,20 @@ impl Run<'_> {
     }
 
     fn check_expectation(&self, task: &Task, output: &str, result: &mut StepResult) -> u8 {
-        let Some(expectation) = task.source(self.document).and_then(|step| step.expectation.as_ref()) else { return 0 };
+        let Some(expectation) = task.source(self.document).and_then(|step| step.expectation.as_ref()) else {
+            return 0;
+        };
         // An expectation that was recorded from masked output holds the mask.
-        let Err(diff) = expectation.check(output).or_else(|_| expectation.check(&self.session.masker.mask(output))) else { return 0 };
+        let Err(diff) =
+            expectation.check(output).or_else(|_| expectation.check(&self.session.masker.mask(output)))
+        else {
+            return 0;
+        };
         let line = self.document.line(expectation.span.start);
         result.outcome = Outcome::Failed;
-        result.notes.push(self.session.masker.mask(&format!("Its output differs from what line {line} expects:\n{diff}")));
+        result.notes.push(
+            self.session.masker.mask(&format!("Its output differs from what line {line} expects:\n{diff}")),
+        );
         Exit::Mismatch.code()
     }
 }
@@ -231,10 +283,16 @@ pub(super) async fn run_until(
 pub(super) fn judge(result: &mut StepResult, end: &StepEnd, timeout: Option<Duration>) -> u8 {
     let (outcome, status, code, note) = match end.ending {
         Ending::Status(0) => (Outcome::Passed, Some(0), 0, None),
-        Ending::Status(status) => (Outcome::Failed, Some(status), u8::try_from(status).unwrap_or(u8::MAX), None),
-        Ending::Interrupted => (Outcome::Failed, None, Exit::Interrupted.code(), Some("It was interrupted.".to_owned())),
+        Ending::Status(status) => {
+            (Outcome::Failed, Some(status), u8::try_from(status).unwrap_or(u8::MAX), None)
+        }
+        Ending::Interrupted => {
+            (Outcome::Failed, None, Exit::Interrupted.code(), Some("It was interrupted.".to_owned()))
+        }
         Ending::TimedOut => {
-            let limit = humantime::format_duration(Duration::from_millis(timeout.unwrap_or_default().as_millis() as u64));
+            let limit = humantime::format_duration(Duration::from_millis(
+                timeout.unwrap_or_default().as_millis() as u64,
+            ));
             (Outcome::Failed, None, Exit::Timeout.code(), Some(format!("It timed out after {limit}.")))
         }
         Ending::Unknown => {

@@ -80,14 +80,19 @@ impl<'a> Run<'a> {
         cancel: CancellationToken,
     ) -> Result<Self> {
         let settings = &request.settings;
-        let time_left = settings.execute_timeout.or((request.origin == Origin::Model).then_some(PLAN_TIME_LIMIT));
+        let time_left =
+            settings.execute_timeout.or((request.origin == Origin::Model).then_some(PLAN_TIME_LIMIT));
         let standing = match (request.options.yes, settings.auto_approve) {
             (true, _) => Some(Approver::YesFlag),
             (false, true) => Some(Approver::AutoApprove),
             (false, false) => None,
         };
         settings.secret_values().iter().for_each(|value| session.masker.add(value));
-        request.document.steps.iter().for_each(|step| session.masker.add_assignments(&step.parseable_script()));
+        request
+            .document
+            .steps
+            .iter()
+            .for_each(|step| session.masker.add_assignments(&step.parseable_script()));
         let rest = (request.options.keep_approval && session.memory.lock().rest_approved).then(HashSet::new);
         Ok(Self {
             target: Target::choose(settings, &request.document.front_matter, &session.folder)?,
@@ -170,7 +175,9 @@ impl<'a> Run<'a> {
             }
             Item::Task(task) => self.carry_out(*task).await,
             Item::Optional(section) if self.is_attended() => self.offer_section(section).await,
-            Item::Pause { line, reason, text, task } if self.is_attended() => self.pause(line, &reason, text, task).await,
+            Item::Pause { line, reason, text, task } if self.is_attended() => {
+                self.pause(line, &reason, text, task).await
+            }
             Item::Optional(_) | Item::Pause { .. } => Ok(()),
         }
     }
@@ -233,9 +240,14 @@ impl<'a> Run<'a> {
     }
 
     async fn pause(&mut self, line: usize, reason: &str, text: String, task: Option<Box<Task>>) -> Flow {
-        let title = format!("The block at line {line} is left out: {}. Do by hand what it needs.", reason.trim_end_matches('.'));
-        let options: &[&str] = if task.is_some() { &["Continue", "Quit", "Run it anyway"] } else { &["Continue", "Quit"] };
-        match (self.front.choose(&title, Detail::Text(self.session.masker.mask(&text)), options).await, task) {
+        let title = format!(
+            "The block at line {line} is left out: {}. Do by hand what it needs.",
+            reason.trim_end_matches('.')
+        );
+        let options: &[&str] =
+            if task.is_some() { &["Continue", "Quit", "Run it anyway"] } else { &["Continue", "Quit"] };
+        match (self.front.choose(&title, Detail::Text(self.session.masker.mask(&text)), options).await, task)
+        {
             (Some(0), _) => Ok(()),
             (Some(2), Some(mut task)) => {
                 self.summary.left_out.retain(|(left, _)| *left != line);
@@ -257,7 +269,8 @@ impl<'a> Run<'a> {
             Ok(()) => (0, None),
             Err(halt) => (halt.code, Some(halt.reason)),
         };
-        self.summary.exit_code = if code == 0 { self.overlooked.or(background_failure).unwrap_or(0) } else { code };
+        self.summary.exit_code =
+            if code == 0 { self.overlooked.or(background_failure).unwrap_or(0) } else { code };
         self.summary.stopped = reason.map(|reason| self.session.masker.mask(&reason));
         self.summary.results.sort_by_key(|result| result.step.number);
         self.close_records();

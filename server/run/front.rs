@@ -44,8 +44,6 @@ pub struct Approval {
     /// The script that this one would replace, to show as a diff.
     pub replaces: Option<String>,
     pub choices: Vec<Choice>,
-    /// Whether a model is there to act on the feedback of a rejection.
-    pub takes_feedback: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

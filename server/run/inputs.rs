@@ -26,7 +26,12 @@ impl Inputs {
         let mut inputs = Self::default();
         for (name, text) in &request.options.variables {
             let declared = request.document.inputs.iter().find(|input| input.name == *name);
-            inputs.set(name, text.clone(), declared.is_some_and(|input| input.secret) || is_secret_name(name), masker);
+            inputs.set(
+                name,
+                text.clone(),
+                declared.is_some_and(|input| input.secret) || is_secret_name(name),
+                masker,
+            );
         }
         inputs
     }
@@ -57,7 +62,9 @@ impl Run<'_> {
     /// Settles every input now, because nobody is watching later.
     pub(super) async fn gather_inputs(&mut self) -> Result<()> {
         let here = |task: &&Task| !self.is_beyond_rehearsal(task);
-        let needs = |task: &Task| self.missing_inputs(task).into_iter().map(|input| (input, task.step.clone())).collect::<Vec<_>>();
+        let needs = |task: &Task| {
+            self.missing_inputs(task).into_iter().map(|input| (input, task.step.clone())).collect::<Vec<_>>()
+        };
         for (input, step) in self.agenda.tasks().filter(here).flat_map(needs).collect::<Vec<_>>() {
             if !self.inputs.values.contains_key(&input.name) {
                 self.obtain(&input, &step).await?;
@@ -65,7 +72,11 @@ impl Run<'_> {
         }
         for input in self.document.inputs.iter().filter(|input| !input.choices.is_empty()) {
             if self.inputs.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
-                return Err(Error::bad_input(format!("--var {} must be one of: {}.", input.name, input.choices.join(", "))));
+                return Err(Error::bad_input(format!(
+                    "--var {} must be one of: {}.",
+                    input.name,
+                    input.choices.join(", ")
+                )));
             }
         }
         Ok(())
@@ -101,14 +112,19 @@ impl Run<'_> {
 
     /// The task is about to run, so its shell will hold what was exported for it.
     pub(super) fn note_exports(&mut self, task: &Task) {
-        let names: Vec<_> = self.plain_variables(task).map(|(name, _)| (task.target.label(), name.clone())).collect();
+        let names: Vec<_> =
+            self.plain_variables(task).map(|(name, _)| (task.target.label(), name.clone())).collect();
         self.inputs.settled.extend(names);
     }
 
     pub(super) fn warn_of_unused_variables(&self) {
         for name in self.request.options.variables.keys() {
-            if !self.document.inputs.iter().any(|input| input.name == *name) && !self.document.text.contains(name) {
-                self.front.warn(&format!("--var {name} names nothing in the guide. `mdstep list` shows its inputs."));
+            if !self.document.inputs.iter().any(|input| input.name == *name)
+                && !self.document.text.contains(name)
+            {
+                self.front.warn(&format!(
+                    "--var {name} names nothing in the guide. `mdstep list` shows its inputs."
+                ));
             }
         }
     }
@@ -146,7 +162,11 @@ impl Run<'_> {
             _ => self.ask_for_input(input, default).await.ok_or_else(Error::interrupted)?,
         };
         self.inputs.set(&input.name, text, input.secret, &self.session.masker);
-        self.session.memory.lock().inputs.extend(self.inputs.values.get_key_value(&input.name).map(|(k, v)| (k.clone(), v.clone())));
+        self.session
+            .memory
+            .lock()
+            .inputs
+            .extend(self.inputs.values.get_key_value(&input.name).map(|(k, v)| (k.clone(), v.clone())));
         Ok(())
     }
 
@@ -163,12 +183,15 @@ impl Run<'_> {
             title += "; leave it empty to keep the current one";
         }
         loop {
-            let answer = self.front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
+            let answer =
+                self.front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
             match &default {
                 _ if !answer.is_empty() => return Some(answer),
                 Some(default) => return Some(default.clone()),
                 // An empty value turns a path such as /srv/<app> into its parent.
-                None if self.front.confirm(&format!("Leave {} empty?", input.name), Detail::None).await => return Some(answer),
+                None if self.front.confirm(&format!("Leave {} empty?", input.name), Detail::None).await => {
+                    return Some(answer);
+                }
                 None => {}
             }
         }
@@ -180,7 +203,8 @@ impl Run<'_> {
             return Ok(None);
         }
         let state = live.shell.state();
-        let free = self.inputs.free_variables.get_or_init(|| self.document.free_variables()).get(index).cloned();
+        let free =
+            self.inputs.free_variables.get_or_init(|| self.document.free_variables()).get(index).cloned();
         for FreeVariable { name, set_by } in free.unwrap_or_default() {
             let is_given = self.inputs.values.contains_key(&name)
                 || self.document.steps[index].inputs.contains(&name)
@@ -189,7 +213,9 @@ impl Run<'_> {
             if state.variables.contains_key(&name) || is_given || !self.inputs.settled.insert(absence) {
                 continue;
             }
-            let pending = set_by.filter(|&earlier| !self.session.memory.lock().passed.contains(&self.document.steps[earlier].id));
+            let pending = set_by.filter(|&earlier| {
+                !self.session.memory.lock().passed.contains(&self.document.steps[earlier].id)
+            });
             match pending.map(|earlier| Task::of_step(self.document, earlier, self.request.origin)) {
                 Some(earlier) => {
                     if let Some(earlier) = self.offer_earlier_step(task, &name, earlier).await? {
@@ -203,7 +229,10 @@ impl Run<'_> {
     }
 
     async fn offer_earlier_step(&self, task: &Task, name: &str, mut earlier: Task) -> Flow<Option<Task>> {
-        let fact = format!("${name} is not set: {} uses it, and {} sets it but has not run.", task.step, earlier.step);
+        let fact = format!(
+            "${name} is not set: {} uses it, and {} sets it but has not run.",
+            task.step, earlier.step
+        );
         if !self.is_attended() {
             self.front.warn(&fact);
             return Ok(None);
@@ -241,7 +270,9 @@ pub(super) fn is_identifier(name: &str) -> bool {
 
 /// Whether `name` occurs in `script` as a whole word.
 pub(super) fn mentions(script: &str, name: &str) -> bool {
-    script.match_indices(name).any(|(at, _)| !script[..at].ends_with(is_name_char) && !script[at + name.len()..].starts_with(is_name_char))
+    script.match_indices(name).any(|(at, _)| {
+        !script[..at].ends_with(is_name_char) && !script[at + name.len()..].starts_with(is_name_char)
+    })
 }
 
 fn is_name_char(c: char) -> bool {
@@ -250,5 +281,8 @@ fn is_name_char(c: char) -> bool {
 
 fn missing(input: &Input, step: &StepRef) -> Error {
     let flag = shell_quote(&input.name);
-    Error::bad_input(format!("Line {}: {step} needs the input \"{}\". Give it with --var {flag}=VALUE.", step.line, input.name))
+    Error::bad_input(format!(
+        "Line {}: {step} needs the input \"{}\". Give it with --var {flag}=VALUE.",
+        step.line, input.name
+    ))
 }

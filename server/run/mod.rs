@@ -27,7 +27,9 @@ mod session;
 mod summary;
 mod task;
 
-pub use front::{Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront};
+pub use front::{
+    Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront,
+};
 pub use rehearsal::Rehearsal;
 pub use repair::{Failure, Repair, Repairer};
 pub use request::{RunOptions, RunRequest, Selection, Selectors};

@@ -34,7 +34,10 @@ impl Run<'_> {
         let destination = match mapped {
             Some(destination) => destination,
             None if task.attributes.ssh.is_some() && matches!(self.target, Target::Sandbox(_)) => {
-                self.front.warn(&format!("Ignored ssh={name} on {}: a document cannot leave a sandbox.", task.step));
+                self.front.warn(&format!(
+                    "Ignored ssh={name} on {}: a document cannot leave a sandbox.",
+                    task.step
+                ));
                 LOCAL.to_owned()
             }
             None if task.attributes.ssh.is_some() || self.request.options.dry_run => name.clone(),
@@ -58,7 +61,9 @@ impl Run<'_> {
                 task.step.line, task.step
             )));
         }
-        let title = format!("Steps for the host \"{label}\" follow. Where do they run (an ssh destination, or {LOCAL})?");
+        let title = format!(
+            "Steps for the host \"{label}\" follow. Where do they run (an ssh destination, or {LOCAL})?"
+        );
         let answer = self.front.line(&title, Some(label), false).await.ok_or_else(Error::interrupted)?;
         let destination = if answer.trim().is_empty() { label } else { answer.trim() }.to_owned();
         self.session.memory.lock().hosts.insert(label.to_owned(), destination.clone());

@@ -6,7 +6,12 @@ use crate::audit::Platform;
 use crate::syntax::ShellState;
 
 /// A row for the approval. Files are read only when the shell is on this machine.
-pub(super) fn describe(platform: Platform, script: &str, state: &ShellState, is_local: bool) -> (String, String) {
+pub(super) fn describe(
+    platform: Platform,
+    script: &str,
+    state: &ShellState,
+    is_local: bool,
+) -> (String, String) {
     let lookup = Lookup { script, state, is_local };
     let (label, value) = match platform {
         Platform::Kubernetes => ("Kubernetes context", lookup.kubernetes()),
@@ -41,7 +46,9 @@ impl Lookup<'_> {
     fn google_cloud(&self) -> Option<String> {
         self.in_script(&["--project"]).or_else(|| self.variable("CLOUDSDK_CORE_PROJECT")).or_else(|| {
             let folder = self.variable("CLOUDSDK_CONFIG").unwrap_or_else(|| "~/.config/gcloud".to_owned());
-            let active = self.variable("CLOUDSDK_ACTIVE_CONFIG_NAME").or_else(|| self.read(&format!("{folder}/active_config")))?;
+            let active = self
+                .variable("CLOUDSDK_ACTIVE_CONFIG_NAME")
+                .or_else(|| self.read(&format!("{folder}/active_config")))?;
             entry(&self.read(&format!("{folder}/configurations/config_{}", active.trim()))?, "project", '=')
         })
     }
@@ -50,15 +57,20 @@ impl Lookup<'_> {
         self.in_script(&["--subscription"]).or_else(|| {
             let folder = self.variable("AZURE_CONFIG_DIR").unwrap_or_else(|| "~/.azure".to_owned());
             let text = self.read(&format!("{folder}/azureProfile.json"))?;
-            let profile: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-            let current = profile["subscriptions"].as_array()?.iter().find(|entry| entry["isDefault"] == true)?;
+            let profile: serde_json::Value =
+                serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+            let current =
+                profile["subscriptions"].as_array()?.iter().find(|entry| entry["isDefault"] == true)?;
             current["name"].as_str().map(str::to_owned)
         })
     }
 
     /// The value that the script gives after one of `words`, as `word value` or `word=value`.
     fn in_script(&self, words: &[&str]) -> Option<String> {
-        let mut parts = self.script.split(|c: char| c.is_whitespace() || "=;".contains(c)).filter(|part| !part.is_empty());
+        let mut parts = self
+            .script
+            .split(|c: char| c.is_whitespace() || "=;".contains(c))
+            .filter(|part| !part.is_empty());
         parts.find(|part| words.contains(part))?;
         let value = parts.next()?.trim_matches(['"', '\'']);
         let live = value.strip_prefix('$').and_then(|name| self.state.value(name.trim_matches(['{', '}'])));
@@ -81,6 +93,7 @@ impl Lookup<'_> {
 
 /// The value of `key` in a YAML or INI file.
 fn entry(text: &str, key: &str, separator: char) -> Option<String> {
-    let value = text.lines().filter_map(|line| line.split_once(separator)).find(|(name, _)| name.trim() == key)?.1;
+    let value =
+        text.lines().filter_map(|line| line.split_once(separator)).find(|(name, _)| name.trim() == key)?.1;
     Some(value.trim().trim_matches(['"', '\'']).to_owned()).filter(|value| !value.is_empty())
 }

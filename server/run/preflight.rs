@@ -25,13 +25,23 @@ impl Run<'_> {
         }
         let previews = self.preview();
         if !self.is_attended() && self.standing != Some(Approver::Rehearsal) {
-            let refusal = |(task, audited): (Task, Audited)| Some((self.standing_refusal(&task, &audited)?, task, audited));
+            let refusal = |(task, audited): (Task, Audited)| {
+                Some((self.standing_refusal(&task, &audited)?, task, audited))
+            };
             if previews.iter().any(|(task, audited)| self.standing_refusal(task, audited).is_some()) {
-                return Ok(Some(previews.into_iter().filter_map(refusal).map(|(why, task, audited)| (task, audited, why)).collect()));
+                return Ok(Some(
+                    previews
+                        .into_iter()
+                        .filter_map(refusal)
+                        .map(|(why, task, audited)| (task, audited, why))
+                        .collect(),
+                ));
             }
         }
         if self.standing.is_none() && !self.front.attended() {
-            return Err(Error::bad_input("Steps need approval and there is no terminal to ask on. Pass --yes to approve them."));
+            return Err(Error::bad_input(
+                "Steps need approval and there is no terminal to ask on. Pass --yes to approve them.",
+            ));
         }
         self.offer_network(&previews).await?;
         Ok(None)
@@ -43,7 +53,11 @@ impl Run<'_> {
             self.agenda.items.retain(|item| !matches!(item, Item::Task(other) if other.step == task.step));
             reasons.push(self.refuse(&task, &audited, &reason).reason);
         }
-        let more = if reasons.len() > 1 { format!(" {} more steps are refused too.", reasons.len() - 1) } else { String::new() };
+        let more = if reasons.len() > 1 {
+            format!(" {} more steps are refused too.", reasons.len() - 1)
+        } else {
+            String::new()
+        };
         Error::policy(format!("Nothing was run. {}{more}", reasons.first().map_or("", String::as_str))).into()
     }
 
@@ -52,10 +66,18 @@ impl Run<'_> {
         for (task, audited) in self.preview() {
             let mut result = self.result_without_running(&task, Outcome::Skipped, "Dry run.");
             result.risk = audited.audit().risk;
-            let reasons = audited.audit().findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.message));
+            let reasons = audited
+                .audit()
+                .findings
+                .iter()
+                .map(|finding| format!("{}: {}", finding.rule, finding.message));
             result.notes = reasons.map(|reason| self.session.masker.mask(&reason)).collect();
-            result.notes.extend(self.standing_refusal(&task, &audited).map(|reason| format!("It would be refused: {reason}")));
-            result.notes.extend(self.missing_inputs(&task).iter().map(|input| format!("It needs the input {}.", input.name)));
+            result.notes.extend(
+                self.standing_refusal(&task, &audited).map(|reason| format!("It would be refused: {reason}")),
+            );
+            result.notes.extend(
+                self.missing_inputs(&task).iter().map(|input| format!("It needs the input {}.", input.name)),
+            );
             self.summary.results.push(result);
         }
         self.summary
@@ -83,7 +105,10 @@ impl Run<'_> {
 
     fn standing_refusal(&self, task: &Task, audited: &Audited) -> Option<String> {
         match self.standing {
-            Some(by) => audited.approve(Consent::Standing { by, max_risk: self.max_risk(task) }).err().map(|why| why.to_string()),
+            Some(by) => audited
+                .approve(Consent::Standing { by, max_risk: self.max_risk(task) })
+                .err()
+                .map(|why| why.to_string()),
             None => audited.forbidden(),
         }
     }
@@ -92,7 +117,8 @@ impl Run<'_> {
     async fn offer_network(&mut self, previews: &[(Task, Audited)]) -> Result<()> {
         let closed = self.target.clone();
         let Target::Sandbox(sandbox) = &self.target else { return Ok(()) };
-        let needy = previews.iter().find(|(task, audited)| task.target == closed && audited.audit().uses_network);
+        let needy =
+            previews.iter().find(|(task, audited)| task.target == closed && audited.audit().uses_network);
         let Some((task, _)) = needy.filter(|_| !sandbox.network) else { return Ok(()) };
         let need = format!("The sandbox has no network, and {} uses it.", task.step);
         if self.request.settings.sandbox_policy.is_some() {
@@ -104,7 +130,8 @@ impl Run<'_> {
         }
         let is_started = self.shells.iter().any(|live| live.target == closed);
         let cost = if is_started { " That starts a new sandbox, without this one's state." } else { "" };
-        let answer = self.front.choose(&format!("{need} Allow it?{cost}"), Detail::None, &["Yes", "No"]).await;
+        let answer =
+            self.front.choose(&format!("{need} Allow it?{cost}"), Detail::None, &["Yes", "No"]).await;
         if answer.ok_or_else(Error::interrupted)? == 0 {
             self.session.memory.lock().network_granted = true;
             self.close_shell(&closed).await;

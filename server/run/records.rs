@@ -37,13 +37,16 @@ impl Run<'_> {
         if self.standing == Some(Approver::Rehearsal) {
             return;
         }
-        self.records.log = self.or_warn(RunLog::create(settings, &subject, &masker.mask(&self.document.text)));
+        self.records.log =
+            self.or_warn(RunLog::create(settings, &subject, &masker.mask(&self.document.text)));
         self.summary.id = self.records.log.as_ref().map(|log| log.id().to_owned());
 
         let Some(path) = Journal::path(settings, &self.request.subject).filter(|_| will_run) else { return };
         let opened = match &self.request.selection {
             Selection::Script { .. } => return,
-            Selection::Steps(selectors) if selectors.steps.is_empty() && !resuming => Journal::begin(&path, self.scope()),
+            Selection::Steps(selectors) if selectors.steps.is_empty() && !resuming => {
+                Journal::begin(&path, self.scope())
+            }
             // Running one step by hand is part of the unfinished run, if there is one.
             _ => Journal::extend(&path),
         };
@@ -51,7 +54,8 @@ impl Run<'_> {
     }
 
     pub(super) fn close_records(&mut self) {
-        let is_whole = matches!(&self.request.selection, Selection::Steps(selectors) if selectors.steps.is_empty());
+        let is_whole =
+            matches!(&self.request.selection, Selection::Steps(selectors) if selectors.steps.is_empty());
         if is_whole && self.summary.stopped.as_ref().is_none_or(|_| self.summary.exit_code == 0) {
             self.journal(&Record::Complete);
         }
@@ -84,7 +88,8 @@ impl Run<'_> {
         }
         self.records.output_bytes += result.output.len();
         if self.records.output_bytes > SUMMARY_OUTPUT_BUDGET && result.output.len() > KEPT_OVER_BUDGET {
-            let tail = &result.output[result.output.ceil_char_boundary(result.output.len() - KEPT_OVER_BUDGET)..];
+            let tail =
+                &result.output[result.output.ceil_char_boundary(result.output.len() - KEPT_OVER_BUDGET)..];
             result.output = format!("[earlier output was not kept]\n{tail}");
         }
         self.summary.results.pop_if(|last| last.step == result.step);
@@ -168,9 +173,16 @@ impl Run<'_> {
     }
 
     fn scope(&self) -> Scope {
-        let taken: std::collections::HashSet<&str> = self.agenda.tasks().map(|task| task.step.id.as_str()).collect();
-        let (inside, outside) = self.document.steps.iter().map(|step| step.id.clone()).partition(|id| taken.contains(&**id));
-        Scope { inside, outside, tabs: self.agenda.tabs.clone(), hosts: self.session.memory.lock().hosts.clone() }
+        let taken: std::collections::HashSet<&str> =
+            self.agenda.tasks().map(|task| task.step.id.as_str()).collect();
+        let (inside, outside) =
+            self.document.steps.iter().map(|step| step.id.clone()).partition(|id| taken.contains(&**id));
+        Scope {
+            inside,
+            outside,
+            tabs: self.agenda.tabs.clone(),
+            hosts: self.session.memory.lock().hosts.clone(),
+        }
     }
 
     fn or_warn<T>(&self, result: Result<T>) -> Option<T> {

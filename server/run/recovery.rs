@@ -32,7 +32,10 @@ impl Run<'_> {
         let mut tries = Tries::default();
         if let Selection::Repair(id) = &self.request.selection {
             let failure = self.session.memory.lock().failures.get(id).cloned();
-            tries.failed(&task, &failure.ok_or_else(|| Error::bad_input("That step has not failed. Run it first."))?);
+            tries.failed(
+                &task,
+                &failure.ok_or_else(|| Error::bad_input("That step has not failed. Run it first."))?,
+            );
             self.propose_repair(&mut task, &mut tries).await?;
         }
         let ending = self.try_until_settled(&mut task, &mut tries).await;
@@ -51,7 +54,9 @@ impl Run<'_> {
                     self.propose_repair(task, tries).await?;
                     continue;
                 }
-                Verdict::Rejected(_) if !self.is_single() => return Err(tries.halt().unwrap_or_else(Halt::quit)),
+                Verdict::Rejected(_) if !self.is_single() => {
+                    return Err(tries.halt().unwrap_or_else(Halt::quit));
+                }
                 Verdict::Rejected(_) | Verdict::Skipped => {
                     match tries.halt() {
                         Some(failure) => self.overlook(task, failure.code),
@@ -75,7 +80,12 @@ impl Run<'_> {
         }
     }
 
-    async fn execute_with_retries(&mut self, task: &Task, approved: &Approved, context: &Context) -> Flow<Attempt> {
+    async fn execute_with_retries(
+        &mut self,
+        task: &Task,
+        approved: &Approved,
+        context: &Context,
+    ) -> Flow<Attempt> {
         let mut retries = task.attributes.retry;
         loop {
             let attempt = self.execute(task, approved, context).await?;
@@ -105,7 +115,10 @@ impl Run<'_> {
                 self.summary.repairs.push((task.step.id.clone(), task.script.clone()));
             }
             if attempt.end.shell_lost && steps_remain {
-                let reason = format!("Stopped: {} ended the shell, and the next steps would miss its state.", task.step);
+                let reason = format!(
+                    "Stopped: {} ended the shell, and the next steps would miss its state.",
+                    task.step
+                );
                 return Err(Error::unavailable(reason).into());
             }
             return Ok(Next::Done);
@@ -137,16 +150,26 @@ impl Run<'_> {
                 Err(quit) => return Err(quit),
             }
         }
-        if self.is_attended() && !self.is_single() { self.ask_what_next(task, halt, tries).await } else { Err(halt) }
+        if self.is_attended() && !self.is_single() {
+            self.ask_what_next(task, halt, tries).await
+        } else {
+            Err(halt)
+        }
     }
 
     async fn ask_what_next(&mut self, task: &mut Task, halt: Halt, tries: &mut Tries) -> Flow<Next> {
         let title = format!("What now, after the failure of {}?", task.step);
         loop {
-            match self.front.choose(&title, Detail::None, &["Retry", "Edit", "Repair", "Continue", "Quit"]).await {
+            match self
+                .front
+                .choose(&title, Detail::None, &["Retry", "Edit", "Repair", "Continue", "Quit"])
+                .await
+            {
                 Some(0) => return Ok(Next::Retry),
                 Some(1) => {
-                    if let Some(script) = self.front.edit(&format!("Edit {}", task.step), &task.script, "sh").await {
+                    if let Some(script) =
+                        self.front.edit(&format!("Edit {}", task.step), &task.script, "sh").await
+                    {
                         task.rewrite(&script, Origin::Edit);
                         return Ok(Next::Again);
                     }
@@ -182,7 +205,9 @@ impl Run<'_> {
             Ending::TimedOut => format!("Stopped: {step} timed out."),
             Ending::Interrupted => format!("Stopped: {step} was interrupted."),
             Ending::Unknown => format!("Stopped: the outcome of {step} is unknown."),
-            Ending::Status(0) if attempt.code == Exit::Mismatch.code() => format!("Stopped: the output of {step} is not as expected."),
+            Ending::Status(0) if attempt.code == Exit::Mismatch.code() => {
+                format!("Stopped: the output of {step} is not as expected.")
+            }
             Ending::Status(status) => format!("Stopped: {step} failed with status {status}."),
         }
     }

@@ -55,7 +55,8 @@ impl Tries {
             self.original = Some((task.script.clone(), Some(result.clone())));
             return;
         }
-        let last_lines: Vec<String> = result.output.lines().rev().take(10).map(|line| line.chars().take(200).collect()).collect();
+        let last_lines: Vec<String> =
+            result.output.lines().rev().take(10).map(|line| line.chars().take(200).collect()).collect();
         let output: Vec<String> = last_lines.into_iter().rev().collect();
         self.others.push((task.script.clone(), format!("It {}:\n{}", result.verdict(), output.join("\n"))));
     }
@@ -75,14 +76,19 @@ impl Tries {
     }
 
     fn has_seen(&self, script: &str) -> bool {
-        let seen = self.original.iter().map(|(script, _)| script).chain(self.others.iter().map(|(script, _)| script));
+        let seen = self
+            .original
+            .iter()
+            .map(|(script, _)| script)
+            .chain(self.others.iter().map(|(script, _)| script));
         seen.into_iter().any(|seen| seen.split_whitespace().eq(script.split_whitespace()))
     }
 }
 
 impl Run<'_> {
     pub(super) fn repairs_unasked(&self) -> bool {
-        let wanted = self.request.options.repair || (self.request.origin == Origin::Model && !self.is_single());
+        let wanted =
+            self.request.options.repair || (self.request.origin == Origin::Model && !self.is_single());
         wanted && self.request.repairer.is_some() && self.standing != Some(Approver::Rehearsal)
     }
 
@@ -94,35 +100,49 @@ impl Run<'_> {
     /// Replaces the task's script with a proposal that the gate could allow.
     pub(super) async fn propose_repair(&mut self, task: &mut Task, tries: &mut Tries) -> Flow {
         let repairer = self.request.repairer.clone().ok_or_else(|| {
-            crate::model::Model::from_settings(&self.request.settings).err().unwrap_or(Error::bad_input("Repair is not available here."))
+            crate::model::Model::from_settings(&self.request.settings)
+                .err()
+                .unwrap_or(Error::bad_input("Repair is not available here."))
         })?;
         let limit = self.request.settings.max_consecutive_failures;
         let mut refusal = None;
         loop {
             if tries.proposals >= limit {
-                return Err(self.give_up(refusal, format!("No repair worked in {limit} tries (MAX_CONSECUTIVE_FAILURES).")));
+                return Err(self.give_up(
+                    refusal,
+                    format!("No repair worked in {limit} tries (MAX_CONSECUTIVE_FAILURES)."),
+                ));
             }
             tries.proposals += 1;
             let failure = self.failure(task, tries);
             let proposing = repairer.propose(&failure, &*self.front);
             let repair = self.cancel.run_until_cancelled(proposing).await.ok_or_else(Halt::quit)??;
             if tries.has_seen(&repair.script) {
-                return Err(self.give_up(refusal, "The model proposed a script that was already tried, so repair stops.".to_owned()));
+                return Err(self.give_up(
+                    refusal,
+                    "The model proposed a script that was already tried, so repair stops.".to_owned(),
+                ));
             }
-            let mut proposed = Task { replaces: tries.original.as_ref().map(|(script, _)| script.clone()), ..task.clone() };
+            let mut proposed =
+                Task { replaces: tries.original.as_ref().map(|(script, _)| script.clone()), ..task.clone() };
             proposed.rewrite(&repair.script, Origin::Model);
             proposed.details.retain(|(label, _)| label != "Diagnosis");
             proposed.details.push(("Diagnosis".to_owned(), repair.diagnosis.clone()));
             let Some(objection) = self.objection(&proposed) else {
                 if !self.is_attended() {
-                    let diff = crate::text::diff(proposed.replaces.as_deref().unwrap_or_default(), &proposed.script);
+                    let diff =
+                        crate::text::diff(proposed.replaces.as_deref().unwrap_or_default(), &proposed.script);
                     let body = self.session.masker.mask(&format!("{}\n{diff}", repair.diagnosis));
-                    self.front.report(super::Event::Details { title: &format!("Repair of {}", task.step), body: &body });
+                    self.front.report(super::Event::Details {
+                        title: &format!("Repair of {}", task.step),
+                        body: &body,
+                    });
                 }
                 *task = proposed;
                 return Ok(());
             };
-            self.front.warn(&self.session.masker.mask(&format!("A proposed repair was refused: {objection}")));
+            self.front
+                .warn(&self.session.masker.mask(&format!("A proposed repair was refused: {objection}")));
             self.log_refused_repair(&proposed, &objection);
             tries.others.push((proposed.script, format!("It was refused: {objection}")));
             refusal = Some(objection);
@@ -135,21 +155,33 @@ impl Run<'_> {
 
     /// Why a proposal is not worth showing.
     fn objection(&mut self, proposed: &Task) -> Option<String> {
-        if proposed.script.contains(MASK) && !proposed.replaces.as_deref().unwrap_or_default().contains(MASK) {
-            return Some(format!("it holds {MASK}, which only stands for a hidden secret. Use the variable instead."));
+        if proposed.script.contains(MASK) && !proposed.replaces.as_deref().unwrap_or_default().contains(MASK)
+        {
+            return Some(format!(
+                "it holds {MASK}, which only stands for a hidden secret. Use the variable instead."
+            ));
         }
         let (audited, _) = self.audit_live(proposed);
         match self.standing {
-            Some(by) => audited.approve(Consent::Standing { by, max_risk: self.max_risk(proposed) }).err().map(|why| why.to_string()),
+            Some(by) => audited
+                .approve(Consent::Standing { by, max_risk: self.max_risk(proposed) })
+                .err()
+                .map(|why| why.to_string()),
             None => audited.forbidden(),
         }
     }
 
     fn failure(&self, task: &Task, tries: &Tries) -> Failure {
         let mask = |text: &str| self.session.masker.mask(text);
-        let (script, result) = tries.original.as_ref().map_or((&task.script, None), |(script, result)| (script, result.as_ref()));
+        let (script, result) = tries
+            .original
+            .as_ref()
+            .map_or((&task.script, None), |(script, result)| (script, result.as_ref()));
         let (before, after) = match task.index {
-            Some(index) => (&self.document.steps[index.saturating_sub(NEIGHBOURS)..index], &self.document.steps[index + 1..]),
+            Some(index) => (
+                &self.document.steps[index.saturating_sub(NEIGHBOURS)..index],
+                &self.document.steps[index + 1..],
+            ),
             None => Default::default(),
         };
         let purpose = self.request.subject.task.as_ref().or(self.document.title.as_ref());

@@ -61,4 +61,3 @@ pub struct RunOptions {
     /// Host labels and their destinations, or `local`.
     pub hosts: BTreeMap<String, String>,
 }
-

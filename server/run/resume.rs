@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use super::Subject;
 use super::agenda::Item;
 use super::flow::{Flow, Run};
 use super::inputs::mentions;
 use super::task::Task;
-use super::Subject;
 use crate::audit::Risk;
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -28,7 +28,8 @@ impl Run<'_> {
         }
         let path = Journal::path(&self.request.settings, &self.request.subject);
         let past = path.map(|path| Past::read(&path)).transpose()?.flatten();
-        past.map(Some).ok_or_else(|| Error::bad_input("There is no earlier run to resume. Run it without --resume."))
+        past.map(Some)
+            .ok_or_else(|| Error::bad_input("There is no earlier run to resume. Run it without --resume."))
     }
 
     pub(super) async fn resume_from(&mut self, past: &Past) -> Result<()> {
@@ -47,7 +48,9 @@ impl Run<'_> {
         let again = if shell_survives { Vec::new() } else { self.recover_secrets(past).await? };
         // Background steps ended with the run that started them.
         let is_behind = |task: &Task| {
-            let is_done = past.done.contains(&task.step.id) && !task.attributes.background && !again.contains(&task.step.id);
+            let is_done = past.done.contains(&task.step.id)
+                && !task.attributes.background
+                && !again.contains(&task.step.id);
             is_done || past.scope.outside.contains(&task.step.id)
         };
         let document = self.document;
@@ -70,7 +73,10 @@ impl Run<'_> {
             self.agenda.items.push_back(item);
         }
         if let Some(next) = self.agenda.tasks().next() {
-            self.front.info(&format!("Resuming at {}. Steps that are done and will not run again: {done}.", next.step));
+            self.front.info(&format!(
+                "Resuming at {}. Steps that are done and will not run again: {done}.",
+                next.step
+            ));
         }
         if !shell_survives {
             self.restore = past.state.clone();
@@ -82,13 +88,15 @@ impl Run<'_> {
     pub(super) async fn restore_state(&mut self, target: &Target) -> Flow {
         let Some(mut change) = self.restore.remove(&target.label()) else { return Ok(()) };
         let mut secrets = change.withhold_secrets(&self.session.masker);
-        let given_again = self.inputs.secrets_to_restore.iter().filter(|(name, _)| change.withheld.contains(name));
+        let given_again =
+            self.inputs.secrets_to_restore.iter().filter(|(name, _)| change.withheld.contains(name));
         secrets.extend(given_again.cloned());
         if change.is_empty() && secrets.is_empty() {
             return Ok(());
         }
         if matches!(target, Target::Sandbox(_)) {
-            self.front.warn("This is a new sandbox: files that earlier steps made inside the last one are gone.");
+            self.front
+                .warn("This is a new sandbox: files that earlier steps made inside the last one are gone.");
         }
         let script = format!("# As the last shell was left\n{}", change.script());
         let task = Task::of_script("Restore the shell's state", &script, Origin::Document);
@@ -117,16 +125,23 @@ impl Run<'_> {
                 self.inputs.secrets_to_restore.push(given);
                 continue;
             }
-            let setter = past.set_by.get(name).and_then(|id| self.agenda.tasks().find(|task| task.step.id == *id)).cloned();
+            let setter = past
+                .set_by
+                .get(name)
+                .and_then(|id| self.agenda.tasks().find(|task| task.step.id == *id))
+                .cloned();
             let ahead = || self.agenda.tasks().filter(|task| !past.done.contains(&task.step.id));
             let is_used = ahead().any(|task| mentions(&task.script, name));
-            let will_be_asked = ahead().any(|task| self.missing_inputs(task).iter().any(|input| input.name == *name));
+            let will_be_asked =
+                ahead().any(|task| self.missing_inputs(task).iter().any(|input| input.name == *name));
             // mdstep's own variables carry a placeholder's secret for one step only.
             if name.starts_with("MDSTEP_") || will_be_asked || self.request.options.dry_run {
                 continue;
             }
             if self.front.attended() {
-                let or_else = setter.as_ref().map_or("leaves it unset".to_owned(), |task| format!("offers {} again", task.step));
+                let or_else = setter
+                    .as_ref()
+                    .map_or("leaves it unset".to_owned(), |task| format!("offers {} again", task.step));
                 let title = format!("{name} held a secret, which was not saved. Its value (empty {or_else})");
                 let text = self.front.line(&title, None, true).await.ok_or_else(Error::interrupted)?;
                 if text.is_empty() {
@@ -139,20 +154,28 @@ impl Run<'_> {
             }
             match setter {
                 Some(task) if self.only_reads(&task) => {
-                    self.front.warn(&format!("{name} held a secret, which was not saved, so {} runs again to set it.", task.step));
+                    self.front.warn(&format!(
+                        "{name} held a secret, which was not saved, so {} runs again to set it.",
+                        task.step
+                    ));
                     again.push(task.step.id);
                 }
                 _ if is_used => {
                     let remedy = format!("Give it again with --var {name}=VALUE, or resume in a terminal.");
-                    return Err(Error::bad_input(format!("{name} held a secret, which was not saved. {remedy}")));
+                    return Err(Error::bad_input(format!(
+                        "{name} held a secret, which was not saved. {remedy}"
+                    )));
                 }
-                _ => self.front.warn(&format!("{name} held a secret and is not restored. --var {name}=VALUE gives it again.")),
+                _ => self.front.warn(&format!(
+                    "{name} held a secret and is not restored. --var {name}=VALUE gives it again."
+                )),
             }
         }
         Ok(again)
     }
 
     fn only_reads(&self, task: &Task) -> bool {
-        task.proposal().audit(&self.request.policy, &mut crate::audit::Context::default()).audit().risk == Risk::Low
+        task.proposal().audit(&self.request.policy, &mut crate::audit::Context::default()).audit().risk
+            == Risk::Low
     }
 }

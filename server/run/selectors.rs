@@ -20,21 +20,30 @@ pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Resu
         range.end = range.end.min(document.steps[find_step(document, to)?].span.end);
     }
     if range.start >= range.end && !document.text.is_empty() {
-        return Err(Error::bad_input("--from, --to and --section leave no step between them. Check their order."));
+        return Err(Error::bad_input(
+            "--from, --to and --section leave no step between them. Check their order.",
+        ));
     }
     Ok(range)
 }
 
 fn find_section(document: &Document, heading: &str) -> Result<Span> {
     let wanted = heading.trim_start_matches('#').trim().to_lowercase();
-    let found: Vec<_> = document.sections.iter().filter(|section| section.title.to_lowercase() == wanted).collect();
+    let found: Vec<_> =
+        document.sections.iter().filter(|section| section.title.to_lowercase() == wanted).collect();
     match found[..] {
         [section] => Ok(section.span.clone()),
         [] => {
             let hint = nearest(heading, document.sections.iter().map(|section| section.title.as_str()));
-            Err(Error::bad_input(format!("No section is headed \"{heading}\". {}", hint.unwrap_or("Check its spelling.".into()))))
+            Err(Error::bad_input(format!(
+                "No section is headed \"{heading}\". {}",
+                hint.unwrap_or("Check its spelling.".into())
+            )))
         }
-        _ => Err(Error::bad_input(format!("{} sections are headed \"{heading}\". Use --from and --to.", found.len()))),
+        _ => Err(Error::bad_input(format!(
+            "{} sections are headed \"{heading}\". Use --from and --to.",
+            found.len()
+        ))),
     }
 }
 
@@ -61,12 +70,16 @@ pub(super) fn find_step(document: &Document, selector: &str) -> Result<usize> {
             [] => {}
             [(index, _)] => return Ok(index),
             _ => {
-                let numbers = found.iter().map(|(_, step)| step.number.to_string()).collect::<Vec<_>>().join(", ");
-                return Err(Error::bad_input(format!("Steps {numbers} are all named \"{selector}\". Give a number.")));
+                let numbers =
+                    found.iter().map(|(_, step)| step.number.to_string()).collect::<Vec<_>>().join(", ");
+                return Err(Error::bad_input(format!(
+                    "Steps {numbers} are all named \"{selector}\". Give a number."
+                )));
             }
         }
     }
-    let hint = nearest(selector, document.steps.iter().map(|step| step.name.as_str())).filter(|_| number.is_none());
+    let hint =
+        nearest(selector, document.steps.iter().map(|step| step.name.as_str())).filter(|_| number.is_none());
     let hint = hint.unwrap_or_else(|| format!("`mdstep list` shows all {}.", document.steps.len()));
     Err(Error::bad_input(format!("There is no step \"{selector}\". {hint}")))
 }
@@ -74,7 +87,8 @@ pub(super) fn find_step(document: &Document, selector: &str) -> Result<usize> {
 /// The label that equals `tab`, or else the only one that holds it as whole words; case is ignored.
 pub(super) fn match_label<'l>(labels: &'l [String], tab: &str) -> Option<&'l String> {
     let words = |text: &str| {
-        let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         format!(" {} ", words.join(" ").to_lowercase())
     };
     labels.iter().find(|label| label.to_lowercase() == tab.to_lowercase()).or_else(|| {

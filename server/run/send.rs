@@ -8,42 +8,54 @@ use crate::gate::{Consent, Origin, Proposal};
 impl Session {
     /// The program may be a shell, so the text is audited as if it were, and it is always shown first.
     pub async fn send_to_program(&self, text: &str, policy: &Policy, front: SharedFront) -> Result<()> {
-        let nobody_waits = || Error::bad_input("No program is waiting for input. Run the step that starts it first.");
+        let nobody_waits =
+            || Error::bad_input("No program is waiting for input. Run the step that starts it first.");
         let foreground = self.memory.lock().foreground.clone();
-        let target = format!("the program that {} is running", foreground.0.as_ref().ok_or_else(nobody_waits)?);
+        let target =
+            format!("the program that {} is running", foreground.0.as_ref().ok_or_else(nobody_waits)?);
         let (mut script, mut origin) = (text.to_owned(), Origin::Document);
         let approved = loop {
             script = format!("{}\n", script.trim_end());
-            let proposal = Proposal { script: script.clone(), origin, target: target.clone(), ..Proposal::default() };
+            let proposal =
+                Proposal { script: script.clone(), origin, target: target.clone(), ..Proposal::default() };
             let audited = proposal.audit(policy, &mut Context::default());
             let forbidden = audited.forbidden();
             let request = Approval {
-                step: StepRef { id: "input".to_owned(), name: "Send as input".to_owned(), ..StepRef::default() },
+                step: StepRef {
+                    id: "input".to_owned(),
+                    name: "Send as input".to_owned(),
+                    ..StepRef::default()
+                },
                 prose: String::new(),
                 script: script.clone(),
                 hash: audited.hash().to_owned(),
                 origin,
                 risk: audited.audit().risk,
                 findings: audited.audit().findings.clone(),
-                choices: [Choice::Run, Choice::Edit, Choice::Quit][usize::from(forbidden.is_some())..].to_vec(),
+                choices: [Choice::Run, Choice::Edit, Choice::Quit][usize::from(forbidden.is_some())..]
+                    .to_vec(),
                 forbidden,
                 folder: self.shell_state().map(|state| state.cwd.clone()).unwrap_or_default(),
                 target: target.clone(),
                 details: Vec::new(),
                 replaces: None,
-                takes_feedback: false,
             };
             match front.approve(&request).await {
                 Decision::Run(hash) => {
                     let approved = audited.approve(Consent::Person { hash: &hash });
-                    break approved.map_err(|refusal| Error::policy(format!("Nothing was sent: {refusal}.")))?;
+                    break approved
+                        .map_err(|refusal| Error::policy(format!("Nothing was sent: {refusal}.")))?;
                 }
                 Decision::Edit(edited) => (script, origin) = (edited, Origin::Edit),
                 _ => return Ok(()),
             }
         };
         let is_same_program = self.memory.lock().foreground == foreground;
-        if is_same_program && self.controls.type_keys(approved.proposal().script.as_bytes()) { Ok(()) } else { Err(nobody_waits()) }
+        if is_same_program && self.controls.type_keys(approved.proposal().script.as_bytes()) {
+            Ok(())
+        } else {
+            Err(nobody_waits())
+        }
     }
 
     pub(super) fn set_foreground(&self, step: Option<String>) {

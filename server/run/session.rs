@@ -10,7 +10,9 @@ use tokio_util::sync::CancellationToken;
 use super::background::Background;
 use super::execution::LiveShell;
 use super::flow::Run;
-use super::{Answer, Approval, Decision, Event, Front, Question, RunRequest, RunSummary, SharedFront, StepResult};
+use super::{
+    Answer, Approval, Decision, Event, Front, Question, RunRequest, RunSummary, SharedFront, StepResult,
+};
 use crate::document::InputValue;
 use crate::error::{Error, Result};
 use crate::secrets::Masker;
@@ -60,7 +62,8 @@ impl Session {
     /// An error means that no step ran. While another run is going, it fails at once.
     pub async fn run(&self, request: RunRequest, front: SharedFront) -> Result<RunSummary> {
         let turn = self.take_turn()?;
-        let summary = Run::new(self, &request, turn.watch(&front), turn.cancel.clone()).await?.perform().await?;
+        let summary =
+            Run::new(self, &request, turn.watch(&front), turn.cancel.clone()).await?.perform().await?;
         // Whoever hears of the end may start the next run at once.
         drop(turn);
         front.report(Event::RunFinished(&summary));

@@ -56,7 +56,12 @@ pub struct RunSummary {
 
 impl StepRef {
     pub fn of(step: &Step, document: &Document) -> Self {
-        Self { id: step.id.clone(), number: step.number, name: step.name.clone(), line: document.line(step.span.start) }
+        Self {
+            id: step.id.clone(),
+            number: step.number,
+            name: step.name.clone(),
+            line: document.line(step.span.start),
+        }
     }
 }
 
@@ -93,7 +98,9 @@ impl StepResult {
 impl RunSummary {
     /// Such as `3 passed, 1 failed`.
     pub fn tally(&self) -> String {
-        let count = |outcome| self.results.iter().filter(|result| result.outcome == outcome && !result.stopped).count();
+        let count = |outcome| {
+            self.results.iter().filter(|result| result.outcome == outcome && !result.stopped).count()
+        };
         let counts = [
             (count(Outcome::Passed), "passed"),
             (count(Outcome::Failed), "failed"),
@@ -102,7 +109,8 @@ impl RunSummary {
             (self.results.iter().filter(|result| result.stopped).count(), "stopped"),
             (count(Outcome::Skipped), "skipped"),
         ];
-        let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
+        let parts: Vec<_> =
+            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
         if parts.is_empty() { "No step ran".to_owned() } else { parts.join(", ") }
     }
 
@@ -111,7 +119,10 @@ impl RunSummary {
         let mut accepted = Vec::new();
         for (step, script) in self.repaired_steps(document) {
             let title = format!("Save the repair of {} to the file?", StepRef::of(step, document));
-            if front.confirm(&title, Detail::Diff { before: step.script.clone(), after: script.to_owned() }).await {
+            if front
+                .confirm(&title, Detail::Diff { before: step.script.clone(), after: script.to_owned() })
+                .await
+            {
                 accepted.push(document.replace_script(step, script));
             }
         }
@@ -121,7 +132,8 @@ impl RunSummary {
     /// `document` with every repair in place.
     pub fn repaired(&self, document: &Document) -> String {
         let steps = self.repaired_steps(document);
-        let edits: Vec<_> = steps.into_iter().map(|(step, script)| document.replace_script(step, script)).collect();
+        let edits: Vec<_> =
+            steps.into_iter().map(|(step, script)| document.replace_script(step, script)).collect();
         text::apply(&document.text, &edits)
     }
 

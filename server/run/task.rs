@@ -43,7 +43,8 @@ impl Task {
 
     pub fn of_script(name: &str, script: &str, origin: Origin) -> Self {
         let id = format!("script-{}", &text::sha256(script)[..12]);
-        let mut task = Self { step: StepRef { id, name: name.to_owned(), ..StepRef::default() }, ..Self::default() };
+        let mut task =
+            Self { step: StepRef { id, name: name.to_owned(), ..StepRef::default() }, ..Self::default() };
         task.rewrite(script, origin);
         task
     }

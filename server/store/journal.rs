@@ -25,11 +25,23 @@ pub struct Journal {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Record {
-    Begin { version: u64, scope: Scope },
-    Started { id: String },
-    Failed { id: String },
+    Begin {
+        version: u64,
+        scope: Scope,
+    },
+    Started {
+        id: String,
+    },
+    Failed {
+        id: String,
+    },
     /// Passed, skipped, or failed and gone past.
-    Done { id: String, target: String, change: StateChange, inputs: BTreeMap<String, String> },
+    Done {
+        id: String,
+        target: String,
+        change: StateChange,
+        inputs: BTreeMap<String, String>,
+    },
     Complete,
 }
 
@@ -82,7 +94,10 @@ pub struct Past {
 impl Journal {
     pub fn path(settings: &Settings, subject: &Subject) -> Option<PathBuf> {
         let file = subject.file.as_ref().map(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
-        let key = file.map(|file| file.to_string_lossy().into_owned()).or(subject.url.clone()).or(subject.cache_key.clone())?;
+        let key = file
+            .map(|file| file.to_string_lossy().into_owned())
+            .or(subject.url.clone())
+            .or(subject.cache_key.clone())?;
         Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
     }
 
@@ -118,7 +133,10 @@ impl Journal {
     }
 
     fn open(path: &Path) -> Result<Self> {
-        Ok(Self { file: files::append_private(path).map_err(|error| cannot_write(path, &error))?, path: path.to_owned() })
+        Ok(Self {
+            file: files::append_private(path).map_err(|error| cannot_write(path, &error))?,
+            path: path.to_owned(),
+        })
     }
 }
 
@@ -133,7 +151,9 @@ impl Past {
             Some(..=VERSION) => {}
             Some(_) => {
                 let path = path.display();
-                return Err(Error::unavailable(format!("{path} is from a newer mdstep, so this run cannot be resumed. Upgrade.")));
+                return Err(Error::unavailable(format!(
+                    "{path} is from a newer mdstep, so this run cannot be resumed. Upgrade."
+                )));
             }
         }
         let mut past = Self::default();
@@ -165,12 +185,16 @@ impl Past {
 
 impl StateChange {
     pub fn between(before: &ShellState, after: &ShellState) -> Self {
-        let mut variables = changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
+        let mut variables =
+            changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
         // `cd` sets these.
         variables.retain(|name, _| name != "PWD" && name != "OLDPWD");
         Self {
             cwd: (before.cwd != after.cwd).then(|| after.cwd.clone()),
-            values: variables.keys().filter_map(|name| Some((name.clone(), after.value(name)?.to_owned()))).collect(),
+            values: variables
+                .keys()
+                .filter_map(|name| Some((name.clone(), after.value(name)?.to_owned())))
+                .collect(),
             variables,
             functions: changed(&before.functions, &after.functions, String::clone),
             aliases: changed(&before.aliases, &after.aliases, String::clone),
@@ -179,7 +203,10 @@ impl StateChange {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.cwd.is_none() && self.variables.is_empty() && self.functions.is_empty() && self.aliases.is_empty()
+        self.cwd.is_none()
+            && self.variables.is_empty()
+            && self.functions.is_empty()
+            && self.aliases.is_empty()
     }
 
     /// Takes out every definition that holds a secret, and returns the variables among them with their values.
@@ -187,7 +214,8 @@ impl StateChange {
         let Self { variables, functions, aliases, withheld, values, .. } = self;
         for definitions in [variables, functions, aliases] {
             definitions.retain(|name, definition| {
-                let is_secret = definition.iter().chain(values.get(name)).any(|text| masker.holds_secret(text));
+                let is_secret =
+                    definition.iter().chain(values.get(name)).any(|text| masker.holds_secret(text));
                 if is_secret {
                     withheld.insert(name.clone());
                 }
@@ -200,10 +228,15 @@ impl StateChange {
     /// The commands that make this change.
     pub fn script(&self) -> String {
         let mut lines = Vec::new();
-        let unset = |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
+        let unset =
+            |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
         lines.extend(self.cwd.iter().map(|cwd| format!("cd -- {}", shell_quote(cwd))));
-        lines.extend(self.variables.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -v", name))));
-        lines.extend(self.functions.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -f", name))));
+        lines.extend(
+            self.variables.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -v", name))),
+        );
+        lines.extend(
+            self.functions.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -f", name))),
+        );
         lines.extend(self.aliases.iter().map(|(name, text)| match text {
             Some(text) => format!("alias -- {}={}", shell_quote(name), shell_quote(text)),
             None => unset("unalias --", name),
@@ -213,7 +246,11 @@ impl StateChange {
 
     fn merge(&mut self, later: Self) {
         self.cwd = later.cwd.or(self.cwd.take());
-        let pairs = [(&mut self.variables, later.variables), (&mut self.functions, later.functions), (&mut self.aliases, later.aliases)];
+        let pairs = [
+            (&mut self.variables, later.variables),
+            (&mut self.functions, later.functions),
+            (&mut self.aliases, later.aliases),
+        ];
         for (definitions, later_definitions) in pairs {
             definitions.retain(|name, _| !later.withheld.contains(name));
             self.withheld.retain(|name| !later_definitions.contains_key(name));
@@ -228,7 +265,10 @@ fn changed<T: PartialEq>(
     after: &BTreeMap<String, T>,
     definition: impl Fn(&T) -> String,
 ) -> BTreeMap<String, Option<String>> {
-    let set = after.iter().filter(|(name, now)| before.get(*name) != Some(now)).map(|(name, now)| (name, Some(definition(now))));
+    let set = after
+        .iter()
+        .filter(|(name, now)| before.get(*name) != Some(now))
+        .map(|(name, now)| (name, Some(definition(now))));
     let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name, None));
     set.chain(removed).map(|(name, definition)| (name.clone(), definition)).collect()
 }

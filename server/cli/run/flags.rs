@@ -75,12 +75,27 @@ pub struct StepFlags {
 impl RunFlags {
     pub fn overrides(&self) -> Overrides {
         let own = given([("MAX_RISK", name_of(self.max_risk))]);
-        [own, self.steps.overrides(), self.target.overrides(), self.policy.overrides(), self.model.overrides()].concat()
+        [
+            own,
+            self.steps.overrides(),
+            self.target.overrides(),
+            self.policy.overrides(),
+            self.model.overrides(),
+        ]
+        .concat()
     }
 
     pub fn options(&self) -> RunOptions {
         let Self { yes, dry_run, resume, repair, noninteractive, .. } = *self;
-        RunOptions { yes, dry_run, resume, repair, noninteractive, keep_approval: true, ..self.steps.options() }
+        RunOptions {
+            yes,
+            dry_run,
+            resume,
+            repair,
+            noninteractive,
+            keep_approval: true,
+            ..self.steps.options()
+        }
     }
 }
 
@@ -101,6 +116,7 @@ impl StepFlags {
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write a name, = and a value")?;
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write a name, = and a value")?;
     Ok((name.to_owned(), value.to_owned()))
 }

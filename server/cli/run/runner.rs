@@ -56,7 +56,9 @@ impl Runner {
     }
 
     pub async fn run_file(&self, path: &Path) -> Result<u8> {
-        if self.flags.report.as_ref().is_some_and(|report| report.canonicalize().is_ok_and(|r| path.canonicalize().is_ok_and(|p| p == r))) {
+        if self.flags.report.as_ref().is_some_and(|report| {
+            report.canonicalize().is_ok_and(|r| path.canonicalize().is_ok_and(|p| p == r))
+        }) {
             return Err(Error::bad_input("--report names the guide itself. Choose another file."));
         }
         let decoded = input::read_guide(path)?;
@@ -79,10 +81,13 @@ impl Runner {
             return Ok(self.run(url, &document, subject, Origin::Url).await?.exit_code);
         }
         if let Err(error) = Model::from_settings(&self.assistant.settings) {
-            return Err(Error::bad_input(format!("{url} has no steps, but a model could plan them. {error}")));
+            return Err(Error::bad_input(format!(
+                "{url} has no steps, but a model could plan them. {error}"
+            )));
         }
         output::note("The page has no steps of its own, so they will be planned from its text.");
-        let plan = cancellable(self.assistant.recall_or_plan(&Goal::Url { url: url.to_owned(), text })).await?;
+        let plan =
+            cancellable(self.assistant.recall_or_plan(&Goal::Url { url: url.to_owned(), text })).await?;
         self.run_planned(url, subject, plan).await
     }
 
@@ -105,20 +110,34 @@ impl Runner {
             output::note(&format!("\n{}\n", plan.markdown.trim_end()));
         }
         let document = Arc::new(Document::parse(plan.markdown));
-        let summary = self.run(source, &document, Subject { cache_key: plan.cache_key.clone(), ..subject }, Origin::Model).await?;
+        let summary = self
+            .run(source, &document, Subject { cache_key: plan.cache_key.clone(), ..subject }, Origin::Model)
+            .await?;
         if let Some(key) = plan.cache_key.filter(|_| !self.flags.dry_run) {
             self.assistant.remember_run(&key, &summary).await;
         }
         if !summary.repairs.is_empty() {
-            output::note("This run needed repairs. `mdstep refine` makes a clean runbook from it and saves that over the plan.");
+            output::note(
+                "This run needed repairs. `mdstep refine` makes a clean runbook from it and saves that over the plan.",
+            );
         }
         Ok(summary.exit_code)
     }
 
-    async fn run(&self, source: &str, document: &Arc<Document>, subject: Subject, origin: Origin) -> Result<RunSummary> {
+    async fn run(
+        &self,
+        source: &str,
+        document: &Arc<Document>,
+        subject: Subject,
+        origin: Origin,
+    ) -> Result<RunSummary> {
         let masker = self.session.masker();
         for problem in document.problems.iter().filter(|problem| problem.severity == Severity::Warning) {
-            output::warning(&masker.mask(&format!("Line {}: {}", document.line(problem.span.start), problem.message)));
+            output::warning(&masker.mask(&format!(
+                "Line {}: {}",
+                document.line(problem.span.start),
+                problem.message
+            )));
         }
         let request = RunRequest {
             document: Arc::clone(document),
@@ -132,9 +151,15 @@ impl Runner {
         };
         let result = self.terminal.run(&self.session, request).await;
         if let Some(path) = &self.flags.report {
-            let stopped = |error: Error| RunSummary { exit_code: error.exit.code(), stopped: Some(error.message), ..RunSummary::default() };
-            let report = report::Format::of(path)?.render(&masker.mask(source), &result.clone().unwrap_or_else(stopped));
-            std::fs::write(path, report).map_err(|error| Error::unavailable(format!("Cannot write {}: {error}.", path.display())))?;
+            let stopped = |error: Error| RunSummary {
+                exit_code: error.exit.code(),
+                stopped: Some(error.message),
+                ..RunSummary::default()
+            };
+            let report = report::Format::of(path)?
+                .render(&masker.mask(source), &result.clone().unwrap_or_else(stopped));
+            std::fs::write(path, report)
+                .map_err(|error| Error::unavailable(format!("Cannot write {}: {error}.", path.display())))?;
         }
         let summary = result?;
         if self.flags.dry_run {
@@ -143,16 +168,28 @@ impl Runner {
         Ok(summary)
     }
 
-    async fn save_repairs(&self, path: &Path, read: &Decoded, document: &Document, summary: &RunSummary) -> Result<()> {
+    async fn save_repairs(
+        &self,
+        path: &Path,
+        read: &Decoded,
+        document: &Document,
+        summary: &RunSummary,
+    ) -> Result<()> {
         let is_watched = !self.flags.yes && !self.assistant.settings.auto_approve;
-        let edits = if is_watched { summary.accepted_repairs(document, &*self.terminal).await } else { Vec::new() };
+        let edits =
+            if is_watched { summary.accepted_repairs(document, &*self.terminal).await } else { Vec::new() };
         if edits.is_empty() {
-            output::note("This run needed repairs, and the file is unchanged. `mdstep refine` makes a clean runbook from it.");
+            output::note(
+                "This run needed repairs, and the file is unchanged. `mdstep refine` makes a clean runbook from it.",
+            );
         } else if input::read_guide(path)?.text != read.text {
-            output::warning("The file changed during the run, so the repairs were not saved. `mdstep logs show` has them.");
+            output::warning(
+                "The file changed during the run, so the repairs were not saved. `mdstep logs show` has them.",
+            );
         } else {
             let bytes = read.encode(&text::apply(&document.text, &edits))?;
-            files::replace(path, &bytes).map_err(|error| Error::unavailable(format!("Cannot write {}: {error}.", path.display())))?;
+            files::replace(path, &bytes)
+                .map_err(|error| Error::unavailable(format!("Cannot write {}: {error}.", path.display())))?;
             output::note(&format!("Saved {}.", path.display()));
         }
         Ok(())
@@ -168,8 +205,12 @@ fn check_report_path(path: &Path) -> Result<()> {
 
 fn dry_run_listing(summary: &RunSummary) -> String {
     let entry = |result: &crate::run::StepResult| {
-        let (step, notes) = (&result.step, result.notes.iter().map(|note| format!("#   {note}\n")).collect::<String>());
-        format!("# {}. {} (line {}, {} risk, on {})\n{notes}{}", step.number, step.name, step.line, result.risk, result.target, result.script)
+        let (step, notes) =
+            (&result.step, result.notes.iter().map(|note| format!("#   {note}\n")).collect::<String>());
+        format!(
+            "# {}. {} (line {}, {} risk, on {})\n{notes}{}",
+            step.number, step.name, step.line, result.risk, result.target, result.script
+        )
     };
     summary.results.iter().map(entry).collect::<Vec<_>>().join("\n")
 }

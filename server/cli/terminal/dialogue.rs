@@ -4,6 +4,7 @@ use super::edit_externally;
 use super::keyboard::{Mode, read_line};
 use crate::audit::Risk;
 use crate::cli::output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::gate::Origin;
 use crate::run::{Answer, Approval, Choice, Decision, Detail, Question, QuestionKind};
 use crate::text::{self, visible};
 
@@ -23,7 +24,8 @@ const KEYS: [(Choice, &str, &str); 8] = [
 pub async fn approve(request: &Approval) -> Option<Decision> {
     output::status(&describe(request));
     let offered = || KEYS.into_iter().filter(|(choice, ..)| request.choices.contains(choice));
-    let menu: Vec<String> = offered().map(|(_, key, word)| format!("{} {word}", paint(BOLD, &format!("[{key}]")))).collect();
+    let menu: Vec<String> =
+        offered().map(|(_, key, word)| format!("{} {word}", paint(BOLD, &format!("[{key}]")))).collect();
     output::status(&menu.join("  "));
     let enter_runs = request.risk < Risk::High && request.choices.contains(&Choice::Run);
     let prompt = match (&request.forbidden, enter_runs) {
@@ -39,7 +41,9 @@ pub async fn approve(request: &Approval) -> Option<Decision> {
             "no" => "n",
             typed => typed,
         };
-        let Some((choice, ..)) = offered().find(|(_, own, word)| key == *own || key == *word) else { continue };
+        let Some((choice, ..)) = offered().find(|(_, own, word)| key == *own || key == *word) else {
+            continue;
+        };
         return Some(match choice {
             Choice::Run => Decision::Run(request.hash.clone()),
             Choice::ApproveRest => Decision::ApproveRest(request.hash.clone()),
@@ -47,9 +51,9 @@ pub async fn approve(request: &Approval) -> Option<Decision> {
                 Some(script) => Decision::Edit(script),
                 None => continue,
             },
-            Choice::Reject if request.takes_feedback => {
-                Decision::Reject(read_line("What should the model do differently? (Enter to stop) ", Mode::Line).await?)
-            }
+            Choice::Reject if request.origin == Origin::Model && request.step.number > 0 => Decision::Reject(
+                read_line("What should the model do differently? (Enter to stop) ", Mode::Line).await?,
+            ),
             Choice::Reject => Decision::Reject(String::new()),
             Choice::Skip => Decision::Skip,
             Choice::Rehearse => Decision::Rehearse,
@@ -68,10 +72,18 @@ pub async fn ask(question: &Question) -> Option<Answer> {
     }
     match &question.kind {
         QuestionKind::Choose { options } => choose(&title, options).await.map(Answer::Choice),
-        QuestionKind::Edit { text, language } => edit(text, if language == "markdown" { "md" } else { language }).await.map(Answer::Text),
+        QuestionKind::Edit { text, language } => {
+            edit(text, if language == "markdown" { "md" } else { language }).await.map(Answer::Text)
+        }
         QuestionKind::Line { default, secret } => {
-            let hint = default.as_deref().filter(|_| !secret).map(|default| format!(" [{}]", visible(default))).unwrap_or_default();
-            let line = read_line(&format!("{title}{hint}: "), if *secret { Mode::HiddenLine } else { Mode::Line }).await?;
+            let hint = default
+                .as_deref()
+                .filter(|_| !secret)
+                .map(|default| format!(" [{}]", visible(default)))
+                .unwrap_or_default();
+            let line =
+                read_line(&format!("{title}{hint}: "), if *secret { Mode::HiddenLine } else { Mode::Line })
+                    .await?;
             Some(Answer::Text(default.clone().filter(|_| line.is_empty()).unwrap_or(line)))
         }
     }
@@ -83,16 +95,24 @@ async fn choose(title: &str, options: &[String]) -> Option<usize> {
     let prompt = if is_yes_or_no {
         format!("{title} [y/n] ")
     } else {
-        let entries: Vec<_> = options.iter().zip(1..).map(|(option, n)| format!("{} {}", paint(BOLD, &format!("[{n}]")), visible(option))).collect();
+        let entries: Vec<_> = options
+            .iter()
+            .zip(1..)
+            .map(|(option, n)| format!("{} {}", paint(BOLD, &format!("[{n}]")), visible(option)))
+            .collect();
         let is_short = options.iter().map(String::len).sum::<usize>() < 50;
         output::status(&format!("{title}\n{}", entries.join(if is_short { "  " } else { "\n" })));
         "Choose: ".to_owned()
     };
     loop {
         let typed = read_line(&prompt, Mode::Line).await?.trim().to_lowercase();
-        let find = |fits: &dyn Fn(&str) -> bool| options.iter().position(|option| fits(&option.to_lowercase()));
-        let numbered = typed.parse::<usize>().ok().and_then(|n| n.checked_sub(1)).filter(|&index| index < options.len());
-        let chosen = numbered.or_else(|| find(&|option| option == typed)).or_else(|| find(&|option| option.starts_with(&typed)));
+        let find =
+            |fits: &dyn Fn(&str) -> bool| options.iter().position(|option| fits(&option.to_lowercase()));
+        let numbered =
+            typed.parse::<usize>().ok().and_then(|n| n.checked_sub(1)).filter(|&index| index < options.len());
+        let chosen = numbered
+            .or_else(|| find(&|option| option == typed))
+            .or_else(|| find(&|option| option.starts_with(&typed)));
         if chosen.is_some() && !typed.is_empty() {
             return chosen;
         }
@@ -107,20 +127,32 @@ fn describe(request: &Approval) -> String {
     let step = &request.step;
     let heading = match step.number {
         0 => paint(BOLD, &visible(&step.name)),
-        number => format!("{} {}", paint(BOLD, &format!("Step {number}: {}", visible(&step.name))), paint(DIM, &format!("line {}", step.line))),
+        number => format!(
+            "{} {}",
+            paint(BOLD, &format!("Step {number}: {}", visible(&step.name))),
+            paint(DIM, &format!("line {}", step.line))
+        ),
     };
     let mut lines = vec![String::new(), heading];
     lines.extend(visible(&request.prose).lines().map(|line| paint(DIM, line)));
-    lines.extend(request.replaces.iter().map(|before| format!("\n{}", coloured_diff(before, &request.script))));
+    lines.extend(
+        request.replaces.iter().map(|before| format!("\n{}", coloured_diff(before, &request.script))),
+    );
     lines.push(format!("\n{}\n", quoted(&request.script)));
 
-    let row = |label: &str, value: &str| format!("{} {}", paint(DIM, &format!("{label:<7}")), value.replace('\n', "\n        "));
+    let row = |label: &str, value: &str| {
+        format!("{} {}", paint(DIM, &format!("{label:<7}")), value.replace('\n', "\n        "))
+    };
     lines.push(row("Risk", &paint(output::risk_style(request.risk), &request.risk.to_string())));
     for finding in &request.findings {
         let line = 1 + request.script.get(..finding.span.start).unwrap_or_default().matches('\n').count();
         let place = if request.script.lines().count() > 1 { format!("line {line}: ") } else { String::new() };
         let message = format!("{place}{}", visible(&finding.message));
-        let message = if finding.risk >= Risk::High { paint(output::risk_style(finding.risk), &message) } else { message };
+        let message = if finding.risk >= Risk::High {
+            paint(output::risk_style(finding.risk), &message)
+        } else {
+            message
+        };
         lines.push(row("", &format!("{message} {}", paint(DIM, &format!("[{}]", visible(&finding.rule))))));
     }
     lines.push(row("Folder", &visible(&request.folder)));
@@ -142,5 +174,9 @@ fn coloured_diff(before: &str, after: &str) -> String {
         Some('@') => paint(YELLOW, line),
         _ => line.to_owned(),
     };
-    visible(&text::diff(before, after)).lines().map(|line| format!("  {}", colour(line))).collect::<Vec<_>>().join("\n")
+    visible(&text::diff(before, after))
+        .lines()
+        .map(|line| format!("  {}", colour(line)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

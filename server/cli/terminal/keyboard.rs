@@ -37,8 +37,9 @@ impl Keyboard {
             let (input, mut buffer) = (stdin(), [0; 4096]);
             loop {
                 let mut waited = [PollFd::new(&stopped, PollFlags::IN), PollFd::new(&input, PollFlags::IN)];
-                let read = rustix::event::poll(&mut waited, None)
-                    .and_then(|_| if waited[0].revents().is_empty() { rustix::io::read(input, &mut buffer) } else { Ok(0) });
+                let read = rustix::event::poll(&mut waited, None).and_then(|_| {
+                    if waited[0].revents().is_empty() { rustix::io::read(input, &mut buffer) } else { Ok(0) }
+                });
                 match read {
                     Ok(count @ 1..) => on_keys(&buffer[..count]),
                     Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => {}

@@ -82,10 +82,13 @@ impl Terminal {
                 result = &mut work => break result,
                 signal = listener.next() => signal,
             };
-            let is_first_press = |last: Option<Instant>| last.is_none_or(|last| last.elapsed() > DOUBLE_PRESS);
+            let is_first_press =
+                |last: Option<Instant>| last.is_none_or(|last| last.elapsed() > DOUBLE_PRESS);
             match signal {
                 Signal::Resize => follow_window(&controls),
-                Signal::Interrupt if self.step_is_running.load(Ordering::Relaxed) && is_first_press(last_press) => {
+                Signal::Interrupt
+                    if self.step_is_running.load(Ordering::Relaxed) && is_first_press(last_press) =>
+                {
                     last_press = Some(Instant::now());
                     controls.interrupt();
                 }
@@ -95,14 +98,17 @@ impl Terminal {
         self.release_keyboard();
         *self.connection.lock() = None;
         match self.screen.lock().take_failure() {
-            Some(error) => Err(Error::unavailable(format!("Cannot write to standard output ({error}), so the run was stopped."))),
+            Some(error) => Err(Error::unavailable(format!(
+                "Cannot write to standard output ({error}), so the run was stopped."
+            ))),
             None => result,
         }
     }
 
     fn pass_keys_to_shell(&self) {
         let mut keyboard = self.keyboard.lock();
-        let connection = self.connection.lock().clone().filter(|_| self.stdin_is_terminal && keyboard.is_none());
+        let connection =
+            self.connection.lock().clone().filter(|_| self.stdin_is_terminal && keyboard.is_none());
         let Some(Connection { controls, signals }) = connection else { return };
         *keyboard = Keyboard::listen(Mode::Raw, move |keys| {
             for (index, typed) in keys.split(|&key| key == CTRL_C).enumerate() {
@@ -147,10 +153,15 @@ impl Front for Terminal {
     }
 
     fn report(&self, event: Event<'_>) {
-        let is_login_prompt = matches!(event, Event::Output { step: "", .. } | Event::WaitingForInput { step: "", .. });
+        let is_login_prompt =
+            matches!(event, Event::Output { step: "", .. } | Event::WaitingForInput { step: "", .. });
         let starts_step = matches!(event, Event::StepStarted { background: false, .. });
-        let ends_step = matches!(event, Event::StepFinished(result) if self.screen.lock().is_foreground(&result.step.id));
-        if ends_step || starts_step || matches!(event, Event::ProgressDone if !self.step_is_running.load(Ordering::Relaxed)) {
+        let ends_step =
+            matches!(event, Event::StepFinished(result) if self.screen.lock().is_foreground(&result.step.id));
+        if ends_step
+            || starts_step
+            || matches!(event, Event::ProgressDone if !self.step_is_running.load(Ordering::Relaxed))
+        {
             self.step_is_running.store(starts_step, Ordering::Relaxed);
             self.release_keyboard();
         }
@@ -169,7 +180,8 @@ impl Front for Terminal {
 }
 
 fn follow_window(controls: &Controls) {
-    let sizes = [rustix::stdio::stdout(), rustix::stdio::stderr(), rustix::stdio::stdin()].map(rustix::termios::tcgetwinsize);
+    let sizes = [rustix::stdio::stdout(), rustix::stdio::stderr(), rustix::stdio::stdin()]
+        .map(rustix::termios::tcgetwinsize);
     if let Some(size) = sizes.into_iter().flatten().find(|size| size.ws_row > 0 && size.ws_col > 0) {
         controls.resize(size.ws_row, size.ws_col);
     }

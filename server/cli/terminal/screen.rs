@@ -79,23 +79,35 @@ impl Screen {
                 self.mid_line = !bytes.ends_with(b"\n");
                 write_error(bytes);
             }
-            Event::Output { step, bytes } if self.background.contains_key(step) => self.background_output(step, bytes, false),
+            Event::Output { step, bytes } if self.background.contains_key(step) => {
+                self.background_output(step, bytes, false)
+            }
             Event::Output { bytes, .. } => self.output(bytes),
             Event::RunStarted { steps, .. } => self.step_count = steps.len(),
-            Event::StepStarted { step, target, background, .. } => self.step_started(step, target, background),
+            Event::StepStarted { step, target, background, .. } => {
+                self.step_started(step, target, background)
+            }
             Event::StepFinished(result) => self.step_finished(result),
             Event::RunFinished(summary) => self.run_finished(summary),
             Event::WaitingForInput { step, .. } => {
                 // The prompt itself went down the pipe.
-                if self.is_foreground(step) && !self.stdout_is_terminal && !self.diverted && io::stdin().is_terminal() {
+                if self.is_foreground(step)
+                    && !self.stdout_is_terminal
+                    && !self.diverted
+                    && io::stdin().is_terminal()
+                {
                     self.line("The step is waiting for input.");
                 }
             }
             Event::Progress(message) => self.progress(&visible(message)),
             Event::ProgressDone => self.make_room(),
             Event::Info(message) => self.line(&visible(message)),
-            Event::Warning(message) => self.line(&format!("{} {}", paint(YELLOW, "warning:"), visible(message))),
-            Event::Details { title, body } => self.line(&format!("{}\n{}", paint(BOLD, &visible(title)), visible(body.trim_end()))),
+            Event::Warning(message) => {
+                self.line(&format!("{} {}", paint(YELLOW, "warning:"), visible(message)))
+            }
+            Event::Details { title, body } => {
+                self.line(&format!("{}\n{}", paint(BOLD, &visible(title)), visible(body.trim_end())))
+            }
         }
     }
 
@@ -163,7 +175,8 @@ impl Screen {
         if is_last {
             text += &std::mem::replace(renderer, Renderer::new()).unsettled();
         }
-        let lines: Vec<_> = text.lines().map(|line| format!("{} {line}", paint(DIM, &format!("[{name}]")))).collect();
+        let lines: Vec<_> =
+            text.lines().map(|line| format!("{} {line}", paint(DIM, &format!("[{name}]")))).collect();
         if !lines.is_empty() {
             self.line(&lines.join("\n"));
         }
@@ -182,7 +195,9 @@ impl Screen {
         converted.extend((self.held_return && !bytes.starts_with(b"\n")).then_some(b'\r'));
         self.held_return = bytes.ends_with(b"\r");
         let mut from = 0;
-        for at in memchr::memchr_iter(b'\r', bytes).filter(|at| matches!(bytes.get(at + 1), None | Some(b'\n'))) {
+        for at in
+            memchr::memchr_iter(b'\r', bytes).filter(|at| matches!(bytes.get(at + 1), None | Some(b'\n')))
+        {
             converted.extend_from_slice(&bytes[from..at]);
             from = at + 1;
         }
@@ -203,7 +218,11 @@ impl Screen {
 
     fn line(&mut self, text: &str) {
         // The terminal may be in raw mode, where a line feed does not return.
-        let text = if self.stderr_is_terminal { format!("{text}\n").replace('\n', "\r\n") } else { format!("{text}\n") };
+        let text = if self.stderr_is_terminal {
+            format!("{text}\n").replace('\n', "\r\n")
+        } else {
+            format!("{text}\n")
+        };
         match &self.spinner {
             Some(spinner) => spinner.suspend(|| write_error(text.as_bytes())),
             None => {

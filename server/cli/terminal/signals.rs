@@ -105,5 +105,7 @@ async fn deliver(signal: Signal) {
 }
 
 fn is_on_a_terminal() -> bool {
-    [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()].into_iter().any(rustix::termios::isatty)
+    [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()]
+        .into_iter()
+        .any(rustix::termios::isatty)
 }

@@ -11,15 +11,62 @@ use crate::target::overlay::{Change, Overlay};
 const PRIVILEGED: &[&str] = &["sudo", "su", "doas", "pkexec"];
 /// Commands that act through a daemon, on other processes or on the kernel, none of which a rehearsal can reach.
 const OUTSIDE_FILES: &[&str] = &[
-    "at", "busctl", "dbus-send", "docker", "docker-compose", "firewall-cmd", "flatpak", "gdbus", "gsettings", "halt", "helm",
-    "hostnamectl", "insmod", "ip", "ip6tables", "iptables", "kill", "killall", "kubectl", "loginctl", "losetup", "lxc", "modprobe",
-    "mount", "mysql", "nerdctl", "nft", "nmcli", "pkill", "podman", "poweroff", "psql", "reboot", "redis-cli", "rmmod", "service",
-    "shutdown", "snap", "ssh-add", "supervisorctl", "swapoff", "swapon", "sysctl", "systemctl", "systemd-run", "timedatectl",
-    "tmux", "ufw", "umount", "virsh",
+    "at",
+    "busctl",
+    "dbus-send",
+    "docker",
+    "docker-compose",
+    "firewall-cmd",
+    "flatpak",
+    "gdbus",
+    "gsettings",
+    "halt",
+    "helm",
+    "hostnamectl",
+    "insmod",
+    "ip",
+    "ip6tables",
+    "iptables",
+    "kill",
+    "killall",
+    "kubectl",
+    "loginctl",
+    "losetup",
+    "lxc",
+    "modprobe",
+    "mount",
+    "mysql",
+    "nerdctl",
+    "nft",
+    "nmcli",
+    "pkill",
+    "podman",
+    "poweroff",
+    "psql",
+    "reboot",
+    "redis-cli",
+    "rmmod",
+    "service",
+    "shutdown",
+    "snap",
+    "ssh-add",
+    "supervisorctl",
+    "swapoff",
+    "swapon",
+    "sysctl",
+    "systemctl",
+    "systemd-run",
+    "timedatectl",
+    "tmux",
+    "ufw",
+    "umount",
+    "virsh",
 ];
 /// Words after which another command's name follows.
-const LEADS_A_COMMAND: &[&str] =
-    &["!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "env", "exec", "command", "nohup", "xargs"];
+const LEADS_A_COMMAND: &[&str] = &[
+    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "env", "exec", "command",
+    "nohup", "xargs",
+];
 /// What programs print when they meet the edge of a rehearsal.
 const SYMPTOMS: &[&str] = &[
     "Connection refused",
@@ -32,7 +79,8 @@ const SYMPTOMS: &[&str] = &[
     "Too many levels of symbolic links",
     "Device or resource busy",
 ];
-const ORDINARY_DEVICES: &[&str] = &["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr", "fd"];
+const ORDINARY_DEVICES: &[&str] =
+    &["null", "zero", "full", "random", "urandom", "tty", "stdin", "stdout", "stderr", "fd"];
 
 pub(super) struct Limits<'a> {
     pub overlay: &'a Overlay,
@@ -47,14 +95,30 @@ impl Limits<'_> {
     pub fn find_gaps(&self, summary: &RunSummary, changes: &[Change]) -> Vec<String> {
         let mut gaps = Vec::new();
         if *self.usual_target != Target::Local {
-            gaps.push(format!("A real run would go to {}, and this rehearsal was of this machine.", self.usual_target.label()));
+            gaps.push(format!(
+                "A real run would go to {}, and this rehearsal was of this machine.",
+                self.usual_target.label()
+            ));
         }
-        let is_touched = |hidden: &&Path| self.cwd.starts_with(hidden) || changes.iter().any(|change| change.path.starts_with(hidden));
-        gaps.extend(self.overlay.hidden().filter(is_touched).map(|hidden| format!("{} cannot be overlaid, so it looked empty.", hidden.display())));
+        let is_touched = |hidden: &&Path| {
+            self.cwd.starts_with(hidden) || changes.iter().any(|change| change.path.starts_with(hidden))
+        };
+        gaps.extend(
+            self.overlay
+                .hidden()
+                .filter(is_touched)
+                .map(|hidden| format!("{} cannot be overlaid, so it looked empty.", hidden.display())),
+        );
         for result in &summary.results {
-            gaps.extend(self.reasons(result).iter().map(|reason| format!("Line {}, {}: {reason}.", result.step.line, result.step)));
+            gaps.extend(
+                self.reasons(result)
+                    .iter()
+                    .map(|reason| format!("Line {}, {}: {reason}.", result.step.line, result.step)),
+            );
         }
-        gaps.extend(summary.left_out.iter().map(|(line, reason)| format!("Line {line} was left out: {reason}")));
+        gaps.extend(
+            summary.left_out.iter().map(|(line, reason)| format!("Line {line} was left out: {reason}")),
+        );
         if gaps.is_empty() && summary.exit_code != 0 {
             gaps.extend(summary.stopped.clone());
         }
@@ -64,42 +128,67 @@ impl Limits<'_> {
     fn reasons(&self, result: &StepResult) -> Vec<String> {
         let mut reasons = Vec::new();
         match result.outcome {
-            Outcome::Skipped if result.notes.iter().any(|note| note == ELSEWHERE) => return vec![ELSEWHERE.to_owned()],
+            Outcome::Skipped if result.notes.iter().any(|note| note == ELSEWHERE) => {
+                return vec![ELSEWHERE.to_owned()];
+            }
             Outcome::Skipped => return vec!["it was not reached".to_owned()],
-            Outcome::Refused => return vec![format!("it was refused: {}", result.notes.join(" ").trim_end_matches('.'))],
-            Outcome::Failed | Outcome::Unknown => reasons.push(format!("it did not reach its end ({})", result.verdict())),
+            Outcome::Refused => {
+                return vec![format!("it was refused: {}", result.notes.join(" ").trim_end_matches('.'))];
+            }
+            Outcome::Failed | Outcome::Unknown => {
+                reasons.push(format!("it did not reach its end ({})", result.verdict()))
+            }
             Outcome::Passed => {}
         }
         let is_root = rustix::process::geteuid().is_root();
         let commands = command_names(&result.script);
-        if let Some(name) = commands.iter().find(|name| PRIVILEGED.contains(name) && !(is_root && **name == "sudo")) {
+        if let Some(name) =
+            commands.iter().find(|name| PRIVILEGED.contains(name) && !(is_root && **name == "sudo"))
+        {
             reasons.push(format!("it needs root through {name}, which does not work in a rehearsal"));
         }
         if let Some(name) = commands.iter().find(|name| OUTSIDE_FILES.contains(name)) {
-            reasons.push(format!("{name} acts on daemons, processes or the kernel, which a rehearsal cannot reach"));
+            reasons.push(format!(
+                "{name} acts on daemons, processes or the kernel, which a rehearsal cannot reach"
+            ));
         }
-        if !self.network && audit::audit_script(&result.script, None, self.policy, &mut Context::default()).uses_network {
+        if !self.network
+            && audit::audit_script(&result.script, None, self.policy, &mut Context::default()).uses_network
+        {
             reasons.push("it uses the network, which is off unless you pass --network".to_owned());
         }
-        reasons.extend(self.hidden_path_in(&result.script).map(|path| format!("it names {path}, which is hidden from a rehearsal")));
+        reasons.extend(
+            self.hidden_path_in(&result.script)
+                .map(|path| format!("it names {path}, which is hidden from a rehearsal")),
+        );
         if reasons.is_empty() {
             let symptom = SYMPTOMS.iter().find(|symptom| result.output.contains(**symptom));
-            reasons.extend(symptom.map(|symptom| format!("it printed \"{symptom}\", perhaps only because it was rehearsed")));
+            reasons.extend(
+                symptom.map(|symptom| {
+                    format!("it printed \"{symptom}\", perhaps only because it was rehearsed")
+                }),
+            );
         }
         reasons
     }
 
     fn hidden_path_in<'s>(&self, script: &'s str) -> Option<&'s str> {
         let home = std::env::home_dir().unwrap_or_default();
-        script.split(|c: char| c.is_whitespace() || "\"'=<>;|&()".contains(c)).filter(|word| !word.is_empty()).find(|word| {
-            let in_home = word.strip_prefix("~/").or(word.strip_prefix("$HOME/"));
-            let path = in_home.map_or_else(|| self.cwd.join(word), |rest| home.join(rest));
-            let device = word.strip_prefix("/dev/").and_then(|rest| rest.split('/').next());
-            device.is_some_and(|device| !ORDINARY_DEVICES.contains(&device))
-                || word.starts_with("/proc/sys")
-                || word.ends_with(".sock")
-                || self.overlay.hidden().any(|hidden| path.starts_with(hidden) && !self.cwd.starts_with(hidden))
-        })
+        script
+            .split(|c: char| c.is_whitespace() || "\"'=<>;|&()".contains(c))
+            .filter(|word| !word.is_empty())
+            .find(|word| {
+                let in_home = word.strip_prefix("~/").or(word.strip_prefix("$HOME/"));
+                let path = in_home.map_or_else(|| self.cwd.join(word), |rest| home.join(rest));
+                let device = word.strip_prefix("/dev/").and_then(|rest| rest.split('/').next());
+                device.is_some_and(|device| !ORDINARY_DEVICES.contains(&device))
+                    || word.starts_with("/proc/sys")
+                    || word.ends_with(".sock")
+                    || self
+                        .overlay
+                        .hidden()
+                        .any(|hidden| path.starts_with(hidden) && !self.cwd.starts_with(hidden))
+            })
     }
 }
 

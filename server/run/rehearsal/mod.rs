@@ -15,7 +15,9 @@ use super::agenda::Item;
 use super::execution::LiveShell;
 use super::flow::Run;
 use super::task::Task;
-use super::{Answer, Approval, Decision, Event, Front, Question, RunRequest, Session, SharedFront, StepRef, StepResult};
+use super::{
+    Answer, Approval, Decision, Event, Front, Question, RunRequest, Session, SharedFront, StepRef, StepResult,
+};
 use crate::error::Result;
 use crate::gate::Approver;
 use crate::store::journal::StateChange;
@@ -49,7 +51,16 @@ impl Run<'_> {
         let task = Task { index: None, ..task.clone() };
         let stage = Arc::new(Stage { front: Arc::clone(&self.front), is_whole_run: false });
         let title = format!("Rehearsal of {}", task.step);
-        match rehearse(self.session, self.request, Some(task), live_state(&self.shells), stage, self.cancel.clone()).await {
+        match rehearse(
+            self.session,
+            self.request,
+            Some(task),
+            live_state(&self.shells),
+            stage,
+            self.cancel.clone(),
+        )
+        .await
+        {
             Ok(rehearsal) => self.front.report(Event::Details { title: &title, body: &rehearsal.describe() }),
             Err(error) => self.front.warn(&error.message),
         }
@@ -87,8 +98,14 @@ fn rehearse<'a>(
         if network {
             front.warn("This rehearsal can use the network. What it does to other machines and to local servers is real.");
         }
-        let wanted = [start.cwd.clone().map(PathBuf::from), std::env::home_dir(), Some("/var/tmp".into()), Some(std::env::temp_dir())];
-        let overlay = Overlay::create(&parent.folder, &wanted.into_iter().flatten().collect::<Vec<_>>(), network)?;
+        let wanted = [
+            start.cwd.clone().map(PathBuf::from),
+            std::env::home_dir(),
+            Some("/var/tmp".into()),
+            Some(std::env::temp_dir()),
+        ];
+        let overlay =
+            Overlay::create(&parent.folder, &wanted.into_iter().flatten().collect::<Vec<_>>(), network)?;
         let session = Session::sharing(parent.folder.clone(), parent.controls(), parent.masker());
         session.memory.lock().outputs = parent.memory.lock().outputs.clone();
         let mut request = request.clone();
@@ -108,7 +125,13 @@ fn rehearse<'a>(
             overlay.probe().await?;
         }
         let changes = overlay.changes();
-        let limits = gaps::Limits { overlay: &overlay, cwd: &cwd, network, policy: &request.policy, usual_target: &usual_target };
+        let limits = gaps::Limits {
+            overlay: &overlay,
+            cwd: &cwd,
+            network,
+            policy: &request.policy,
+            usual_target: &usual_target,
+        };
         Ok(Rehearsal::new(limits.find_gaps(&summary, &changes), summary, &changes, &parent.masker))
     })
 }
@@ -135,20 +158,32 @@ impl Front for Stage {
 
     fn report(&self, event: Event<'_>) {
         let id = |id: &str| if id.is_empty() { String::new() } else { format!("rehearsal:{id}") };
-        let renamed = |step: &StepRef| StepRef { id: id(&step.id), name: format!("{} (rehearsal)", step.name), ..step.clone() };
+        let renamed = |step: &StepRef| StepRef {
+            id: id(&step.id),
+            name: format!("{} (rehearsal)", step.name),
+            ..step.clone()
+        };
         let front = &self.front;
         match event {
             Event::RunStarted { .. } if !self.is_whole_run => {}
             Event::RunStarted { steps, target } => {
-                front.report(Event::RunStarted { steps: &steps.iter().map(renamed).collect::<Vec<_>>(), target });
+                front.report(Event::RunStarted {
+                    steps: &steps.iter().map(renamed).collect::<Vec<_>>(),
+                    target,
+                });
             }
             Event::StepStarted { step, script, target, background } => {
                 front.report(Event::StepStarted { step: &renamed(step), script, target, background });
             }
             Event::Output { step, bytes } => front.report(Event::Output { step: &id(step), bytes }),
-            Event::WaitingForInput { step, hidden } => front.report(Event::WaitingForInput { step: &id(step), hidden }),
+            Event::WaitingForInput { step, hidden } => {
+                front.report(Event::WaitingForInput { step: &id(step), hidden })
+            }
             Event::StepFinished(result) => {
-                front.report(Event::StepFinished(&StepResult { step: renamed(&result.step), ..result.clone() }));
+                front.report(Event::StepFinished(&StepResult {
+                    step: renamed(&result.step),
+                    ..result.clone()
+                }));
             }
             other => front.report(other),
         }

@@ -32,7 +32,12 @@ struct Described {
 }
 
 impl Rehearsal {
-    pub(super) fn new(not_rehearsed: Vec<String>, summary: RunSummary, changes: &[Change], masker: &Masker) -> Self {
+    pub(super) fn new(
+        not_rehearsed: Vec<String>,
+        summary: RunSummary,
+        changes: &[Change],
+        masker: &Masker,
+    ) -> Self {
         let mut diffs = 0;
         let describe = |change: &Change| {
             let diff = (diffs < MAX_DIFFS).then(|| diff(change, masker)).flatten();
@@ -54,11 +59,19 @@ impl Rehearsal {
             lines.push(format!("  {:<9}{name}{remark}", word(change.kind)));
             let diff: Vec<&str> = change.diff.iter().flat_map(|diff| diff.lines()).collect();
             lines.extend(diff.iter().take(SHOWN_DIFF_LINES).map(|line| format!("      {line}")));
-            lines.extend((diff.len() > SHOWN_DIFF_LINES).then(|| format!("      … {} more lines", diff.len() - SHOWN_DIFF_LINES)));
+            lines.extend(
+                (diff.len() > SHOWN_DIFF_LINES)
+                    .then(|| format!("      … {} more lines", diff.len() - SHOWN_DIFF_LINES)),
+            );
         }
-        let count = |kind| format!("{} {}", self.changes.iter().filter(|change| change.kind == kind).count(), word(kind));
+        let count = |kind| {
+            format!("{} {}", self.changes.iter().filter(|change| change.kind == kind).count(), word(kind))
+        };
         let counts = [Kind::Created, Kind::Modified, Kind::Deleted].map(count).join(", ");
-        lines.push(format!("{counts}; exit code {}. Nothing on this machine was changed.", self.summary.exit_code));
+        lines.push(format!(
+            "{counts}; exit code {}. Nothing on this machine was changed.",
+            self.summary.exit_code
+        ));
         if !self.not_rehearsed.is_empty() {
             lines.push("This rehearsal is INCOMPLETE. A real run may change more:".to_owned());
             lines.extend(self.not_rehearsed.iter().map(|reason| format!("  {reason}")));
@@ -99,7 +112,9 @@ fn remark(change: &Change) -> Option<String> {
 /// A deleted file gets none: its name says what is lost, and its contents may be private.
 fn diff(change: &Change, masker: &Masker) -> Option<String> {
     let read = |path: &Path| {
-        path.symlink_metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_DIFFED_BYTES)?;
+        path.symlink_metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_DIFFED_BYTES)?;
         std::fs::read_to_string(path).ok().filter(|text| !text.contains('\0'))
     };
     let after = read(change.written.as_ref()?)?;

@@ -4,19 +4,33 @@ use crate::run::{Outcome, RunSummary, StepResult};
 use crate::text::visible;
 
 pub(super) fn render(source: &str, summary: &RunSummary) -> String {
-    let mut cases: Vec<(Option<&str>, String)> = summary.results.iter().map(|result| (element(result), case(source, result))).collect();
+    let mut cases: Vec<(Option<&str>, String)> =
+        summary.results.iter().map(|result| (element(result), case(source, result))).collect();
     // A run can fail with no failed step, and CI must still see it.
-    if summary.exit_code != 0 && !cases.iter().any(|(element, _)| matches!(element, Some("failure" | "error"))) {
+    if summary.exit_code != 0
+        && !cases.iter().any(|(element, _)| matches!(element, Some("failure" | "error")))
+    {
         let message = escape(summary.stopped.as_deref().unwrap_or_default());
-        let case = format!(r#"    <testcase classname="{}" name="The run"><error message="{message}"/></testcase>"#, escape(source));
+        let case = format!(
+            r#"    <testcase classname="{}" name="The run"><error message="{message}"/></testcase>"#,
+            escape(source)
+        );
         cases.push((Some("error"), case + "\n"));
     }
     let count = |name| cases.iter().filter(|(element, _)| *element == Some(name)).count();
     let seconds: f64 = summary.results.iter().map(|result| result.duration.as_secs_f64()).sum();
-    let totals = format!(r#"tests="{}" failures="{}" errors="{}" time="{:.3}""#, cases.len(), count("failure"), count("error"), seconds.abs());
+    let totals = format!(
+        r#"tests="{}" failures="{}" errors="{}" time="{:.3}""#,
+        cases.len(),
+        count("failure"),
+        count("error"),
+        seconds.abs()
+    );
     let suite = format!(r#"<testsuite name="{}" {totals} skipped="{}">"#, escape(source), count("skipped"));
     let cases: String = cases.into_iter().map(|(_, case)| case).collect();
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  {suite}\n{cases}  </testsuite>\n</testsuites>\n")
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  {suite}\n{cases}  </testsuite>\n</testsuites>\n"
+    )
 }
 
 fn element(result: &StepResult) -> Option<&'static str> {
@@ -32,7 +46,8 @@ fn element(result: &StepResult) -> Option<&'static str> {
 fn case(source: &str, result: &StepResult) -> String {
     let name = escape(&format!("{}. {}", result.step.number, result.step.name));
     let seconds = result.duration.as_secs_f64();
-    let mut case = format!("    <testcase classname=\"{}\" name=\"{name}\" time=\"{seconds:.3}\">\n", escape(source));
+    let mut case =
+        format!("    <testcase classname=\"{}\" name=\"{name}\" time=\"{seconds:.3}\">\n", escape(source));
     if let Some(element) = element(result) {
         let (message, notes) = (escape(&result.verdict()), escape(&result.notes.join("\n")));
         case += &format!("      <{element} message=\"{message}\">{notes}</{element}>\n");

@@ -23,7 +23,10 @@ impl Format {
             "xml" => Ok(Self::Junit),
             "json" => Ok(Self::Json),
             "md" | "markdown" => Ok(Self::Markdown),
-            _ => Err(Error::bad_input(format!("Cannot tell a report's format from {}. End it in .xml, .json or .md.", path.display()))),
+            _ => Err(Error::bad_input(format!(
+                "Cannot tell a report's format from {}. End it in .xml, .json or .md.",
+                path.display()
+            ))),
         }
     }
 
@@ -33,7 +36,8 @@ impl Format {
             Self::Junit => junit::render(source, summary),
             Self::Markdown => transcript::render(source, summary),
             Self::Json => {
-                let left_out = summary.left_out.iter().map(|(line, reason)| json!({ "line": line, "reason": reason }));
+                let left_out =
+                    summary.left_out.iter().map(|(line, reason)| json!({ "line": line, "reason": reason }));
                 let report = json!({
                     "version": 1,
                     "source": source,

@@ -70,7 +70,8 @@ impl Search<'_> {
             self.add(host, Kind::Created, Some(upper));
         }
         if below == Below::Replaced {
-            let gone = names(host).into_iter().filter(|name| !present.contains(name)).map(|name| host.join(name));
+            let gone =
+                names(host).into_iter().filter(|name| !present.contains(name)).map(|name| host.join(name));
             for path in gone.collect::<Vec<_>>() {
                 // Others may have added to a skeleton folder since it was made.
                 let in_skeleton = upper.starts_with(&self.layout.root);
@@ -84,13 +85,18 @@ impl Search<'_> {
 
     fn entry(&mut self, upper: &Path, host: &Path, below: Below) {
         let layout = self.layout;
-        let is_mount = || ["/proc", "/dev"].iter().any(|own| host == Path::new(own)) || layout.layers.iter().any(|layer| layer.host == host);
+        let is_mount = || {
+            ["/proc", "/dev"].iter().any(|own| host == Path::new(own))
+                || layout.layers.iter().any(|layer| layer.host == host)
+        };
         let Ok(new) = upper.symlink_metadata() else { return };
         if upper.starts_with(&layout.root) && is_mount() || host.starts_with(&layout.scratch) {
             return;
         }
         if new.is_dir() && (layout.hidden.contains(host) || layout.closed.contains(host)) {
-            return names(upper).iter().for_each(|name| self.entry(&upper.join(name), &host.join(name), Below::Nothing));
+            return names(upper)
+                .iter()
+                .for_each(|name| self.entry(&upper.join(name), &host.join(name), Below::Nothing));
         }
         let old = host.symlink_metadata().ok().filter(|_| below != Below::Nothing);
         let is_whiteout = new.file_type().is_char_device() && new.rdev() == 0;
@@ -126,23 +132,39 @@ impl Search<'_> {
         };
         if mode_differs || owner_differs || contents_differ() {
             let modes = mode_differs.then_some((old.mode() & 0o7777, new.mode() & 0o7777));
-            self.changes.push(Change { path: host.to_owned(), kind: Kind::Modified, written: Some(upper.to_owned()), modes });
+            self.changes.push(Change {
+                path: host.to_owned(),
+                kind: Kind::Modified,
+                written: Some(upper.to_owned()),
+                modes,
+            });
         }
     }
 
     fn delete(&mut self, host: &Path) {
         let mut pending = vec![host.to_owned()];
         while let Some(path) = pending.pop() {
-            let inside = if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) { names(&path) } else { BTreeSet::new() };
+            let inside = if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                names(&path)
+            } else {
+                BTreeSet::new()
+            };
             if inside.is_empty() {
                 self.add(&path, Kind::Deleted, None);
             }
-            pending.extend(inside.iter().map(|name| path.join(name)).filter(|path| *path != self.layout.scratch));
+            pending.extend(
+                inside.iter().map(|name| path.join(name)).filter(|path| *path != self.layout.scratch),
+            );
         }
     }
 
     fn add(&mut self, host: &Path, kind: Kind, written: Option<&Path>) {
-        self.changes.push(Change { path: host.to_owned(), kind, written: written.map(Path::to_owned), modes: None });
+        self.changes.push(Change {
+            path: host.to_owned(),
+            kind,
+            written: written.map(Path::to_owned),
+            modes: None,
+        });
     }
 }
 

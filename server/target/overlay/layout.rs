@@ -57,7 +57,9 @@ pub(super) fn read_mounts() -> io::Result<Mounts> {
 /// A temporary folder whose file system can take an overlay's writes.
 pub(super) fn scratch_place(mounts: &Mounts) -> PathBuf {
     let usual = std::env::temp_dir();
-    let places = [usual.clone(), "/var/tmp".into(), "/dev/shm".into()].into_iter().filter_map(|place| place.canonicalize().ok());
+    let places = [usual.clone(), "/var/tmp".into(), "/dev/shm".into()]
+        .into_iter()
+        .filter_map(|place| place.canonicalize().ok());
     let mut fitting = places.filter(|place| UPPER_TYPES.contains(&type_at(mounts, place)));
     fitting.next().unwrap_or(usual)
 }
@@ -97,7 +99,9 @@ impl Layout {
             let metadata = (usable || !is_folder).then(|| host.symlink_metadata().ok()).flatten();
             match metadata {
                 Some(metadata) if metadata.is_dir() => self.add_folder(&host, wanted)?,
-                Some(metadata) if metadata.is_symlink() => std::os::unix::fs::symlink(fs::read_link(&host)?, stand_in)?,
+                Some(metadata) if metadata.is_symlink() => {
+                    std::os::unix::fs::symlink(fs::read_link(&host)?, stand_in)?
+                }
                 Some(metadata) if self.copy(&host, &metadata) => {}
                 _ if is_folder => self.hide_folder(&host)?,
                 _ => drop(self.hidden.insert(host)),
@@ -108,7 +112,8 @@ impl Layout {
 
     fn add_folder(&mut self, host: &Path, wanted: &[PathBuf]) -> io::Result<()> {
         let is_wanted = wanted.iter().any(|folder| folder.starts_with(host));
-        let holds_mount = self.mounts.range(host.to_owned()..).map(|(point, _)| point).find(|point| *point != host);
+        let holds_mount =
+            self.mounts.range(host.to_owned()..).map(|(point, _)| point).find(|point| *point != host);
         let holds_mount = holds_mount.is_some_and(|point| point.starts_with(host));
         let depth = host.components().count() - 1;
         if rustix::fs::access(host, Access::EXEC_OK).is_err() {
@@ -116,8 +121,10 @@ impl Layout {
             self.closed.insert(host.to_owned());
             return self.imitate(host, &self.in_skeleton(host));
         }
-        let is_too_much = depth > 1 && (self.layers.len() >= MAX_LAYERS || (holds_mount && depth >= MAX_SPLIT_DEPTH));
-        if (is_too_much && !is_wanted) || (holds_mount && rustix::fs::access(host, Access::READ_OK).is_err()) {
+        let is_too_much =
+            depth > 1 && (self.layers.len() >= MAX_LAYERS || (holds_mount && depth >= MAX_SPLIT_DEPTH));
+        if (is_too_much && !is_wanted) || (holds_mount && rustix::fs::access(host, Access::READ_OK).is_err())
+        {
             return self.hide_folder(host);
         }
         fs::create_dir(self.in_skeleton(host))?;
@@ -126,11 +133,13 @@ impl Layout {
 
     fn add_layer(&mut self, host: &Path, wanted: &[PathBuf]) -> io::Result<()> {
         let number = self.layers.len();
-        let (upper, work) = (self.scratch.join(format!("upper{number}")), self.scratch.join(format!("work{number}")));
+        let (upper, work) =
+            (self.scratch.join(format!("upper{number}")), self.scratch.join(format!("work{number}")));
         fs::create_dir(&upper)?;
         fs::create_dir(&work)?;
         // An ordinary user cannot copy up a folder that root owns, so the way to each wanted one is made beforehand.
-        let ways = wanted.iter().flat_map(|folder| folder.ancestors()).filter_map(|way| way.strip_prefix(host).ok());
+        let ways =
+            wanted.iter().flat_map(|folder| folder.ancestors()).filter_map(|way| way.strip_prefix(host).ok());
         let ways: BTreeSet<&Path> = ways.chain([Path::new("")]).collect();
         ways.iter().try_for_each(|way| fs::create_dir_all(upper.join(way)))?;
         ways.iter().rev().try_for_each(|way| self.imitate(&host.join(way), &upper.join(way)))?;
@@ -157,7 +166,9 @@ impl Layout {
         if rustix::process::geteuid().is_root() {
             std::os::unix::fs::chown(stand_in, Some(metadata.uid()), Some(metadata.gid())).ok();
         } else {
-            for (access, bit) in [(Access::READ_OK, 0o400), (Access::WRITE_OK, 0o200), (Access::EXEC_OK, 0o100)] {
+            for (access, bit) in
+                [(Access::READ_OK, 0o400), (Access::WRITE_OK, 0o200), (Access::EXEC_OK, 0o100)]
+            {
                 mode = if rustix::fs::access(host, access).is_ok() { mode | bit } else { mode & !bit };
             }
         }
@@ -185,7 +196,11 @@ fn unescape(field: &[u8]) -> PathBuf {
     let mut bytes = parts.next().unwrap_or_default().to_vec();
     for part in parts {
         let (digits, rest) = part.split_at(part.len().min(3));
-        bytes.push(digits.iter().fold(0_u8, |byte, digit| byte.wrapping_mul(8).wrapping_add(digit.wrapping_sub(b'0'))));
+        bytes.push(
+            digits
+                .iter()
+                .fold(0_u8, |byte, digit| byte.wrapping_mul(8).wrapping_add(digit.wrapping_sub(b'0'))),
+        );
         bytes.extend_from_slice(rest);
     }
     OsString::from_vec(bytes).into()

@@ -45,13 +45,19 @@ impl Overlay {
     /// `folder` is where programs start, and `wanted` are other folders that should be in view if at all possible.
     pub fn create(folder: &Path, wanted: &[PathBuf], network: bool) -> Result<Self> {
         if !cfg!(target_os = "linux") {
-            return Err(Error::unavailable(format!("Rehearsal needs Linux's overlay file system. {USE_A_CONTAINER}")));
+            return Err(Error::unavailable(format!(
+                "Rehearsal needs Linux's overlay file system. {USE_A_CONTAINER}"
+            )));
         }
         let bwrap = which::which("bwrap").map_err(|_| {
-            Error::unavailable(format!("Rehearsal needs bubblewrap 0.11 or later, which is not installed. {USE_A_CONTAINER}"))
+            Error::unavailable(format!(
+                "Rehearsal needs bubblewrap 0.11 or later, which is not installed. {USE_A_CONTAINER}"
+            ))
         })?;
         let failed = |error: std::io::Error| {
-            Error::unavailable(format!("Cannot set up a rehearsal: {error}. Check the space in the temporary folder."))
+            Error::unavailable(format!(
+                "Cannot set up a rehearsal: {error}. Check the space in the temporary folder."
+            ))
         };
         let mounts = layout::read_mounts().map_err(failed)?;
         let mut builder = tempfile::Builder::new();
@@ -84,7 +90,9 @@ impl Overlay {
         let output = command.args(arguments).arg("true").stdin(Stdio::null()).output().await;
         let reason = match output {
             Ok(output) if output.status.success() => return Ok(()),
-            Ok(output) => String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned(),
+            Ok(output) => {
+                String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned()
+            }
             Err(error) => error.to_string(),
         };
         Err(Error::unavailable(format!(
@@ -100,15 +108,27 @@ impl Drop for Overlay {
         while let Some(folder) = folders.pop() {
             let _ = std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700));
             let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-            folders.extend(entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()));
+            folders.extend(
+                entries
+                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                    .map(|entry| entry.path()),
+            );
         }
     }
 }
 
 fn command_line(bwrap: PathBuf, layout: &Layout, folder: &Path, network: bool) -> Vec<OsString> {
     let mut line: Vec<OsString> = vec![bwrap.into()];
-    let mut add = |words: &[&dyn AsRef<std::ffi::OsStr>]| line.extend(words.iter().map(|word| word.as_ref().to_owned()));
-    add(&[&"--die-with-parent", &"--unshare-pid", &"--unshare-ipc", &"--unshare-uts", &"--unshare-cgroup-try"]);
+    let mut add = |words: &[&dyn AsRef<std::ffi::OsStr>]| {
+        line.extend(words.iter().map(|word| word.as_ref().to_owned()))
+    };
+    add(&[
+        &"--die-with-parent",
+        &"--unshare-pid",
+        &"--unshare-ipc",
+        &"--unshare-uts",
+        &"--unshare-cgroup-try",
+    ]);
     if !network {
         add(&[&"--unshare-net"]);
     }

@@ -1,0 +1,54 @@
+//! `mdstep completions`.
+
+use std::io::{self, Write};
+
+use clap_mangen::Man;
+
+use super::output;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// The shell to complete in [default: the one in $SHELL]
+    shell: Option<clap_complete::Shell>,
+    /// Print the manual page, mdstep.1, instead
+    #[arg(long, conflicts_with = "shell")]
+    man: bool,
+}
+
+pub fn main(args: &Args) -> Result<u8> {
+    let mut text = Vec::new();
+    if args.man {
+        manual_page(&mut text).map_err(|error| Error::unavailable(error.to_string()))?;
+    } else {
+        let unknown = || Error::bad_input("Name the shell: mdstep completions bash, zsh or fish.");
+        let shell = args.shell.or_else(clap_complete::Shell::from_env).ok_or_else(unknown)?;
+        clap_complete::generate(shell, &mut super::command(), "mdstep", &mut text);
+    }
+    output::print(&String::from_utf8_lossy(&text))?;
+    Ok(0)
+}
+
+/// One page, with a section for each subcommand.
+fn manual_page(out: &mut Vec<u8>) -> io::Result<()> {
+    let mut root = super::command().disable_help_subcommand(true);
+    root.build();
+    let page = Man::new(root.clone());
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    page.render_synopsis_section(out)?;
+    let mut pending: Vec<&clap::Command> = root.get_subcommands().collect();
+    pending.reverse();
+    while let Some(command) = pending.pop() {
+        let mut sections = Vec::new();
+        let page = Man::new(command.clone());
+        page.render_synopsis_section(&mut sections)?;
+        page.render_description_section(&mut sections)?;
+        page.render_options_section(&mut sections)?;
+        writeln!(out, ".SH \"{}\"", command.get_bin_name().unwrap_or_default().to_uppercase())?;
+        out.extend(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").bytes());
+        pending.extend(command.get_subcommands().collect::<Vec<_>>().into_iter().rev());
+    }
+    Ok(())
+}
