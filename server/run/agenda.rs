@@ -125,7 +125,7 @@ impl Run<'_> {
             };
             let line = document.line(step.span.start);
             self.summary.left_out.push((line, reason.clone()));
-            if step.pauses() {
+            if step.attributes.manual {
                 let task = Some(Box::new(Task::of_step(document, index, self.request.origin)));
                 items.push(Item::Pause { line, reason, text: step.script.clone(), task });
             }
