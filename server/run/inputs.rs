@@ -84,11 +84,8 @@ impl Run<'_> {
 
     pub(super) fn missing_inputs(&self, task: &Task) -> Vec<Input> {
         let names = task.source(self.document).map_or(&[][..], |step| &step.inputs);
-        let describe = |name: &String| {
-            let declared = self.document.inputs.iter().find(|input| input.name == *name).cloned();
-            declared.unwrap_or_else(|| Input { name: name.clone(), ..Input::default() })
-        };
-        names.iter().filter(|name| !self.inputs.values.contains_key(*name)).map(describe).collect()
+        let describe = |name: &String| self.document.inputs.iter().find(|input| input.name == *name).cloned();
+        names.iter().filter(|name| !self.inputs.values.contains_key(*name)).filter_map(describe).collect()
     }
 
     /// Applies inputs and rewrites. They come before the audit, so what is approved is what runs.
