@@ -18,6 +18,7 @@ mod refine;
 mod rehearse;
 mod run;
 mod solve;
+mod table;
 mod terminal;
 mod trust;
 

@@ -181,6 +181,8 @@ settings! {
         ollama_base_url: Option<String>, Url, Own, Never;
         /// The Ollama model.
         ollama_model: Option<String>, Text, Own, Any;
+        /// The context of your Ollama server, in tokens. Prompts are cut to fit it. Unset: 4096.
+        ollama_context_length: Option<usize>, Count(256, 100_000_000), Shared, Any;
         /// The key for Tavily. With it, planning and repair search the web first.
         tavily_api_key: Option<String>, Secret, Own, Only(tighten::IF_UNSET);
         /// The address of Tavily's API.
@@ -207,7 +209,7 @@ settings! {
         plan_cache_backend: CacheBackend = "sqlite", OneOf(&["sqlite", "singlestore", "mysql"]), Own, Never;
         /// The SQLite file. Unset: `plans.db` in the data folder.
         plan_cache_db_path: Option<PathBuf>, Path, Own, Never;
-        /// A plan expires this many days after it was made or edited; 0 for never.
+        /// A plan expires this many days after it was made or edited; 0 keeps none.
         plan_cache_ttl_days: f64 = "30", Number(0.0, 36_500.0), Own, Never;
         /// How often a prompt or a language server that stays open removes expired plans; 0 for only at start-up.
         cleanup_interval: Duration = "3600s", Time, Shared, Never;

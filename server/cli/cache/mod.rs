@@ -1,0 +1,200 @@
+//! `mdstep cache`.
+
+mod edit;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use self::edit::edit;
+use super::flags::Globals;
+use super::output::{self, Format};
+use super::run::{RunFlags, Runner};
+use super::terminal::{Terminal, cancellable};
+use super::{input, table};
+use crate::config::{CacheBackend, Settings};
+use crate::error::{Error, Result};
+use crate::plan::Assistant;
+use crate::run::Detail;
+use crate::store::cache::{CachedPlan, PlanCache, count_of_plans, import, normalise};
+use crate::target::Target;
+
+/// An ambiguous choice lists no more than this many of its matches.
+const MAX_LISTED: usize = 10;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// How to print the result of list, search and show
+    #[arg(long, global = true, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the cached plans, the latest first
+    List,
+    /// Find the plans for tasks like this one
+    Search {
+        #[arg(required = true, value_name = "TEXT")]
+        text: Vec<String>,
+    },
+    /// Print a plan
+    Show {
+        /// Its index in the list, or part of its task
+        #[arg(required = true, value_name = "INDEX|TEXT")]
+        plan: Vec<String>,
+    },
+    /// Edit a plan in $VISUAL, $EDITOR or vim
+    Edit {
+        /// Its index in the list, or part of its task
+        #[arg(required = true, value_name = "INDEX|TEXT")]
+        plan: Vec<String>,
+    },
+    /// Remove one plan, or all of them
+    Clear {
+        /// Its index in the list, or part of its task [default: all]
+        #[arg(value_name = "INDEX|TEXT")]
+        plan: Vec<String>,
+        /// Do not ask before removing all
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Remove the plans that have expired
+    Cleanup,
+    /// Add the plans of a planner-shell database
+    Import {
+        #[arg(default_value = ".plan_cache.db")]
+        database: PathBuf,
+    },
+}
+
+pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
+    let folder = input::current_folder()?;
+    if let Some(Action::Edit { plan }) = &args.action {
+        let runner = Runner::new(RunFlags::default(), globals, &folder)?;
+        let result = edit(&runner, &plan.join(" ")).await;
+        runner.close().await;
+        return result;
+    }
+    let assistant = &assistant_for(globals.settings(&folder, Vec::new())?);
+    let settings = &assistant.settings;
+    let work = async {
+        match args.action {
+            Some(Action::Search { text }) => view::search(assistant, &text.join(" "), args.format).await,
+            Some(Action::Show { plan }) => view::show(settings, &plan.join(" "), args.format).await,
+            Some(Action::Clear { plan, yes }) if plan.is_empty() => clear(assistant, yes).await,
+            Some(Action::Clear { plan, .. }) => remove(settings, &plan.join(" ")).await,
+            Some(Action::Cleanup) => cleanup(settings).await,
+            Some(Action::Import { database }) => import(assistant, &database).await,
+            None | Some(Action::List | Action::Edit { .. }) => view::list(settings, args.format).await,
+        }
+    };
+    cancellable(work).await.map(|()| 0)
+}
+
+/// With no terminal to ask on, one's own cache is cleared, but a team's takes `yes`.
+pub async fn clear(assistant: &Assistant, yes: bool) -> Result<()> {
+    let Assistant { settings, front, .. } = assistant;
+    with_cache(settings, async |cache| {
+        if !yes && cache.count().await? > 0 {
+            let question = format!("Remove all {}?", cache.describe().await?);
+            if front.attended() && !front.confirm(&question, Detail::None).await {
+                output::note("Nothing was removed.");
+                return Ok(());
+            }
+            if !front.attended() && settings.plan_cache_backend != CacheBackend::Sqlite {
+                return Err(Error::bad_input(
+                    "This would remove the whole team's plans. Add --yes to do so.",
+                ));
+            }
+        }
+        output::print(&format!("Removed {}.\n", count_of_plans(cache.clear().await?)))
+    })
+    .await
+}
+
+pub async fn cleanup(settings: &Settings) -> Result<()> {
+    let count = with_cache(settings, async |cache| cache.remove_expired().await).await?;
+    output::print(&format!("Removed {} that had expired.\n", count_of_plans(count)))
+}
+
+async fn remove(settings: &Settings, wanted: &str) -> Result<()> {
+    with_cache(settings, async |cache| {
+        let (_, plan) = select(cache, wanted).await?;
+        cache.remove(&plan.key).await?;
+        output::print(&format!("Removed the plan for \"{}\".\n", table::one_line(&plan.task)))
+    })
+    .await
+}
+
+/// A plan that is here already may have been edited, so it stays.
+async fn import(assistant: &Assistant, database: &Path) -> Result<()> {
+    let plans = import::planner_shell(database, &assistant.target.system().await?.family)?;
+    with_cache(&assistant.settings, async |cache| {
+        let mut added = 0;
+        for plan in &plans {
+            if cache.get(&plan.key).await?.is_none() {
+                cache.put(plan).await?;
+                added += 1;
+            }
+        }
+        let kept = plans.len() - added;
+        let kept =
+            if kept == 0 { String::new() } else { format!("; left out {kept} that the cache already has") };
+        output::print(&format!("Imported {}{kept}.\n", count_of_plans(added)))
+    })
+    .await
+}
+
+async fn with_cache<T>(settings: &Settings, work: impl AsyncFnOnce(&PlanCache) -> Result<T>) -> Result<T> {
+    let cache = PlanCache::open(settings).await?;
+    let result = work(&cache).await;
+    cache.take_warnings().iter().for_each(|warning| output::warning(warning));
+    result
+}
+
+/// The one plan that an index or part of a task or title names, with its index.
+async fn select(cache: &PlanCache, wanted: &str) -> Result<(usize, CachedPlan)> {
+    let text = normalise(wanted);
+    let mut plans: Vec<(usize, CachedPlan)> = (1..).zip(cache.list().await?).collect();
+    match text.parse::<usize>() {
+        Ok(wanted) => plans.retain(|(index, _)| *index == wanted),
+        Err(_) if plans.iter().any(|(_, plan)| normalise(&plan.task) == text) => {
+            plans.retain(|(_, plan)| normalise(&plan.task) == text);
+        }
+        Err(_) => plans.retain(|(_, plan)| mentions(plan, &text)),
+    }
+    if plans.len() > 1 {
+        output::status(
+            view::listing(plans.iter().take(MAX_LISTED).map(|(index, plan)| (*index, plan))).trim_end(),
+        );
+        return Err(Error::bad_input(format!(
+            "{} plans match \"{wanted}\". Give the index of one.",
+            plans.len()
+        )));
+    }
+    plans.pop().ok_or_else(|| {
+        Error::bad_input(format!("No cached plan matches \"{wanted}\". See `mdstep cache list`."))
+    })
+}
+
+fn mentions(plan: &CachedPlan, normalised: &str) -> bool {
+    !normalised.is_empty()
+        && [&plan.task, &plan.title].iter().any(|text| normalise(text).contains(normalised))
+}
+
+fn assistant_for(settings: Settings) -> Assistant {
+    let masker = crate::secrets::Masker::default();
+    settings.secret_values().iter().for_each(|secret| masker.add(secret));
+    let knowledge = crate::knowledge::Mode::Off;
+    Assistant {
+        settings: Arc::new(settings),
+        target: Target::Local,
+        masker,
+        knowledge,
+        front: Terminal::new(),
+    }
+}

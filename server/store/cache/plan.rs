@@ -1,0 +1,66 @@
+//! A cached plan, and the key that finds it again.
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::text::sha256;
+
+const MAX_TITLE_CHARS: usize = 200;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CachedPlan {
+    pub key: String,
+    pub task: String,
+    pub title: String,
+    pub markdown: String,
+    pub last_run_succeeded: Option<bool>,
+    pub os_family: String,
+    /// The file or URL that it was made from. Such a plan is found only by that text.
+    pub source: Option<String>,
+    /// In milliseconds since 1970. The first orders the listing, and the second decides expiry.
+    pub created_at: i64,
+    pub updated_at: i64,
+}
+
+impl CachedPlan {
+    /// An entry with no text yet.
+    pub fn for_task(task: &str, os_family: &str) -> Self {
+        let key = sha256(format!("task\0{os_family}\0{}", normalise(task)));
+        Self { key, task: task.trim().into(), os_family: os_family.into(), ..Self::default() }
+    }
+
+    /// Case and spacing matter in a document's commands, so only its line ends are folded.
+    pub fn for_document(source: &str, text: &str, os_family: &str) -> Self {
+        let key = sha256(format!("document\0{os_family}\0{}", text.replace("\r\n", "\n").trim_end()));
+        let source = source.to_owned();
+        Self {
+            key,
+            task: source.clone(),
+            source: Some(source),
+            os_family: os_family.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn last_run(&self) -> &'static str {
+        match self.last_run_succeeded {
+            Some(true) => "last run succeeded",
+            Some(false) => "last run failed",
+            None => "not run yet",
+        }
+    }
+}
+
+/// Folds case, spacing and Unicode width.
+pub fn normalise(task: &str) -> String {
+    let folded: String = task.nfkc().flat_map(char::to_lowercase).collect();
+    folded.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first line, without its heading marks; the task, if that line opens a code block or front matter.
+pub fn title_of(markdown: &str, task: &str) -> String {
+    let first = markdown.trim_start_matches('\u{feff}').trim_start().lines().next().unwrap_or_default();
+    let title = first.trim_start_matches('#').trim();
+    let is_markup =
+        title.is_empty() || ["```", "~~~", "---", "+++"].iter().any(|mark| title.starts_with(mark));
+    if is_markup { task } else { title }.chars().take(MAX_TITLE_CHARS).collect()
+}
