@@ -1,13 +1,150 @@
-//! `mdstep list`.
-#![allow(unused)]
+//! `mdstep list`: a guide's steps, and the blocks that are not steps although they look like work.
 
-use super::flags::Globals;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use super::flags::{self, Globals, PolicyFlags};
+use super::input::{folder_of, read_guide};
+use super::output::{self, Format};
+use crate::audit::{Auditor, Profile, Risk};
+use crate::document::{Block, Document, Severity, Step};
 use crate::error::Result;
+use crate::text::visible;
+
+const JSON_VERSION: u32 = 1;
+const NAME_COLUMNS: usize = 36;
+const COMMAND_COLUMNS: usize = 56;
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// The Markdown guide
+    file: PathBuf,
+    /// How to print the list
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    todo!()
+    let document = Document::parse(read_guide(&args.file)?.text);
+    let settings = globals.settings(&folder_of(&args.file), args.policy.overrides())?;
+    let policy = Arc::new(flags::policy(&settings, Profile::Runbook)?);
+    let risks: Vec<Risk> =
+        Auditor::new(policy).audit(&document).steps.iter().map(|audit| audit.risk).collect();
+    match args.format {
+        Format::Json => output::print_json(&as_json(&document, &risks))?,
+        Format::Text => output::print(&as_text(&document, &risks))?,
+    }
+    let file = args.file.display();
+    for problem in &document.problems {
+        let message = format!("{file}:{}: {}", document.line(problem.span.start), problem.message);
+        match problem.severity {
+            Severity::Error => output::error(&message),
+            Severity::Warning => output::warning(&message),
+            Severity::Hint => {}
+        }
+    }
+    if document.steps.is_empty() {
+        output::note(&format!("{file} has no steps. Put its commands in a fence tagged `sh`."));
+    }
+    Ok(0)
+}
+
+fn as_json(document: &Document, risks: &[Risk]) -> Value {
+    let step = |(step, risk): (&Step, &Risk)| {
+        json!({
+            "id": step.id,
+            "number": step.number,
+            "name": step.name,
+            "line": document.line(step.span.start),
+            "language": step.language,
+            "script": step.script,
+            "runAll": step.skip_reason.is_none(),
+            "skipReason": step.skip_reason,
+            "risk": risk,
+            "inputs": step.inputs,
+            "host": step.host,
+            "tabs": tabs(step),
+            "tags": step.tags,
+        })
+    };
+    let block = |(block, reason): (&Block, &str)| json!({ "line": document.line(block.span.start), "language": block.language, "reason": reason });
+    json!({
+        "version": JSON_VERSION,
+        "steps": document.steps.iter().zip(risks).map(step).collect::<Value>(),
+        "leftOut": left_out(document).map(block).collect::<Value>(),
+    })
+}
+
+fn as_text(document: &Document, risks: &[Risk]) -> String {
+    let names: Vec<String> = document.steps.iter().map(|step| clip(&step.name, NAME_COLUMNS)).collect();
+    let width = names.iter().map(|name| name.width()).max().unwrap_or(0).max("Name".len());
+    let row = |number: &str, line: &str, risk: &str, name: &str, command: &str| {
+        format!("{number:>4}  {line:>5}  {risk:<7}  {name}{}  {command}\n", " ".repeat(width - name.width()))
+    };
+    let mut text =
+        if names.is_empty() { String::new() } else { row("Step", "Line", "Risk", "Name", "Command") };
+    for ((step, risk), name) in document.steps.iter().zip(risks).zip(&names) {
+        let line = document.line(step.span.start).to_string();
+        text += &row(&step.number.to_string(), &line, &risk.to_string(), name, &first_command(&step.script));
+        text.extend(notes(step).map(|note| format!("{:24}{}\n", "", one_line(&note))));
+    }
+    for (index, (block, reason)) in left_out(document).enumerate() {
+        text += if index == 0 { "\nNot steps:\n" } else { "" };
+        text += &format!("  line {}: {reason}\n", document.line(block.span.start));
+    }
+    text
+}
+
+fn notes(step: &Step) -> impl Iterator<Item = String> {
+    let listed = |label: &str, items: String| (!items.is_empty()).then(|| format!("{label}: {items}"));
+    let notes = [
+        listed("not in Run all", step.skip_reason.clone().unwrap_or_default()),
+        listed("tab", tabs(step).join(" > ")),
+        listed("host", step.host.clone().or_else(|| step.attributes.ssh.clone()).unwrap_or_default()),
+        listed("needs", step.attributes.needs.join(", ")),
+        listed("inputs", step.inputs.join(", ")),
+    ];
+    notes.into_iter().flatten()
+}
+
+fn tabs(step: &Step) -> Vec<&str> {
+    step.alternatives.iter().map(|(_, label)| label.as_str()).collect()
+}
+
+fn left_out(document: &Document) -> impl Iterator<Item = (&Block, &str)> {
+    document.blocks.iter().filter_map(|block| {
+        let hidden = (block.hidden && block.holds_shell()).then_some("it is hidden in a comment");
+        Some((block, block.left_out.as_deref().or(hidden)?))
+    })
+}
+
+fn first_command(script: &str) -> String {
+    let mut lines = script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let first = clip(lines.next().unwrap_or_else(|| script.trim()), COMMAND_COLUMNS);
+    match lines.count() {
+        0 => first,
+        1 => format!("{first}  (+1 line)"),
+        more => format!("{first}  (+{more} lines)"),
+    }
+}
+
+fn clip(text: &str, columns: usize) -> String {
+    let mut text = one_line(&text[..text.floor_char_boundary(columns * 8)]);
+    if text.width() > columns {
+        while text.width() >= columns {
+            text.pop();
+        }
+        text.push('…');
+    }
+    text
+}
+
+fn one_line(text: &str) -> String {
+    visible(text).replace(['\n', '\t'], " ")
 }

@@ -1,0 +1,348 @@
+//! Puts a document together: reads each code block, and makes steps of those that hold commands.
+
+use std::collections::{HashMap, HashSet};
+
+use super::excerpt::Excerpt;
+use super::hosts::Hosts;
+use super::info::Info;
+use super::inputs::Inputs;
+use super::markdown::{self, CodeBlock, Directive};
+use super::reading::{self, Clues, Commands, Language, LeadIn, Reading, is_default_shell};
+use super::scan::Scan;
+use super::step::Form;
+use super::{
+    Attributes, Block, Document, Expectation, FrontMatter, Problem, Section, Step, alternatives, needs,
+    sections,
+};
+use crate::text::{Span, sha256};
+
+pub fn assemble(document: &mut Document) {
+    let text = document.text.as_str();
+    let mut problems = Vec::new();
+    let front = FrontMatter::read(text, &mut problems);
+    let page = markdown::read(text, front.span.end);
+    let sections = sections::outline(page.headings, text.len());
+
+    let mut drafts: Vec<Draft> =
+        page.blocks.into_iter().map(|block| Draft::new(text, block, &front, &page.directives)).collect();
+    read_all(&mut drafts);
+    let prompted = drafts.iter().flat_map(Draft::prompted_hosts);
+    let mut builder = Builder {
+        text,
+        front: &front,
+        sections: &sections,
+        hosts: Hosts::new(&page.directives, prompted),
+        inputs: Inputs::new(&front.inputs),
+        occurrences: HashMap::with_capacity(drafts.len()),
+        steps: Vec::with_capacity(drafts.len()),
+        blocks: Vec::with_capacity(drafts.len()),
+        problems,
+    };
+    drafts.into_iter().for_each(|draft| builder.add(draft));
+    let Builder { mut steps, mut blocks, inputs, problems, .. } = builder;
+
+    document.choices =
+        alternatives::resolve(text, page.tabs, (&sections, &page.rules), (&mut blocks, &mut steps));
+    document.inputs = inputs.finish(&mut steps);
+    document.title = front
+        .title
+        .clone()
+        .or_else(|| Some(sections.iter().find(|section| section.level == 1)?.title.clone()));
+    (document.front_matter, document.sections, document.inline_code) = (front, sections, page.inline_code);
+    (document.steps, document.blocks, document.problems) = (steps, blocks, problems);
+    document.problems.extend(needs::check(document));
+    document.problems.sort_by_key(|problem| problem.span.start);
+}
+
+/// A block on its way to being a step.
+struct Draft<'a> {
+    block: CodeBlock,
+    info: Info,
+    language: Language,
+    attributes: Attributes,
+    /// With its attributes. They matter only if the block turns out to be a step.
+    problems: Vec<Problem>,
+    lead_in: LeadIn<'a>,
+    /// The value of the `expected_similarity` comment before it.
+    similarity: Option<&'a str>,
+    reading: Reading,
+}
+
+impl<'a> Draft<'a> {
+    fn new(
+        text: &'a str,
+        block: CodeBlock,
+        front: &FrontMatter,
+        directives: &'a [(Span, Directive)],
+    ) -> Self {
+        let info = Info::parse(if block.form == Form::Comment { "sh" } else { &text[block.info.clone()] });
+        let mut problems = Vec::new();
+        let mut attributes = Attributes::read(&info, block.info.start, &mut problems);
+        let mut language = Language::of(&info.language);
+        if language.is_shell() && attributes.interpreter.is_none() {
+            attributes.interpreter.clone_from(&front.defaults.interpreter);
+        }
+        if attributes.interpreter.take_if(|interpreter| is_default_shell(interpreter)).is_some()
+            && !language.is_shell()
+        {
+            language = Language::Shell;
+        }
+        let before =
+            directives[..directives.partition_point(|(span, _)| span.end <= block.span.start)].last();
+        let similarity = match before {
+            Some((span, Directive::Similarity(value)))
+                if text[span.end..block.span.start]
+                    .trim_start_matches([' ', '\t', '\r', '\n', '>'])
+                    .is_empty() =>
+            {
+                Some(value.as_str())
+            }
+            _ => None,
+        };
+        let lead_in = LeadIn::read(&text[block.lead_in.clone()]);
+        Self { block, info, language, attributes, problems, lead_in, similarity, reading: Reading::Nothing }
+    }
+
+    fn is_expectation(&self) -> bool {
+        self.attributes.expect || self.similarity.is_some()
+    }
+
+    fn read(&mut self, tags_shell: bool, programs: &HashSet<String>) {
+        if self.block.hidden || self.is_expectation() || self.block.form == Form::Unclosed {
+            return;
+        }
+        let Self { block, info, language, attributes, lead_in, .. } = &*self;
+        self.reading = match reading::read(&Clues {
+            block,
+            info,
+            language: *language,
+            attributes,
+            lead_in,
+            tags_shell,
+            programs,
+        }) {
+            Reading::Step(..) if block.form == Form::Unrendered => Reading::LeftOut(
+                "its fence is inside raw HTML or indented too far, so it is not a code block".to_owned(),
+            ),
+            reading => reading,
+        };
+    }
+
+    fn commands(&self) -> Option<&Commands> {
+        if let Reading::Step(commands, _) = &self.reading { Some(commands) } else { None }
+    }
+
+    fn prompted_hosts(&self) -> impl Iterator<Item = &str> {
+        self.commands()
+            .into_iter()
+            .flat_map(|commands| &commands.hosts)
+            .filter_map(|(_, host)| host.as_deref())
+    }
+}
+
+/// Tagged blocks come first, since they say how the others are to be taken.
+fn read_all(drafts: &mut [Draft]) {
+    let (mut tagged, others): (Vec<_>, Vec<_>) =
+        drafts.iter_mut().partition(|draft| draft.language.is_shell());
+    let mut programs = HashSet::new();
+    tagged.iter_mut().for_each(|draft| draft.read(true, &programs));
+    let mut steps = tagged.iter().filter_map(|draft| draft.commands()).peekable();
+    let tags_shell = steps.peek().is_some();
+    if others.iter().any(|draft| matches!(draft.language, Language::Untagged | Language::Text)) {
+        programs.extend(steps.flat_map(Commands::programs).map(str::to_owned));
+    }
+    others.into_iter().for_each(|draft| draft.read(tags_shell, &programs));
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    front: &'a FrontMatter,
+    sections: &'a [Section],
+    hosts: Hosts<'a>,
+    inputs: Inputs,
+    occurrences: HashMap<String, usize>,
+    steps: Vec<Step>,
+    blocks: Vec<Block>,
+    problems: Vec<Problem>,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, mut draft: Draft) {
+        let mut left_out = None;
+        match std::mem::replace(&mut draft.reading, Reading::Nothing) {
+            _ if draft.block.hidden => {}
+            _ if draft.block.form == Form::Unclosed => self.report_unclosed(&draft),
+            Reading::Step(commands, reason) => self.add_steps(&mut draft, *commands, reason),
+            Reading::LeftOut(reason) => left_out = Some(reason),
+            Reading::Nothing if draft.is_expectation() => self.add_expectation(&draft),
+            Reading::Nothing
+                if draft.info.error.is_some() && self.text[draft.block.info.clone()].contains("expect") =>
+            {
+                self.problems.append(&mut draft.problems);
+            }
+            Reading::Nothing => {}
+        }
+        let CodeBlock { span, form, info, body: Excerpt { text, map }, hidden, .. } = draft.block;
+        let language = draft.info.language;
+        self.blocks.push(Block {
+            span,
+            language,
+            text,
+            left_out,
+            alternatives: Vec::new(),
+            hidden,
+            form,
+            info,
+            map,
+        });
+    }
+
+    fn report_unclosed(&mut self, draft: &Draft) {
+        let message = "This code block is never closed, so it does not run. Add its closing fence.";
+        self.problems.push(Problem::error("unclosed-fence", self.first_line(&draft.block.span), message));
+    }
+
+    fn add_expectation(&mut self, draft: &Draft) {
+        let span = &draft.block.span;
+        match self.steps.last_mut().filter(|step| step.expectation.is_none()) {
+            Some(step) => {
+                step.expectation =
+                    Some(Expectation::new(&draft.block.body.text, span.clone(), draft.similarity))
+            }
+            None => {
+                let message = "This expectation follows no step of its own, so it is not checked.";
+                self.problems.push(Problem::warning("unused-expectation", self.first_line(span), message));
+            }
+        }
+    }
+
+    fn add_steps(&mut self, draft: &mut Draft, commands: Commands, reason: Option<String>) {
+        self.problems.append(&mut draft.problems);
+        let Commands { script, scan, prompt, mut hosts, root_prompts } = commands;
+        for span in root_prompts {
+            let message =
+                "This looks like a command for root, but is read as a comment. Write `$` to run it.";
+            self.problems.push(Problem::hint("root-prompt", span.clone(), message).fixed_by(
+                "Make it a command",
+                span,
+                "$",
+            ));
+        }
+        let step = Step { prompt, ..self.blank_step(draft, reason) };
+        if hosts.len() < 2 || !self.hosts.are_several {
+            self.finish_step(step, script, scan, hosts.pop().and_then(|(_, host)| host));
+        } else {
+            hosts[0].0 = 0;
+            let ends: Vec<usize> =
+                hosts.iter().skip(1).map(|(start, _)| *start).chain([script.text.len()]).collect();
+            for ((start, host), end) in hosts.into_iter().zip(ends) {
+                let mut part = Excerpt::default();
+                part.copy(&script, start..end);
+                let scan = Scan::of(&part.text);
+                self.finish_step(step.clone(), part, scan, host);
+            }
+        }
+        self.warn_of_login(draft);
+    }
+
+    /// All of a step that does not depend on its script.
+    fn blank_step(&self, draft: &mut Draft, reason: Option<String>) -> Step {
+        let mut attributes = std::mem::take(&mut draft.attributes);
+        let defaults = &self.front.defaults;
+        attributes.cwd = match (defaults.cwd.as_deref(), attributes.cwd) {
+            (Some(base), Some(own)) if !own.starts_with(['/', '~', '$']) => {
+                Some(format!("{}/{own}", base.trim_end_matches('/')))
+            }
+            (base, own) => own.or_else(|| base.map(str::to_owned)),
+        };
+        attributes.ssh = attributes.ssh.or_else(|| defaults.ssh.clone());
+        if let Language::Interpreted { interpreter, .. } = draft.language {
+            attributes.interpreter.get_or_insert_with(|| interpreter.to_owned());
+        }
+        let skip_reason = match () {
+            () if attributes.excluded => Some("it is marked excludeFromRunAll".to_owned()),
+            () if attributes.manual => Some("it is marked manual".to_owned()),
+            () => reason,
+        };
+        let span = draft.block.span.clone();
+        let before =
+            &self.sections[..self.sections.partition_point(|section| section.span.start < span.start)];
+        let heading =
+            before.iter().rev().take(64).find(|section| !section.is_tab && !section.title.is_empty());
+        let prose_start = self.steps.last().map_or(self.front.span.end, |last| {
+            last.expectation.as_ref().map_or(last.span.end, |expected| expected.span.end)
+        });
+        Step {
+            name: attributes
+                .name
+                .clone()
+                .or_else(|| heading.map(|section| section.title.clone()))
+                .unwrap_or_default(),
+            language: draft.info.language.clone(),
+            prose: prose_start.min(span.start)..span.start,
+            span,
+            skip_reason,
+            tags: [defaults.tags.as_slice(), &attributes.tags].concat(),
+            passed_over: attributes.excluded,
+            block: self.blocks.len(),
+            attributes,
+            ..Step::default()
+        }
+    }
+
+    fn finish_step(
+        &mut self,
+        mut step: Step,
+        script: Excerpt,
+        mut scan: Scan,
+        prompted_host: Option<String>,
+    ) {
+        (step.script, step.map, step.number) = (script.text, script.map, self.steps.len() + 1);
+        if step.name.is_empty() {
+            step.name = format!("Step {}", step.number);
+        }
+        step.id = self.identify(&step);
+        self.inputs.collect(&mut step, &mut scan, &mut self.problems);
+        if step.is_shell() {
+            self.problems.extend(reading::typographic_problems(&step, &scan));
+        } else {
+            scan = Scan::default();
+        }
+        self.hosts.place(&mut step, prompted_host.as_deref(), &scan, &mut self.problems);
+        self.steps.push(step);
+    }
+
+    fn identify(&mut self, step: &Step) -> String {
+        let Attributes { cwd, interpreter, ssh, .. } = &step.attributes;
+        let mut id = match (cwd, interpreter, ssh) {
+            (None, None, None) => sha256(&step.script),
+            place => sha256(format!("{place:?}\0{}", step.script)),
+        };
+        id.truncate(12);
+        match self.occurrences.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => id,
+            occurrence => format!("{id}-{occurrence}"),
+        }
+    }
+
+    fn warn_of_login(&mut self, draft: &Draft) {
+        let Some(step) = self.steps.last().filter(|_| draft.lead_in.logs_in) else { return };
+        let lead_in = &draft.block.lead_in;
+        if step.host.is_none()
+            && step.attributes.ssh.is_none()
+            && !step.script.contains("ssh")
+            && let Some(span) = reading::login_in(&self.text[lead_in.clone()])
+        {
+            let message = "The guide says to log in to another machine, but the step below runs here. Use --ssh, or give it an `ssh` attribute.";
+            self.problems.push(Problem::warning(
+                "other-host",
+                super::excerpt::shift(span, lead_in.start),
+                message,
+            ));
+        }
+    }
+
+    fn first_line(&self, span: &Span) -> Span {
+        span.start..self.text[span.clone()].find(['\r', '\n']).map_or(span.end, |length| span.start + length)
+    }
+}

@@ -1,0 +1,69 @@
+//! What a step must print, and whether it did.
+
+use crate::text::{Span, diff};
+
+/// Similarity takes quadratic time, so it looks at this much of each text.
+const MAX_COMPARED_BYTES: usize = 16 << 10;
+
+#[derive(Debug, Clone, Default)]
+pub struct Expectation {
+    pub text: String,
+    /// Of its block.
+    pub span: Span,
+    /// The least Jaro-Winkler similarity that passes, as in Innovation Engine.
+    pub similarity: Option<f64>,
+    /// A regular expression that some part of the output must match, in place of the text.
+    pub pattern: Option<String>,
+}
+
+impl Expectation {
+    /// `comment` is the value of Innovation Engine's `expected_similarity`.
+    pub(super) fn new(text: &str, span: Span, comment: Option<&str>) -> Self {
+        let value = comment.map(|value| value.trim_matches('"'));
+        let similarity = value.and_then(|value| value.parse().ok());
+        let pattern = value.filter(|_| similarity.is_none()).map(str::to_owned);
+        Self { text: text.to_owned(), span, similarity, pattern }
+    }
+
+    /// `output` is rendered text. The error is a diff.
+    pub fn check(&self, output: &str) -> Result<(), String> {
+        let (expected, actual) = (tidy(&self.text), tidy(output));
+        let verdict = match (&self.pattern, self.similarity) {
+            (Some(pattern), _) => match regex::Regex::new(pattern) {
+                Ok(regex) if regex.is_match(actual.trim_end()) => return Ok(()),
+                Ok(_) => format!("Nothing in the output matches {pattern}\n"),
+                Err(_) => format!("{pattern} is not a valid regular expression.\n"),
+            },
+            _ if matches(&expected, &actual) => return Ok(()),
+            (None, Some(least)) => match strsim::jaro_winkler(head(&expected), head(&actual)) {
+                score if score >= least => return Ok(()),
+                score => format!("The similarity is {score:.2}, below {least}.\n"),
+            },
+            (None, None) => String::new(),
+        };
+        Err(format!("{verdict}--- expected\n+++ actual\n{}", diff(head(&expected), head(&actual))))
+    }
+}
+
+fn head(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_COMPARED_BYTES)]
+}
+
+/// Without trailing spaces and outer blank lines, which nobody can see.
+fn tidy(text: &str) -> String {
+    let lines = text.trim_end().lines().map(str::trim_end).skip_while(|line| line.is_empty());
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// `...` stands for any text; alone on a line, for any number of lines.
+fn matches(expected: &str, actual: &str) -> bool {
+    let lines = expected.split_inclusive('\n').map(|line| if line.trim() == "..." { "..." } else { line });
+    let pattern: String = lines.collect();
+    let Some((first, others)) = pattern.split_once("...") else { return expected == actual };
+    let (middle, last) = others.rsplit_once("...").unwrap_or(("", others));
+    let Some(between) = actual.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
+        return expected == actual;
+    };
+    middle.split("...").try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+        || expected == actual
+}

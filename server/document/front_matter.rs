@@ -1,0 +1,193 @@
+//! Front matter in YAML, TOML or JSON: defaults for the steps, and declared inputs.
+
+use serde_json::{Map, Value};
+
+use super::attributes::{ignored_approval, list, switch, would_approve};
+use super::excerpt::{lines, shift};
+use super::info::plain;
+use super::inputs::Origin;
+use super::{Attributes, Input, Problem};
+use crate::secrets::is_secret_name;
+use crate::text::Span;
+
+const MAX_FRONT_MATTER_BYTES: usize = 256 << 10;
+
+/// Keys that change how steps run. Front matter that mentions none is some other tool's business.
+const KEYS: [&str; 8] = ["cwd", "shell", "interpreter", "ssh", "sandbox", "image", "inputs", "mdstep"];
+
+/// `cwd`, `shell`, `interpreter` and `ssh` from the front matter are folded into each step's attributes.
+#[derive(Debug, Clone, Default)]
+pub struct FrontMatter {
+    pub sandbox: Option<String>,
+    pub image: Option<String>,
+    /// With its delimiters and any byte-order mark.
+    pub span: Span,
+    pub(super) title: Option<String>,
+    pub(super) defaults: Attributes,
+    pub(super) inputs: Vec<Input>,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Yaml,
+    Toml,
+    Json,
+}
+
+impl FrontMatter {
+    pub(super) fn read(text: &str, problems: &mut Vec<Problem>) -> Self {
+        let start = text.len() - text.trim_start_matches('\u{feff}').len();
+        let mut front = Self { span: 0..start, ..Self::default() };
+        let Some((format, body, end)) = find(&text[start..]) else { return front };
+        let source = &text[shift(body, start)];
+        match parse(format, source) {
+            Ok(Value::Object(settings)) => {
+                front.span.end = start + end;
+                front.apply(&settings, text, problems);
+                settings
+                    .get("mdstep")
+                    .and_then(Value::as_object)
+                    .inspect(|own| front.apply(own, text, problems));
+            }
+            Err(error)
+                if KEYS.iter().any(|key| key_span(source, key).is_some()) && !source.contains("```") =>
+            {
+                front.span.end = start + end;
+                let cause = error.lines().next().unwrap_or_default().trim_end_matches('.');
+                let message = format!(
+                    "The front matter cannot be read: {cause}. Correct it, since it says how steps run."
+                );
+                problems.push(Problem::error("invalid-front-matter", front.span.clone(), message));
+            }
+            _ => {}
+        }
+        front
+    }
+
+    /// Where a key is written, or else the first line.
+    pub(super) fn span_of(&self, text: &str, key: &str) -> Span {
+        key_span(&text[self.span.clone()], key).unwrap_or(0..0)
+    }
+
+    fn apply(&mut self, settings: &Map<String, Value>, text: &str, problems: &mut Vec<Problem>) {
+        for (key, value) in settings {
+            let string = || Some(plain(value)).filter(|text| !text.is_empty() && !value.is_object());
+            let is_off = || switch(&plain(value)) == Ok(false) || value == "none";
+            match key.as_str() {
+                "title" => self.title = string(),
+                "cwd" => self.defaults.cwd = string(),
+                "ssh" => self.defaults.ssh = string(),
+                "shell" | "interpreter" => self.defaults.interpreter = string(),
+                "tag" => self.defaults.tags = list(&plain(value)),
+                "sandbox" if is_off() => {
+                    let message = "`sandbox` is ignored: a document cannot leave a sandbox.";
+                    problems.push(Problem::warning("ignored-setting", self.span_of(text, key), message));
+                }
+                "sandbox" => self.sandbox = string(),
+                // Blogs use `image` for a picture.
+                "image" if settings.contains_key("sandbox") || !is_picture(&plain(value)) => {
+                    self.image = string()
+                }
+                "inputs" => self.declare(value, text, problems),
+                _ if would_approve(key) && !is_off() => {
+                    problems.push(ignored_approval(key, self.span_of(text, key)))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A map from names to descriptions, or a list of names or of descriptions with a `name`.
+    fn declare(&mut self, inputs: &Value, text: &str, problems: &mut Vec<Problem>) {
+        let declared: Vec<Input> = match inputs {
+            Value::Object(map) => map.iter().map(|(name, details)| input(name.clone(), details)).collect(),
+            Value::Array(items) => items.iter().map(listed_input).collect(),
+            _ => Vec::new(),
+        };
+        for input in declared {
+            let fault = match &input.default {
+                _ if input.name.is_empty() => "Each of `inputs` needs a `name`.".to_owned(),
+                Some(default) if !input.choices.is_empty() && !input.choices.contains(default) => {
+                    format!("The default of `{}` is not one of its choices.", input.name)
+                }
+                _ => {
+                    self.inputs.push(input);
+                    continue;
+                }
+            };
+            problems.push(Problem::error("invalid-front-matter", self.span_of(text, "inputs"), fault));
+            return;
+        }
+    }
+}
+
+fn listed_input(item: &Value) -> Input {
+    match item {
+        Value::Object(map) => match (map.get("name"), map.iter().next()) {
+            (Some(name), _) => input(plain(name), item),
+            (None, Some((name, details))) if map.len() == 1 => input(name.clone(), details),
+            _ => Input::default(),
+        },
+        name => input(plain(name), &Value::Null),
+    }
+}
+
+fn input(name: String, details: &Value) -> Input {
+    let field = |key: &str| details.get(key).filter(|value| !value.is_null());
+    let choices = field("choices").or_else(|| field("options")).unwrap_or(details);
+    let is_scalar = !details.is_object() && !details.is_array() && !details.is_null();
+    Input {
+        description: field("description").map(plain),
+        default: field("default").or(is_scalar.then_some(details)).map(plain),
+        choices: choices.as_array().map(|items| items.iter().map(plain).collect()).unwrap_or_default(),
+        secret: field("secret")
+            .map_or_else(|| is_secret_name(&name), |secret| switch(&plain(secret)) != Ok(false)),
+        name,
+        aliases: Vec::new(),
+        origin: Origin::Declared,
+    }
+}
+
+/// The format, the span of the settings, and where the front matter ends.
+fn find(text: &str) -> Option<(Format, Span, usize)> {
+    let text = &text[..text.floor_char_boundary(MAX_FRONT_MATTER_BYTES)];
+    let mut lines = lines(text).skip_while(|(_, line)| line.trim().is_empty());
+    let (start, first) = lines.next()?;
+    let (format, last) = match first.trim_end() {
+        "---" => (Format::Yaml, "---"),
+        "+++" => (Format::Toml, "+++"),
+        ";;;" => (Format::Json, ";;;"),
+        line if line == "{" || line.starts_with("{\"") => {
+            let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+            values.next()?.ok()?;
+            return Some((Format::Json, start..values.byte_offset(), values.byte_offset()));
+        }
+        _ => return None,
+    };
+    let (end, closing) = lines.find(|(_, line)| line.trim_end() == last || line.trim_end() == "...")?;
+    Some((format, start + first.len()..end, end + closing.len()))
+}
+
+fn parse(format: Format, source: &str) -> Result<Value, String> {
+    match format {
+        // Runme takes TOML between dashes too.
+        Format::Yaml => match serde_saphyr::from_str::<Value>(source) {
+            Ok(value) if value.is_object() => Ok(value),
+            other => parse(Format::Toml, source).or(other.map_err(|error| error.to_string())),
+        },
+        Format::Toml => toml::from_str(source).map_err(|error| error.message().to_owned()),
+        Format::Json => serde_json::from_str(source).map_err(|error| error.to_string()),
+    }
+}
+
+fn key_span(source: &str, key: &str) -> Option<Span> {
+    source.match_indices(key).map(|(at, _)| at..at + key.len()).find(|span| {
+        let is_whole = !source[..span.start].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        is_whole && source[span.end..].trim_start_matches(['"', ' ']).starts_with([':', '=', ']', '\n', '\r'])
+    })
+}
+
+fn is_picture(value: &str) -> bool {
+    value.contains("://")
+        || [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"].iter().any(|end| value.ends_with(end))
+}

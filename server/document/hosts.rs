@@ -1,0 +1,125 @@
+//! Works out which steps belong to other hosts, so that none runs here by accident.
+
+use std::collections::HashSet;
+
+use super::markdown::Directive;
+use super::scan::{Scan, program, unquote};
+use super::{Problem, Step};
+use crate::text::Span;
+
+/// Follows the guide from step to step.
+pub struct Hosts<'a> {
+    /// The `host:` comments still ahead, last first.
+    comments: Vec<(&'a Span, &'a str)>,
+    commented: Option<&'a str>,
+    /// The hosts that `ssh` steps have logged in to, innermost last.
+    logins: Vec<String>,
+    /// With only one name in the whole guide, that is the reader's own machine.
+    pub are_several: bool,
+}
+
+impl<'a> Hosts<'a> {
+    pub fn new<'b>(directives: &'a [(Span, Directive)], prompted: impl Iterator<Item = &'b str>) -> Self {
+        let comments: Vec<_> = (directives.iter().rev())
+            .filter_map(|(span, directive)| match directive {
+                Directive::Host(host) => Some((span, host.as_str())),
+                _ => None,
+            })
+            .collect();
+        let mut names: HashSet<&str> = comments.iter().map(|(_, host)| *host).collect();
+        for host in prompted {
+            names.insert(host);
+        }
+        let are_several = names.len() > 1 || comments.iter().any(|(_, host)| host.contains(','));
+        Self { comments, commented: None, logins: Vec::new(), are_several }
+    }
+
+    /// `prompted` is the host in the step's prompts, and `scan` that of its parseable script.
+    pub fn place(
+        &mut self,
+        step: &mut Step,
+        prompted: Option<&str>,
+        scan: &Scan,
+        problems: &mut Vec<Problem>,
+    ) {
+        while let Some((span, host)) = self.comments.pop_if(|(span, _)| span.start < step.span.start) {
+            self.commented = Some(host).filter(|host| !is_local(host));
+            self.logins.clear();
+            if !self.are_several && self.commented.is_some() {
+                let message = format!(
+                    "The steps from here are meant for {host}. If that is not this machine, use --ssh."
+                );
+                problems.push(Problem::warning("other-host", span.clone(), message));
+            }
+        }
+        let named = |host: Option<&str>| host.filter(|_| self.are_several).map(str::to_owned);
+        if step.attributes.ssh.is_none() {
+            step.host =
+                named(prompted).or_else(|| self.logins.last().cloned()).or_else(|| named(self.commented));
+        }
+        self.follow(step, scan);
+    }
+
+    fn follow(&mut self, step: &mut Step, scan: &Scan) {
+        let Some(last) = scan.commands.last() else { return };
+        let first = program(&step.script[last[0].clone()]);
+        let reason = if matches!(first, "exit" | "logout") && scan.commands.len() == 1 {
+            self.logins.pop().map(|host| format!("it logs out of {host}"))
+        } else if matches!(first, "ssh" | "mosh" | "sudo" | "vagrant" | "gcloud") && !step.attributes.excluded
+        {
+            let host = login(step, scan, last);
+            self.logins.extend(host.clone());
+            host.map(|host| format!("it logs in to {host}, and the steps after it belong to that host"))
+        } else {
+            None
+        };
+        if reason.is_some() && scan.commands.len() == 1 {
+            (step.skip_reason, step.passed_over) = (reason, true);
+        }
+    }
+}
+
+/// The index of the destination among the arguments of `ssh`.
+pub fn ssh_destination(arguments: &[&str]) -> Option<usize> {
+    let mut index = 0;
+    while let Some(flags) = arguments.get(index)?.strip_prefix('-') {
+        let takes_value = flags.find(|flag| "BbcDEeFIiJLlmOoPpQRSWw".contains(flag)).map(|at| at + 1);
+        index += if takes_value == Some(flags.len()) { 2 } else { 1 };
+    }
+    Some(index)
+}
+
+/// The host on which this command opens an interactive shell.
+fn login(step: &Step, scan: &Scan, command: &[Span]) -> Option<String> {
+    let parseable = step.parseable_script();
+    let (before, after) = (&parseable[..command[0].start], &parseable[command[0].start..]);
+    let after = after.split(" #").next().unwrap_or(after);
+    if !scan.is_complete() || before.trim_end().ends_with('|') || after.contains(['<', '|', '&', ')']) {
+        return None;
+    }
+    let words: Vec<&str> = command.iter().map(|word| &step.script[word.clone()]).collect();
+    let destination = match words.strip_prefix(&["sudo"]).unwrap_or(&words) {
+        ["vagrant", "ssh"] => "vagrant",
+        ["vagrant", "ssh", host] => host,
+        ["gcloud", "compute", "ssh", host, flags @ ..]
+            if !flags.iter().any(|flag| flag.starts_with("--command") || *flag == "--") =>
+        {
+            host
+        }
+        [ssh, arguments @ ..] if matches!(program(ssh), "ssh" | "mosh") => {
+            let index = ssh_destination(arguments)?;
+            let is_switch = |word: &&str| word.starts_with('-') && word.len() <= 5;
+            let has_no_shell =
+                arguments.iter().any(|word| is_switch(word) && word.contains(['N', 'T', 'G', 'O', 'W', 'f']));
+            (!has_no_shell && ssh_destination(&arguments[index + 1..]).is_none())
+                .then_some(arguments[index])?
+        }
+        _ => return None,
+    };
+    let host = unquote(destination.rsplit('@').next().unwrap_or(destination));
+    Some(host.trim_matches(['<', '>', '$', '{', '}']).to_owned()).filter(|host| !host.is_empty())
+}
+
+fn is_local(host: &str) -> bool {
+    matches!(host, "local" | "localhost")
+}

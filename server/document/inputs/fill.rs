@@ -1,0 +1,238 @@
+//! Puts the values of inputs into a step's script.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::escape::{Place, backslashed};
+use super::literals::{self, Interpreter};
+use super::{InputValue, Origin, Placeholder, assignments};
+use crate::document::flow::variables;
+use crate::document::scan::{Heredoc, Scan, is_name};
+use crate::document::{Document, Step};
+use crate::error::{Error, Result};
+use crate::text::{Edit, Span, apply, shell_quote};
+
+type Values = BTreeMap<String, InputValue>;
+
+/// A script with its inputs in place.
+#[derive(Debug, Clone, Default)]
+pub struct Filled {
+    pub script: String,
+    /// Shell variables (name, value) that the script refers to in place of its secrets. The shell exports them.
+    pub secrets: Vec<(String, String)>,
+    /// Variables that are no secret, for a script that an interpreter runs. The shell exports them too.
+    pub variables: Vec<(String, String)>,
+}
+
+impl Document {
+    /// `values` holds every name in `step.inputs`, and perhaps more.
+    pub fn fill(&self, step: &Step, values: &Values) -> Result<Filled> {
+        if let Some(name) = step.inputs.iter().find(|name| !values.contains_key(*name)) {
+            return Err(Error::bad_input(format!(
+                "Step {} needs a value for {name}. Give it with --var.",
+                step.number
+            )));
+        }
+        if let Some((name, _)) = values.iter().find(|(_, value)| value.text.contains('\0')) {
+            return Err(Error::bad_input(format!(
+                "The value of {name} holds a NUL character, which bash cannot. Remove it."
+            )));
+        }
+        let mut filler =
+            Filler { document: self, step, values, edits: Vec::new(), filled: Filled::default() };
+        match &step.attributes.interpreter {
+            _ if values.is_empty() => {}
+            Some(interpreter) => filler.fill_program(Interpreter::of(interpreter))?,
+            None => filler.fill_shell()?,
+        }
+        Ok(Filled { script: apply(&step.script, &filler.edits), ..filler.filled })
+    }
+}
+
+struct Filler<'a> {
+    document: &'a Document,
+    step: &'a Step,
+    values: &'a Values,
+    edits: Vec<Edit>,
+    filled: Filled,
+}
+
+impl<'a> Filler<'a> {
+    fn fill_program(&mut self, interpreter: Interpreter) -> Result<()> {
+        for (Placeholder { name, span }, value) in self.placeholders() {
+            let literal = literals::open_string(&self.step.script[..span.start]);
+            let text = literal.and_then(|literal| match value.secret {
+                true => literal.splice(&self.keep_secret(name, &value.text), interpreter),
+                false => literal.escape(&value.text, interpreter),
+            });
+            self.edits.push(Edit { span: span.clone(), text: text.ok_or_else(|| self.unfit(name))? });
+        }
+        for (name, value) in self.variables() {
+            let list = if value.secret { &mut self.filled.secrets } else { &mut self.filled.variables };
+            list.push((name.clone(), value.text.clone()));
+        }
+        Ok(())
+    }
+
+    fn fill_shell(&mut self) -> Result<()> {
+        let script = self.step.parseable_script();
+        let scan = Scan::of(&script);
+        let holds_secret = |body: &Span| {
+            self.placeholders().any(|(found, value)| value.secret && body.contains(&found.span.start))
+        };
+        let opened: Vec<&Heredoc> =
+            scan.heredocs.iter().filter(|heredoc| heredoc.quoted && holds_secret(&heredoc.body)).collect();
+        for (Placeholder { name, span }, value) in self.placeholders() {
+            let mut place = Place::after(&script[..span.start]);
+            if opened.iter().any(|heredoc| heredoc.body.contains(&span.start)) {
+                place.unquote_heredoc();
+            }
+            let mut text = self.text_for(&place, name, value)?;
+            // Digits just before `>` would name a file descriptor.
+            if script[span.end..].starts_with(['<', '>'])
+                && text.bytes().all(|byte| byte.is_ascii_digit())
+                && place.is_bare()
+            {
+                text = format!("'{text}'");
+            }
+            self.edits.push(Edit { span: span.clone(), text });
+        }
+        for heredoc in &scan.heredocs {
+            self.protect(heredoc, opened.iter().any(|opened| opened.word == heredoc.word));
+        }
+        self.assign(&script, &scan)
+    }
+
+    /// Replaces literal assignments, and starts the script with those that it lacks.
+    fn assign(&mut self, script: &str, scan: &Scan) -> Result<()> {
+        let bare = Place::after("");
+        let mut replaced = HashSet::new();
+        for found in assignments::find(self.step, scan) {
+            let Some((name, value)) = self.variables().find(|(name, _)| *name == found.name) else {
+                continue;
+            };
+            let input = self.document.inputs.iter().find(|input| input.name == *name);
+            // One export's suggestion, merely accepted, must not overwrite what another sets.
+            let is_suggestion = input.is_some_and(|input| {
+                input.origin == Origin::Export && input.default.as_ref() == Some(&value.text)
+            });
+            if !is_suggestion || found.is_question() {
+                let text = self.text_for(&bare, name, value)?;
+                self.edits.push(Edit { span: found.value.clone(), text });
+            }
+            replaced.insert(found.value.start - found.name.len() - 1);
+        }
+        let mentions = variables::mentions(script, scan);
+        let mut exports = String::new();
+        for (name, value) in self.variables() {
+            let first = mentions.iter().find(|mention| script[mention.span.clone()] == **name);
+            let is_needed =
+                first.map_or(self.step.inputs.contains(name), |first| !replaced.contains(&first.span.start));
+            if is_needed {
+                let export = format!("export {name}={}\n", self.text_for(&bare, name, value)?);
+                exports += &if self.is_computed_earlier(name) {
+                    format!("[ -n \"${{{name}+set}}\" ] || {export}")
+                } else {
+                    export
+                };
+            }
+        }
+        self.edits.insert(0, Edit { span: 0..0, text: exports });
+        Ok(())
+    }
+
+    /// Whether an earlier step derives a new value, as `NAME="$NAME-old"` does, which must not be undone.
+    fn is_computed_earlier(&self, name: &str) -> bool {
+        let earlier = self.document.steps.iter().take(self.step.number.saturating_sub(1));
+        earlier.filter(|step| step.is_shell() && step.script.contains(name)).any(|step| {
+            let script = step.parseable_script();
+            let scan = Scan::of(&script);
+            let literal = assignments::find(step, &scan).iter().filter(|found| found.name == name).count();
+            let assigns =
+                |mention: &&variables::Mention| mention.assigns() && &script[mention.span.clone()] == name;
+            variables::mentions(&script, &scan).iter().filter(assigns).count() > literal
+        })
+    }
+
+    /// Renames a delimiter that a value would match, and lets a quoted heredoc expand its secrets and no more.
+    fn protect(&mut self, heredoc: &Heredoc, is_opened: bool) {
+        let (script, body) = (&self.step.script, &heredoc.body);
+        let inside = |edit: &&Edit| body.contains(&edit.span.start);
+        let relative = |edit: &Edit| Edit {
+            span: edit.span.start - body.start..edit.span.end.min(body.end) - body.start,
+            text: edit.text.clone(),
+        };
+        let values: Vec<Edit> = self.edits.iter().filter(inside).map(relative).collect();
+        let filled = apply(&script[body.clone()], &values);
+        let mut delimiter = if is_opened && !is_name(&heredoc.delimiter) {
+            "END".to_owned()
+        } else {
+            heredoc.delimiter.clone()
+        };
+        while filled.lines().any(|line| line.trim_start_matches('\t') == delimiter) {
+            delimiter.push('_');
+        }
+        if is_opened {
+            let special = script[body.clone()]
+                .match_indices(['\\', '$', '`'])
+                .filter(|(at, _)| !values.iter().any(|value| value.span.contains(at)));
+            let escape = |(at, c): (usize, &str)| Edit {
+                span: body.start + at..body.start + at + 1,
+                text: backslashed(c, c),
+            };
+            self.edits.extend(special.map(escape));
+        } else if delimiter == heredoc.delimiter {
+            return;
+        }
+        let stays_quoted = heredoc.quoted && !is_opened;
+        let word = if stays_quoted { format!("\"\"{}", shell_quote(&delimiter)) } else { delimiter.clone() };
+        self.edits.push(Edit { span: heredoc.word.clone(), text: word });
+        if let Some(length) = script[body.end..].find('\n') {
+            self.edits.push(Edit { span: body.end..body.end + length, text: delimiter });
+        }
+    }
+
+    fn text_for(&mut self, place: &Place, name: &str, value: &InputValue) -> Result<String> {
+        let text = match value.secret {
+            true => {
+                place.for_inner_code(&value.text).and_then(|text| place.refer(&self.keep_secret(name, &text)))
+            }
+            false => place.write(&value.text),
+        };
+        text.ok_or_else(|| self.unfit(name))
+    }
+
+    /// The variable that carries `value`. One secret may need several, quoted for different inner shells.
+    fn keep_secret(&mut self, name: &str, value: &str) -> String {
+        let plain =
+            name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
+        let mut variable = format!("MDSTEP_SECRET_{}", plain.collect::<String>());
+        loop {
+            match self.filled.secrets.iter().find(|(known, _)| *known == variable) {
+                Some((_, known)) if known == value => return variable,
+                Some(_) => variable.push('_'),
+                None => self.filled.secrets.push((variable.clone(), value.to_owned())),
+            }
+        }
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = (&'a Placeholder, &'a InputValue)> + use<'a> {
+        let values = self.values;
+        self.step.placeholders.iter().filter_map(move |found| Some((found, values.get(&found.name)?)))
+    }
+
+    /// The values that stand for variables of the shell, and not only for placeholders.
+    fn variables(&self) -> impl Iterator<Item = (&'a String, &'a InputValue)> + use<'a> {
+        let inputs = &self.document.inputs;
+        let is_placeholder = move |name: &str| {
+            inputs.iter().any(|input| input.name == name && input.origin == Origin::Placeholder)
+        };
+        self.values.iter().filter(move |(name, _)| is_name(name) && !is_placeholder(name))
+    }
+
+    fn unfit(&self, name: &str) -> Error {
+        Error::bad_input(format!(
+            "The value of {name} cannot be kept as plain text where step {} uses it. Give a simpler value, or edit the step.",
+            self.step.number
+        ))
+    }
+}

@@ -1,0 +1,379 @@
+//! Rewrites MkDocs, MDX, Hugo, Liquid and Azure syntax as CommonMark of the same length.
+//!
+//! Every offset therefore still holds. An indented body becomes a list item, a code shortcode
+//! becomes a fence, and a component's tag becomes a blank line.
+
+use std::borrow::Cow;
+
+use super::comments::{self, Directive};
+use super::tags::{Tag, leading_value, value_of};
+use super::{CodeBlock, Fence, Grouping, Page, Tab};
+use crate::document::excerpt::{Excerpt, indent_of, lines, span_in};
+use crate::document::step::Form;
+use crate::text::Span;
+
+/// Containers nested deeper than this are read as plain text.
+const MAX_NESTING: usize = 32;
+
+/// What the rewriting took out.
+#[derive(Default)]
+pub struct Dialects {
+    tabs: Vec<Tab>,
+    directives: Vec<(Span, Directive)>,
+    moved: Vec<Moved>,
+    hidden: Vec<Span>,
+    /// Containers in which each fence is a tab.
+    fence_groups: Vec<Span>,
+    comments_end: usize,
+}
+
+/// A fence that was written at `at`, for one that stood `by` further right or for a shortcode.
+#[derive(Clone)]
+pub struct Moved {
+    at: usize,
+    pub by: usize,
+    pub language: Option<Span>,
+}
+
+pub fn to_commonmark(text: &str, start: usize) -> (Cow<'_, str>, Dialects) {
+    let plain = with_line_feeds(text);
+    let mut rewriter = Rewriter {
+        text: &plain,
+        patches: Vec::new(),
+        found: Dialects::default(),
+        open: Vec::new(),
+        code: None,
+    };
+    for (_, line) in lines(&plain[start..]) {
+        rewriter.line(line);
+    }
+    rewriter.close_from(0, text.len());
+    let Rewriter { patches, found, .. } = rewriter;
+    if patches.is_empty() && start == 0 {
+        return (plain, found);
+    }
+    let mut bytes = plain.into_owned().into_bytes();
+    bytes[..start].fill(b'\n');
+    for (span, replacement) in patches {
+        let padded = replacement.bytes().chain(std::iter::repeat(b' '));
+        bytes[span].iter_mut().zip(padded).for_each(|(byte, new)| *byte = new);
+    }
+    (Cow::Owned(String::from_utf8(bytes).unwrap_or_default()), found)
+}
+
+impl Dialects {
+    pub fn moved_at(&self, offset: usize) -> Option<Moved> {
+        self.moved.binary_search_by_key(&offset, |moved| moved.at).ok().map(|index| self.moved[index].clone())
+    }
+
+    /// A comment that opens in a block of HTML hides all up to its end, wherever that is.
+    pub fn note_comments(&mut self, text: &str, html: &Excerpt) {
+        for (at, _) in html.text.match_indices("<!--") {
+            let start = html.map.source(at);
+            if start >= self.comments_end {
+                let length = text.get(start..).and_then(|rest| rest.find("-->"));
+                self.comments_end = length.map_or(text.len(), |length| start + length);
+                self.hidden.push(start..self.comments_end);
+            }
+        }
+    }
+
+    pub fn finish(mut self, page: &mut Page, text: &str) {
+        let code = Cover::new(page.blocks.iter().map(|block| block.span.start + 1..block.span.end).collect());
+        let hidden = Cover::new(self.hidden);
+        self.tabs.retain(|tab| !code.holds(tab.span.start) && !hidden.holds(tab.span.start));
+        self.directives.retain(|(span, _)| !code.holds(span.start));
+        page.headings.retain(|heading| !hidden.holds(heading.span.start));
+        page.inline_code.retain(|span| !hidden.holds(span.start));
+        let groups = Cover::new(self.fence_groups);
+        for block in &mut page.blocks {
+            block.hidden = hidden.holds(block.span.start);
+            let label = fence_label(&text[block.info.clone()], groups.holds(block.span.start));
+            let tab = |label: &str| Tab {
+                label: label.to_owned(),
+                span: block.span.clone(),
+                grouping: Grouping::Adjacent,
+            };
+            self.tabs.extend(label.map(tab));
+        }
+        for (span, directive) in &self.directives {
+            if let Directive::Command(command) = directive {
+                let mut body = Excerpt::default();
+                body.push(&text[command.clone()], command.start);
+                body.end_line();
+                let (span, form) = (span.clone(), Form::Comment);
+                page.blocks.push(CodeBlock { span, form, body, hidden: true, ..CodeBlock::default() });
+            }
+        }
+        page.blocks.sort_by_key(|block| block.span.start);
+        (page.tabs, page.directives) = (self.tabs, self.directives);
+    }
+}
+
+/// Spans that may overlap, for quick look-up.
+struct Cover(Vec<Span>);
+
+impl Cover {
+    fn new(mut spans: Vec<Span>) -> Self {
+        spans.sort_by_key(|span| span.start);
+        let mut end = 0;
+        for span in &mut spans {
+            end = span.end.max(end);
+            span.end = end;
+        }
+        Self(spans)
+    }
+
+    fn holds(&self, offset: usize) -> bool {
+        self.0[..self.0.partition_point(|span| span.start <= offset)]
+            .last()
+            .is_some_and(|span| offset < span.end)
+    }
+}
+
+struct Rewriter<'a> {
+    text: &'a str,
+    /// Each is padded with spaces to the length of its span.
+    patches: Vec<(Span, String)>,
+    found: Dialects,
+    open: Vec<Container<'a>>,
+    code: Option<Code<'a>>,
+}
+
+struct Container<'a> {
+    end: End<'a>,
+    role: Role<'a>,
+    start: usize,
+    indent: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End<'a> {
+    /// The first line that is indented no further than its header.
+    Outdent,
+    Tag(&'a str),
+    Line(&'a str),
+    Suffix(&'a str),
+}
+
+#[derive(Clone, Copy)]
+enum Role<'a> {
+    Plain,
+    /// Indentation means nothing inside.
+    Component,
+    Tab(&'a str, Grouping),
+    FenceGroup,
+    Hidden,
+}
+
+/// The code that is being passed over, and the column that its fence was moved to.
+enum Code<'a> {
+    Fence { fence: Fence, indent: usize, moved_to: Option<usize> },
+    Shortcode { name: &'a str, column: usize },
+}
+
+impl<'a> Rewriter<'a> {
+    fn line(&mut self, line: &'a str) {
+        let line = line.trim_end();
+        let indent = indent_of(line);
+        let content = &line[indent..];
+        if content.is_empty() || self.passes_over_code(line, indent) {
+            return;
+        }
+        let span = span_in(self.text, content);
+        let width = width_of(line);
+        if let Some(first) =
+            self.open.iter().position(|open| open.end == End::Outdent && width <= open.indent)
+        {
+            self.close_from(first, span.start - indent);
+        }
+        let ends = |open: &Container| match open.end {
+            End::Line(last) => content == last,
+            End::Suffix(suffix) => content.ends_with(suffix),
+            End::Outdent | End::Tag(_) => false,
+        };
+        if let Some(index) = self.open.iter().rposition(ends) {
+            return self.close_from(index, span.end);
+        }
+        if let Some(fence) = Fence::opening(without_list_marker(content)) {
+            self.open_fence(line, fence);
+        } else if let Some(directive) = comments::directive(self.text, content) {
+            self.found.directives.push((span, directive));
+        } else if let Some(tag) = Tag::parse(content) {
+            self.tag(line, &tag);
+        } else if let Some((end, role)) = container(content) {
+            if end == End::Outdent {
+                self.patches.push((span.clone(), "+   x".to_owned()));
+            }
+            self.enter(Container { end, role, start: span.start, indent: width });
+        }
+    }
+
+    fn passes_over_code(&mut self, line: &'a str, indent: usize) -> bool {
+        let content = &line[indent..];
+        match self.code {
+            None => return false,
+            Some(Code::Fence { fence, indent: opened, moved_to }) => {
+                if width_of(line) < opened + 4 && fence.is_closed_by(content) {
+                    self.code = None;
+                    moved_to.inspect(|column| self.rewrite(line, *column, content));
+                }
+            }
+            Some(Code::Shortcode { name, column }) => {
+                if let Some(tag) = Tag::parse(content).filter(|tag| tag.closes && tag.name == name) {
+                    self.code = None;
+                    self.rewrite(line, column, SHORTCODE_FENCE);
+                    self.close_tag(&tag, span_in(self.text, line).end);
+                }
+            }
+        }
+        true
+    }
+
+    fn open_fence(&mut self, line: &'a str, fence: Fence) {
+        let indent = indent_of(line);
+        let marker = line.len() - indent - without_list_marker(&line[indent..]).len();
+        let moved_to = self.component_column().filter(|column| marker == 0 && width_of(line) > *column);
+        if let Some(column) = moved_to {
+            self.move_fence(line, column, &line[indent..indent + fence.length], None);
+        }
+        self.code = Some(Code::Fence { fence, indent: width_of(line) + marker, moved_to });
+    }
+
+    fn tag(&mut self, line: &'a str, tag: &Tag<'a>) {
+        let span = span_in(self.text, line.trim_start());
+        let language = tag.code_language().filter(|_| !tag.closes && !self.is_before_fence(span.end));
+        if let Some(language) = language {
+            let column = self.component_column().unwrap_or(usize::MAX).min(indent_of(line));
+            self.move_fence(line, column, SHORTCODE_FENCE, Some(span_in(self.text, language)));
+            self.code = Some(Code::Shortcode { name: tag.name, column });
+        } else if tag.holds_markdown() {
+            self.patches.push((span.clone(), String::new()));
+        }
+        let role = match tag.tab_label() {
+            _ if tag.closes => return self.close_tag(tag, span.end),
+            _ if tag.is_whole => return,
+            _ if tag.hides() => Role::Hidden,
+            Some(label) => Role::Tab(label, Grouping::Adjacent),
+            None if tag.groups_fences() => Role::FenceGroup,
+            None if tag.holds_markdown() && (tag.is_html || tag.name.starts_with("tab")) => Role::Component,
+            None if tag.name == "div" => Role::Plain,
+            None => return,
+        };
+        self.enter(Container { end: End::Tag(tag.name), role, start: span.start, indent: width_of(line) });
+    }
+
+    /// Some themes wrap an ordinary fence in their code shortcode.
+    fn is_before_fence(&self, offset: usize) -> bool {
+        let next = self.text[offset..].trim_start();
+        next.starts_with("```") || next.starts_with("~~~")
+    }
+
+    /// Where the outermost component starts, within which a fence may be indented at will.
+    fn component_column(&self) -> Option<usize> {
+        let is_component =
+            |open: &&Container| matches!(open.end, End::Tag(_)) && !matches!(open.role, Role::Plain);
+        self.open.iter().find(is_component).map(|open| open.indent)
+    }
+
+    fn move_fence(&mut self, line: &'a str, column: usize, fence: &str, language: Option<Span>) {
+        let column = column.min(indent_of(line));
+        let at = span_in(self.text, line).start + column;
+        self.found.moved.push(Moved { at, by: indent_of(line) - column, language });
+        self.rewrite(line, column, fence);
+    }
+
+    /// Replaces the line with `fence` at `column`, padded so that the parser still takes all of it.
+    fn rewrite(&mut self, line: &'a str, column: usize, fence: &str) {
+        let span = span_in(self.text, line);
+        self.patches.push((span.start + column.min(indent_of(line))..span.end, fence.to_owned()));
+    }
+
+    fn enter(&mut self, container: Container<'a>) {
+        if self.open.len() < MAX_NESTING {
+            self.open.push(container);
+        }
+    }
+
+    fn close_tag(&mut self, tag: &Tag, end: usize) {
+        if let Some(index) = self.open.iter().rposition(|open| open.end == End::Tag(tag.name)) {
+            self.close_from(index, end);
+        }
+    }
+
+    fn close_from(&mut self, index: usize, end: usize) {
+        for Container { role, start, .. } in self.open.drain(index..) {
+            let span = start..end;
+            match role {
+                Role::Tab(label, grouping) => {
+                    self.found.tabs.push(Tab { label: label.to_owned(), span, grouping })
+                }
+                Role::FenceGroup => self.found.fence_groups.push(span),
+                Role::Hidden => self.found.hidden.push(span),
+                Role::Plain | Role::Component => {}
+            }
+        }
+    }
+}
+
+const SHORTCODE_FENCE: &str = "~~~~~~~";
+
+/// A container that opens with punctuation rather than a tag.
+fn container(line: &str) -> Option<(End<'_>, Role<'_>)> {
+    let first = line.chars().next().filter(|first| "=!?:/{".contains(*first))?;
+    if line.starts_with("{/*") && !line.contains("*/}") {
+        return Some((End::Suffix("*/}"), Role::Hidden));
+    }
+    let (marker, rest) = line.split_at(line.len() - line.trim_start_matches(first).len());
+    let words = rest.trim_start_matches(['+', '!']).trim_start();
+    let tab = |label| Role::Tab(label, Grouping::Adjacent);
+    Some(match marker {
+        _ if marker.len() < 3 || words.is_empty() => return None,
+        "===" if words.starts_with(['"', '\'']) => {
+            let grouping = if rest.starts_with('!') { Grouping::StartsGroup } else { Grouping::Adjacent };
+            (End::Outdent, Role::Tab(leading_value(words), grouping))
+        }
+        "!!!" | "???" if line.len() > 4 && words.starts_with(char::is_alphabetic) => {
+            (End::Outdent, Role::Plain)
+        }
+        ":::" if words.starts_with("zone ") => {
+            let end = End::Suffix("zone-end");
+            (end, value_of(words, "pivot").map_or(Role::Plain, |pivot| Role::Tab(pivot, Grouping::Page)))
+        }
+        _ if first == ':' && words.starts_with("code-group") => (End::Line(marker), Role::FenceGroup),
+        _ if first == ':' => (End::Line(marker), tab(words.strip_prefix("{tab-item}")?.trim())),
+        _ if first == '/' => {
+            (End::Line(marker), tab(words.strip_prefix("tab")?.trim().strip_prefix('|')?.trim()))
+        }
+        _ => return None,
+    })
+}
+
+/// The tab that a fence is by itself: `sh tab="apt"`, or `sh [apt]` in a group.
+fn fence_label(info: &str, is_grouped: bool) -> Option<&str> {
+    value_of(info, "tab").or_else(|| {
+        let title = info.split_once(' ').filter(|_| is_grouped)?.1.trim();
+        Some(value_of(info, "title").unwrap_or(title.trim_matches(['[', ']'])))
+    })
+}
+
+fn without_list_marker(line: &str) -> &str {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let marks: &[char] = if rest.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
+    rest.strip_prefix(marks).filter(|rest| rest.starts_with(' ')).map_or(line, str::trim_start)
+}
+
+fn width_of(line: &str) -> usize {
+    line.bytes()
+        .take(indent_of(line))
+        .fold(0, |width, byte| if byte == b'\t' { width / 4 * 4 + 4 } else { width + 1 })
+}
+
+/// A lone CR ends a line, but the parser does not know that everywhere.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut plain = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
+        plain.to_mut().replace_range(at..=at, "\n");
+    }
+    plain
+}

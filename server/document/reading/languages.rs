@@ -1,0 +1,102 @@
+//! What a fence's tag says about its content.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Shell,
+    /// Shell, in a tag that promises prompts.
+    Console,
+    Untagged,
+    Text,
+    Misspelt,
+    OtherShell(&'static str),
+    Interpreted {
+        name: &'static str,
+        interpreter: &'static str,
+    },
+    Query,
+    Output,
+    Other,
+}
+
+impl Language {
+    /// `tag` is in lower case.
+    pub fn of(tag: &str) -> Self {
+        match tag {
+            "bash"
+            | "sh"
+            | "shell"
+            | "zsh"
+            | "ksh"
+            | "dash"
+            | "ash"
+            | "shellscript"
+            | "shell-script"
+            | "posix"
+            | "azurecli"
+            | "azurecli-interactive"
+            | "azure-cli"
+            | "bash-interactive"
+            | "azdeveloper"
+            | "dotnetcli"
+            | "awscli"
+            | "cli"
+            | "bashrc"
+            | "linux"
+            | "unix"
+            | "command" => Self::Shell,
+            "console" | "shell-session" | "shellsession" | "shell_session" | "sh-session"
+            | "bash-session" | "zsh-session" | "terminal" | "term" | "shell-console" | "commandline"
+            | "command-line" => Self::Console,
+            "" | "no-highlight" | "nohighlight" | "none" => Self::Untagged,
+            "text" | "txt" | "plain" | "plaintext" | "wrap" | "raw" | "code" | "shell-example"
+            | "sourcecode" => Self::Text,
+            "powershell"
+            | "pwsh"
+            | "ps"
+            | "ps1"
+            | "posh"
+            | "pwsh-session"
+            | "ps1con"
+            | "powershell-interactive"
+            | "azurepowershell"
+            | "azurepowershell-interactive" => Self::OtherShell("PowerShell"),
+            "fish" => Self::OtherShell("fish"),
+            "nu" | "nushell" => Self::OtherShell("Nushell"),
+            "csh" | "tcsh" => Self::OtherShell("C shell"),
+            "cmd" | "bat" | "batch" | "dos" | "doscon" | "winbatch" => {
+                Self::OtherShell("for the Windows command prompt")
+            }
+            "python" | "py" | "python3" => Self::Interpreted { name: "Python", interpreter: "python3" },
+            "javascript" | "js" | "node" | "nodejs" | "mjs" | "cjs" => {
+                Self::Interpreted { name: "JavaScript", interpreter: "node" }
+            }
+            "ruby" | "rb" => Self::Interpreted { name: "Ruby", interpreter: "ruby" },
+            "sql" | "mysql" | "psql" | "pgsql" | "postgres" | "postgresql" | "sqlite" | "plsql" | "tsql" => {
+                Self::Query
+            }
+            "output" | "out" | "log" | "logs" | "stdout" | "stderr" | "result" | "mermaid" => Self::Output,
+            "ssh" | "hash" | "slash" | "shen" => Self::Other,
+            _ if tag.len() < 9 && is_misspelt(tag) => Self::Misspelt,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn is_shell(self) -> bool {
+        matches!(self, Self::Shell | Self::Console)
+    }
+}
+
+/// Whether naming this interpreter asks for nothing but the guide's own shell.
+pub fn is_default_shell(interpreter: &str) -> bool {
+    const FOLDERS: [&str; 5] =
+        ["/usr/bin/env ", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"];
+    let name = FOLDERS.iter().find_map(|folder| interpreter.strip_prefix(folder)).unwrap_or(interpreter);
+    matches!(name, "bash" | "sh" | "zsh")
+}
+
+fn is_misspelt(tag: &str) -> bool {
+    let is_near =
+        |meant: &&str| meant.len().abs_diff(tag.len()) <= 1 && strsim::osa_distance(tag, meant) == 1;
+    (tag.len() == 3 && tag.contains("sh"))
+        || (tag.contains('s') && ["bash", "shell", "console"].iter().any(is_near))
+}

@@ -1,0 +1,319 @@
+//! What the sentence before a block says about it, in English or Japanese.
+
+use super::lines::{Line, judge};
+use crate::document::excerpt::span_in;
+use crate::text::Span;
+
+/// How much of the end of a paragraph can speak of the block after it.
+const MAX_SENTENCE_BYTES: usize = 400;
+
+const STARTUP_FILES: [&str; 14] = [
+    "bashrc",
+    "zshrc",
+    "bash_profile",
+    "zprofile",
+    "zshenv",
+    ".profile",
+    "/etc/profile",
+    "bash_aliases",
+    "shell profile",
+    "shell config",
+    "shell's config",
+    "rc file",
+    "startup file",
+    "crontab",
+];
+
+#[derive(Debug, Default)]
+pub struct LeadIn<'a> {
+    sentence: &'a str,
+    pub output: Output,
+    pub says_run: bool,
+    /// It has a verb such as "add" or "save".
+    edits: bool,
+    /// It speaks of the block as text: "the following lines", "with this content".
+    quotes: bool,
+    /// It may speak of logging in to a host.
+    pub logs_in: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Output {
+    #[default]
+    No,
+    /// It has a word such as "error" or "result".
+    Mentioned,
+    /// "You should see:"
+    Announced,
+    /// "Expected output:" and nothing else.
+    Labelled,
+}
+
+impl<'a> LeadIn<'a> {
+    pub fn read(paragraph: &'a str) -> Self {
+        let mut lead_in = Self { sentence: last_sentence(paragraph), ..Self::default() };
+        lead_in.read_english();
+        if !lead_in.sentence.is_ascii() {
+            lead_in.read_japanese();
+        }
+        let is_heading = paragraph.starts_with('#');
+        if lead_in.says_run
+            || (is_heading && lead_in.output > Output::No)
+            || (lead_in.output == Output::Announced
+                && lead_in.sentence.ends_with(['.', '。'])
+                && !lead_in.quotes)
+        {
+            lead_in.output = lead_in.output.min(Output::Mentioned);
+        }
+        lead_in.logs_in = paragraph.contains("og in")
+            || paragraph.contains("ogin")
+            || paragraph.contains("og on")
+            || paragraph.contains("SSH")
+            || paragraph.contains("ssh")
+            || paragraph.contains("ログイン");
+        lead_in
+    }
+
+    /// Whether shell text after this is meant to be put in a file, or taken out of one.
+    pub fn introduces_file(&self, block: &str) -> bool {
+        let is_script = block.starts_with("#!");
+        if is_script && !block.lines().next().is_some_and(|line| line.contains("sh")) {
+            return true;
+        }
+        if !self.edits || self.says_run {
+            return false;
+        }
+        let lower = self.sentence.to_lowercase();
+        let files: Vec<&str> =
+            self.file_names().chain(STARTUP_FILES.into_iter().filter(|file| lower.contains(file))).collect();
+        let is_named_in_block = |file: &&str| {
+            let name = file.rsplit('/').next().unwrap_or(file);
+            block.lines().any(|line| !line.starts_with('#') && line.contains(name))
+        };
+        let is_startup = files.iter().any(|file| STARTUP_FILES.contains(file));
+        let has_file = !files.is_empty()
+            || ["file", "script", "ファイル", "スクリプト"].iter().any(|word| lower.contains(word));
+        let is_settings =
+            || block.lines().all(|line| judge(line) != Line::Command || line.starts_with("export "));
+        let writes = block.contains(">>") || block.contains("<<") || block.contains("tee ");
+        if is_script {
+            return has_file;
+        }
+        !writes
+            && !files.iter().any(is_named_in_block)
+            && (is_startup || (has_file && self.quotes) || (!files.is_empty() && is_settings()))
+    }
+
+    /// Whether a block in another language after this is an edit to make by hand.
+    pub fn asks_for_edit(&self) -> bool {
+        self.edits && (self.quotes || self.file_names().next().is_some() || self.sentence.contains("file"))
+    }
+
+    fn file_names(&self) -> impl Iterator<Item = &'a str> {
+        let words = self.sentence.split(|c: char| !c.is_ascii_graphic() || "`\"'(),*[]".contains(c));
+        words.map(|word| word.trim_end_matches([':', '.'])).filter(|word| is_file_name(word))
+    }
+
+    fn read_english(&mut self) {
+        let lower = self.sentence.to_ascii_lowercase();
+        let (mut previous, mut count, mut only_label) = ("", 0, true);
+        for word in lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
+            count += 1;
+            only_label &= matches!(
+                word,
+                "output"
+                    | "outputs"
+                    | "result"
+                    | "results"
+                    | "response"
+                    | "expected"
+                    | "example"
+                    | "sample"
+                    | "the"
+                    | "is"
+                    | "command"
+            );
+            let output = match (previous, word) {
+                ("should" | "will" | "ll", "see" | "print" | "output" | "return" | "show" | "display")
+                | (
+                    "expected" | "example" | "sample" | "following" | "this" | "similar",
+                    "output" | "error",
+                )
+                | (
+                    "output" | "result" | "response",
+                    "is" | "should" | "will" | "looks" | "similar" | "like" | "resembles",
+                )
+                | ("which" | "it" | "this" | "command", "prints" | "outputs" | "returns") => {
+                    Output::Announced
+                }
+                (
+                    _,
+                    "output" | "outputs" | "result" | "results" | "response" | "error" | "prints" | "log"
+                    | "message",
+                )
+                | ("look" | "looks" | "something", "like")
+                | ("similar", "to") => Output::Mentioned,
+                _ => Output::No,
+            };
+            self.output = self.output.max(output);
+            // What comes last is about the block: "If you see this error, run:", "Run it, and you should see:".
+            if output == Output::Announced {
+                self.says_run = false;
+            }
+            self.says_run |= matches!(
+                (previous, word),
+                (_, "run" | "execute" | "enter" | "type" | "try" | "invoke" | "issue")
+                    | ("by", "running" | "executing" | "typing")
+                    | ("following" | "this" | "these", "command" | "commands")
+            );
+            self.edits |= matches!(
+                word,
+                "add"
+                    | "adding"
+                    | "added"
+                    | "append"
+                    | "appending"
+                    | "put"
+                    | "paste"
+                    | "place"
+                    | "insert"
+                    | "include"
+                    | "remove"
+                    | "delete"
+                    | "save"
+                    | "create"
+                    | "edit"
+                    | "write"
+                    | "contain"
+                    | "contains"
+                    | "containing"
+                    | "contents"
+                    | "content"
+                    | "modify"
+                    | "change"
+                    | "replace"
+                    | "update"
+                    | "uncomment"
+            );
+            self.quotes |= matches!(
+                (previous, word),
+                ("following" | "these" | "this" | "the" | "below", "line" | "lines" | "snippet")
+                    | ("following" | "this" | "these", "content" | "contents" | "script" | "text" | "code")
+                    | ("following" | "this", "to" | "in" | "into" | "as" | "at")
+                    | (_, "containing")
+            );
+            previous = word;
+        }
+        let is_conditional = ["if ", "to ", "when ", "once "].iter().any(|start| lower.starts_with(start));
+        if only_label && (1..=4).contains(&count) && self.output > Output::No {
+            self.output = Output::Labelled;
+        } else if is_conditional && lower.contains(',') && !ends_by_announcing(&lower) {
+            self.output = self.output.min(Output::Mentioned);
+        }
+    }
+
+    fn read_japanese(&mut self) {
+        let has = |words: &[&str]| words.iter().any(|word| self.sentence.contains(word));
+        let output = if is_result_title(self.sentence.trim_matches([':', '：', '*', ' '])) {
+            Output::Labelled
+        } else if has(&["出力され", "表示され", "実行結果", "出力は", "結果は"]) {
+            Output::Announced
+        } else if has(&["出力", "結果", "エラー", "ログに", "ログが"]) {
+            Output::Mentioned
+        } else {
+            Output::No
+        };
+        let says_run = has(&["実行し", "実行する。", "コマンドで", "コマンドを", "入力し"]);
+        let quotes =
+            has(&["追記", "記述", "記載", "以下の内容", "次の内容", "に書", "に追加", "に以下", "に次"]);
+        let edits =
+            quotes || has(&["保存", "作成", "編集", "に入れ", "削除"]) || self.sentence.ends_with("`に");
+        self.output = self.output.max(output);
+        (self.says_run, self.quotes, self.edits) =
+            (self.says_run || says_run, self.quotes || quotes, self.edits || edits);
+    }
+}
+
+/// Where a paragraph tells the reader to log in to another machine.
+pub fn login_in(paragraph: &str) -> Option<Span> {
+    const MACHINES: [&str; 10] =
+        ["server", "host", "node", "machine", "instance", "vm", "bastion", "box", "primary", "replica"];
+    let words: Vec<&str> = paragraph.split_whitespace().take(400).collect();
+    let lower: Vec<String> =
+        words.iter().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()).collect();
+    let lower: Vec<&str> = lower.iter().map(String::as_str).collect();
+    (0..words.len()).find_map(|at| {
+        let (length, is_ssh) = match &lower[at..] {
+            ["log", "in" | "on", "to", ..] | ["ssh", "in", "to", ..] => (3, lower[at] == "ssh"),
+            ["log", "into" | "onto", ..] | ["login", "to" | "into", ..] => (2, false),
+            ["ssh", "into" | "to" | "onto", ..] => (2, true),
+            _ => return None,
+        };
+        let is_machine = |word: &&str| {
+            MACHINES.contains(&word.trim_end_matches('s')) || word.ends_with(|c: char| c.is_ascii_digit())
+        };
+        let named = lower[at + length..].iter().take(4).position(is_machine).or(is_ssh.then_some(0))?;
+        Some(span_in(paragraph, words[at]).start..span_in(paragraph, words.get(at + length + named)?).end)
+    })
+}
+
+/// A title such as `bash:結果` or `title="Output"`.
+pub fn is_result_title(title: &str) -> bool {
+    let title = title.to_lowercase();
+    let english = ["expected ", "example ", "sample "]
+        .iter()
+        .find_map(|start| title.strip_prefix(start))
+        .unwrap_or(&title);
+    matches!(english, "output" | "result" | "results" | "response" | "stdout" | "log" | "error")
+        || matches!(
+            title.as_str(),
+            "結果"
+                | "実行結果"
+                | "出力"
+                | "出力例"
+                | "出力結果"
+                | "実行結果例"
+                | "ログ"
+                | "エラー"
+                | "レスポンス"
+        )
+}
+
+pub fn is_file_name(word: &str) -> bool {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        let is_plain = extension.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        is_plain
+            && extension.len() > 1
+            && (stem.is_empty() || extension.len() <= 7)
+            && !matches!(extension, "com" | "org" | "io" | "net" | "exe")
+    });
+    !word.contains([' ', '@'])
+        && !word.contains("//")
+        && (has_extension
+            || word.starts_with("/etc/")
+            || matches!(name, "Dockerfile" | "Makefile" | "Gemfile" | "Vagrantfile"))
+}
+
+fn ends_by_announcing(lower: &str) -> bool {
+    let clause = lower.rsplit(',').next().unwrap_or(lower);
+    ["see", "output", "print"].iter().any(|word| clause.contains(word))
+}
+
+fn last_sentence(paragraph: &str) -> &str {
+    let text = paragraph.trim_end();
+    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_SENTENCE_BYTES))..];
+    let body = text.trim_end_matches(['.', '。', ':', '：']);
+    let is_break = |at: &usize| {
+        let (before, after) = (&body[..*at], &body[at + 1..]);
+        after.starts_with([' ', '\n', '\r'])
+            && after.trim_start().starts_with(char::is_uppercase)
+            && !before.ends_with("e.g")
+            && !before.ends_with("i.e")
+    };
+    let english = memchr::memrchr_iter(b'.', body.as_bytes()).find(is_break).map(|at| at + 1);
+    let japanese = if body.is_ascii() { None } else { body.rfind('。').map(|at| at + '。'.len_utf8()) };
+    let last = text[english.max(japanese).unwrap_or(0)..].trim_start();
+    // "Add this to ~/.zshrc. For example:"
+    if last.starts_with("For example") && last.len() < 14 { text } else { last }
+}

@@ -1,0 +1,75 @@
+//! The outline of a guide, and which parts of it are optional.
+
+use super::markdown::Heading;
+use crate::text::Span;
+
+#[derive(Debug, Clone)]
+pub struct Section {
+    pub title: String,
+    pub level: u8,
+    pub heading: Span,
+    /// From the heading to the next one of the same or a higher level.
+    pub span: Span,
+    /// Optional or clean-up: an attended run asks once before it.
+    pub optional: bool,
+    /// An Azure tab, which a reader does not see as a heading.
+    pub(super) is_tab: bool,
+}
+
+pub fn outline(headings: Vec<Heading>, end: usize) -> Vec<Section> {
+    let mut sections: Vec<Section> = Vec::with_capacity(headings.len());
+    let mut open: Vec<usize> = Vec::new();
+    for Heading { mut title, mut level, span, is_tab } in headings {
+        if is_tab {
+            // Tabs are often written at level 1 wherever they stand.
+            let parent = open.iter().rev().map(|&index| &sections[index]).find(|section| !section.is_tab);
+            level = level.max(parent.map_or(1, |parent| parent.level + 1).min(6));
+        }
+        while let Some(index) = open.pop_if(|index| sections[*index].level >= level) {
+            sections[index].span.end = span.start;
+        }
+        title.truncate(without_anchor(&title).len());
+        // A guide that is all about cleaning up is not optional.
+        let optional = !(sections.is_empty() && level == 1) && is_optional(&title);
+        open.push(sections.len());
+        sections.push(Section { title, level, span: span.start..end, heading: span, optional, is_tab });
+    }
+    sections
+}
+
+fn without_anchor(title: &str) -> &str {
+    let anchor = title
+        .rfind('{')
+        .filter(|at| title.ends_with('}') && title[at + 1..].trim_start().starts_with(['#', ':']));
+    title[..anchor.unwrap_or(title.len())].trim_end()
+}
+
+fn is_optional(title: &str) -> bool {
+    const JAPANESE: [&str; 8] = [
+        "任意",
+        "(オプション)",
+        "（オプション）",
+        "片付け",
+        "片づけ",
+        "後始末",
+        "クリーンアップ",
+        "アンインストール",
+    ];
+    let lower = title.to_ascii_lowercase();
+    let mut previous = "";
+    let mut removes = false;
+    let in_english =
+        lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).any(|word| {
+            removes |= matches!(word, "delete" | "deleting" | "remove" | "removing" | "destroy");
+            match (std::mem::replace(&mut previous, word), word) {
+                ("not" | "non", "optional") => false,
+                (_, "optional" | "optionally" | "cleanup" | "teardown" | "rollback") => true,
+                ("clean" | "cleaning" | "tidy", "up")
+                | ("tear" | "tearing", "down")
+                | ("roll" | "rolling", "back") => true,
+                (_, "resources" | "everything") => removes,
+                _ => word.starts_with("uninstall"),
+            }
+        });
+    in_english || (!title.is_ascii() && JAPANESE.iter().any(|word| title.contains(word)))
+}

@@ -1,0 +1,108 @@
+//! Steps, and the code blocks that they come from.
+
+use std::borrow::Cow;
+
+use super::excerpt::SourceMap;
+use super::inputs::{Placeholder, mask};
+use super::{Attributes, Expectation};
+use crate::text::Span;
+
+#[derive(Debug, Clone, Default)]
+pub struct Step {
+    /// From its content and occurrence, so it survives edits elsewhere.
+    pub id: String,
+    /// Starts at 1.
+    pub number: usize,
+    pub name: String,
+    pub language: String,
+    /// Commands only, without prompts or sample output. Ends with a newline.
+    pub script: String,
+    /// The whole block, from its opening fence. A session on several hosts gives steps that share one.
+    pub span: Span,
+    /// The prose since the last step.
+    pub prose: Span,
+    pub attributes: Attributes,
+    /// Why Run all leaves it out. It can still be run on request.
+    pub skip_reason: Option<String>,
+    /// The names of the [`Input`](super::Input)s it needs.
+    pub inputs: Vec<String>,
+    /// The label of the other host that it belongs to, which the user must map.
+    pub host: Option<String>,
+    /// The alternatives it lies in, outermost first: an index into the document's choices and a label of it.
+    pub alternatives: Vec<(usize, String)>,
+    pub expectation: Option<Expectation>,
+    /// Runme's `tag`s, the front matter's included.
+    pub tags: Vec<String>,
+    /// Left out on purpose, so nobody need stop for it.
+    pub(super) passed_over: bool,
+    /// An index into the document's blocks.
+    pub(super) block: usize,
+    pub(super) map: SourceMap,
+    pub(super) placeholders: Vec<Placeholder>,
+    /// Its first prompt, if it has prompts.
+    pub(super) prompt: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Block {
+    pub span: Span,
+    pub language: String,
+    pub text: String,
+    /// Why a block that looks like work to do is not a step. A run names it, and an attended run pauses there.
+    pub left_out: Option<String>,
+    /// As [`Step::alternatives`].
+    pub alternatives: Vec<(usize, String)>,
+    /// Inside a comment, so that a reader of the rendered page does not see it. Never a step.
+    pub hidden: bool,
+    pub(super) form: Form,
+    /// What follows the opening fence on its line.
+    pub(super) info: Span,
+    pub(super) map: SourceMap,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Form {
+    #[default]
+    Fenced,
+    Unclosed,
+    Indented,
+    /// Between a pair of a site generator's tags.
+    Shortcode,
+    /// A fence that a renderer shows as text, being inside raw HTML or indented too far.
+    Unrendered,
+    /// `[//]: # (command:...)`.
+    Comment,
+}
+
+impl Step {
+    /// Maps a span of [`Step::script`] to the document.
+    pub fn locate(&self, span: Span) -> Span {
+        self.map.locate(span, &self.span)
+    }
+
+    /// The script with placeholders replaced by plain words of the same length, so that it parses as meant.
+    pub fn parseable_script(&self) -> Cow<'_, str> {
+        mask(&self.script, &self.placeholders)
+    }
+
+    /// Whether an attended Run all stops here although it leaves the step out: it is manual or ambiguous.
+    pub fn pauses(&self) -> bool {
+        self.skip_reason.is_some() && !self.passed_over
+    }
+
+    pub(super) fn is_shell(&self) -> bool {
+        self.attributes.interpreter.is_none()
+    }
+}
+
+impl Block {
+    /// Maps a span of [`Block::text`] to the document.
+    pub fn locate(&self, span: Span) -> Span {
+        self.map.locate(span, &self.span)
+    }
+
+    /// Whether it is tagged as shell, or has no tag and reads as commands.
+    pub fn holds_shell(&self) -> bool {
+        super::reading::holds_shell(&self.language, &self.text)
+    }
+}
