@@ -1,6 +1,16 @@
 //! Shell text as commands with byte spans, behind our own types.
 
+mod lower;
 pub mod noninteractive;
+mod parse;
 mod state;
+mod tree;
+mod word;
 
+pub use parse::{MAX_NESTING, MAX_SCRIPT_BYTES, parse, parse_at};
 pub use state::{ShellState, Variable};
+pub use tree::{
+    Assignment, Command, Gap, GapKind, Kind, Modifier, Part, Redirect, RedirectKind, Script, Statement,
+    SubstitutionKind, Word,
+};
+pub use word::unescape;
