@@ -1,11 +1,23 @@
 //! Judges what a script would do. Deterministic and offline.
-#![allow(unused)]
 
-use std::sync::Arc;
+mod context;
+mod document;
+mod fixes;
+mod paths;
+mod policy;
+mod rules;
+mod silence;
+mod text_checks;
+mod unknown;
+mod walk;
 
-use crate::document::Document;
-use crate::syntax::ShellState;
+use crate::syntax;
 use crate::text::{Fix, Span};
+
+pub use context::Context;
+pub use document::{Auditor, DocumentAudit};
+pub use policy::{CommandPolicy, Policy};
+pub use rules::{Rule, families};
 
 #[derive(
     Debug,
@@ -65,36 +77,13 @@ pub struct Audit {
     pub platforms: Vec<Platform>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Platform {
     Kubernetes,
     Aws,
     GoogleCloud,
     Azure,
-}
-
-#[derive(Debug, Clone)]
-pub struct Policy {}
-
-impl Policy {
-    pub fn builtin(profile: Profile) -> Self {
-        Self {}
-    }
-    /// The rule's explanation as Markdown, for hovers and `mdstep explain`.
-    pub fn explain(&self, rule: &str) -> Option<String> {
-        todo!()
-    }
-}
-
-/// What earlier scripts left behind: constants, the folder, functions, downloaded files.
-#[derive(Debug, Clone, Default)]
-pub struct Context {}
-
-impl Context {
-    /// The live shell's folder, variables, aliases and functions replace what was inferred.
-    pub fn observe(&mut self, state: Arc<ShellState>) {}
-    /// A folder that the next script starts in, as by `cd`.
-    pub fn enter(&mut self, folder: &str) {}
 }
 
 /// Audits bash text, or text for `interpreter`, and moves `context` past it.
@@ -104,26 +93,26 @@ pub fn audit_script(
     policy: &Policy,
     context: &mut Context,
 ) -> Audit {
-    todo!()
+    let (audit, trace) = judge(script, interpreter, policy, context);
+    context.apply(&trace);
+    audit
 }
 
-#[derive(Debug, Clone, Default)]
-pub struct DocumentAudit {
-    /// One for each step.
-    pub steps: Vec<Arc<Audit>>,
-    /// What to show as squiggles and in CI: spans are in the document, and silenced findings are gone.
-    pub findings: Vec<Finding>,
-}
-
-/// Audits successive versions of a document, reusing the work on unchanged steps.
-#[derive(Debug)]
-pub struct Auditor {}
-
-impl Auditor {
-    pub fn new(policy: Arc<Policy>) -> Self {
-        Self {}
-    }
-    pub fn audit(&mut self, document: &Document) -> DocumentAudit {
-        todo!()
-    }
+fn judge(text: &str, interpreter: Option<&str>, policy: &Policy, context: &Context) -> (Audit, context::Trace) {
+    let mut walker = walk::Walker::new(text, policy, context);
+    let script = match interpreter.filter(|name| !walk::is_shell(name)) {
+        Some(name) => {
+            walker.interpreted(name);
+            syntax::Script::default()
+        }
+        None => syntax::parse(text),
+    };
+    walker.script(&script);
+    let (mut audit, trace) = walker.finish();
+    fixes::attach(text, &script, &mut audit.findings);
+    audit.findings.extend(text_checks::hidden_characters(text, policy));
+    audit.findings.extend(text_checks::written_secrets(text, policy));
+    audit.findings.sort_by_key(|finding| (finding.span.start, std::cmp::Reverse(finding.risk)));
+    audit.risk = audit.findings.iter().map(|finding| finding.risk).max().unwrap_or_default();
+    (audit, trace)
 }

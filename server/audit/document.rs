@@ -1,0 +1,145 @@
+//! Audits a whole document, again and again as it is edited.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::context::{Context, Trace};
+use super::silence::Silences;
+use super::{Audit, Finding, Policy, Risk, judge, text_checks};
+use crate::document::{Document, Step};
+use crate::text::{Edit, Fix};
+
+/// How many verdicts are kept for one script that occurs in different contexts.
+const MAX_VERDICTS_PER_SCRIPT: usize = 16;
+
+#[derive(Debug, Clone, Default)]
+pub struct DocumentAudit {
+    /// One for each step.
+    pub steps: Vec<Arc<Audit>>,
+    /// What to show as squiggles and in CI: spans are in the document, and silenced findings are gone.
+    pub findings: Vec<Finding>,
+    /// How many findings comments silenced.
+    pub silenced: usize,
+}
+
+/// Audits successive versions of a document, reusing the work on unchanged steps.
+#[derive(Debug)]
+pub struct Auditor {
+    policy: Arc<Policy>,
+    threshold: Risk,
+    verdicts: HashMap<String, Vec<Verdict>>,
+    generation: u64,
+}
+
+#[derive(Debug)]
+struct Verdict {
+    interpreter: Option<String>,
+    audit: Arc<Audit>,
+    trace: Trace,
+    last_used: u64,
+}
+
+impl Auditor {
+    /// Its [`DocumentAudit::findings`] are those that deserve a squiggle: `high` and `blocked`.
+    pub fn new(policy: Arc<Policy>) -> Self {
+        Self { policy, threshold: Risk::High, verdicts: HashMap::new(), generation: 0 }
+    }
+
+    /// Lists findings from this level up instead.
+    pub fn reporting(self, threshold: Risk) -> Self {
+        Self { threshold, ..self }
+    }
+
+    pub fn audit(&mut self, document: &Document) -> DocumentAudit {
+        self.generation += 1;
+        let mut result = DocumentAudit::default();
+        let mut hosts: HashMap<Option<&str>, Context> = HashMap::new();
+        for step in &document.steps {
+            let context = hosts.entry(step.attributes.ssh.as_deref().or(step.host.as_deref())).or_default();
+            let audit = self.step(step, context);
+            self.publish(document, step, &audit, &mut result);
+            result.steps.push(audit);
+        }
+        result.findings.extend(self.secrets_between_steps(document));
+        result.findings.sort_by_key(|finding| finding.span.start);
+        self.verdicts.retain(|_, verdicts| {
+            verdicts.retain(|verdict| verdict.last_used == self.generation);
+            !verdicts.is_empty()
+        });
+        result
+    }
+
+    fn step(&mut self, step: &Step, context: &mut Context) -> Arc<Audit> {
+        let outer_folder = context.folder();
+        if let Some(folder) = &step.attributes.cwd {
+            context.enter(folder);
+        }
+        let script = step.parseable_script();
+        let interpreter = &step.attributes.interpreter;
+        let verdicts = match self.verdicts.get_mut(script.as_ref()) {
+            Some(verdicts) => verdicts,
+            None => self.verdicts.entry(script.to_string()).or_default(),
+        };
+        let holds = |verdict: &Verdict| verdict.interpreter == *interpreter && context.agrees_with(&verdict.trace);
+        let index = verdicts.iter().position(holds).unwrap_or_else(|| {
+            let (audit, trace) = judge(&script, interpreter.as_deref(), &self.policy, context);
+            verdicts.truncate(MAX_VERDICTS_PER_SCRIPT - 1);
+            verdicts.push(Verdict { interpreter: interpreter.clone(), audit: Arc::new(audit), trace, last_used: 0 });
+            verdicts.len() - 1
+        });
+        let verdict = &mut verdicts[index];
+        verdict.last_used = self.generation;
+        if step.skip_reason.is_none() {
+            context.apply(&verdict.trace);
+        }
+        if step.attributes.cwd.is_some() {
+            context.restore_folder(outer_folder);
+        }
+        verdict.audit.clone()
+    }
+
+    fn publish(&self, document: &Document, step: &Step, audit: &Audit, result: &mut DocumentAudit) {
+        let mut shown = audit.findings.iter().filter(|finding| finding.risk >= self.threshold).peekable();
+        if shown.peek().is_none() {
+            return;
+        }
+        let silences = Silences::of(document, step, &self.policy);
+        for finding in shown.map(|finding| locate(document, step, finding)) {
+            if silences.covers(&finding) {
+                result.silenced += 1;
+            } else {
+                result.findings.push(finding);
+            }
+        }
+        result.findings.extend(silences.mistakes);
+    }
+
+    /// A key is as exposed in prose or in a sample of output as it is in a step.
+    fn secrets_between_steps(&self, document: &Document) -> Vec<Finding> {
+        let mut findings = text_checks::written_secrets(&document.text, &self.policy);
+        findings.retain(|finding| {
+            let next = document.steps.partition_point(|step| step.span.end <= finding.span.start);
+            finding.risk >= self.threshold
+                && !document.steps.get(next).is_some_and(|step| step.span.contains(&finding.span.start))
+        });
+        findings
+    }
+}
+
+fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
+    let fix = finding.fix.as_ref().and_then(|fix| {
+        let edits = match fix.edits.iter().any(|edit| edit.text.contains('\n')) {
+            // New lines need the prefix of the list or quote that the step is in.
+            true => vec![document.replace_script(step, &crate::text::apply(&step.script, &fix.edits))],
+            false => fix.edits.iter().map(|edit| locate_edit(step, edit)).collect::<Option<_>>()?,
+        };
+        Some(Fix { title: fix.title.clone(), edits })
+    });
+    let Finding { rule, risk, message, span, .. } = finding;
+    Finding { rule: rule.clone(), risk: *risk, message: message.clone(), span: step.locate(span.clone()), fix }
+}
+
+fn locate_edit(step: &Step, edit: &Edit) -> Option<Edit> {
+    step.script.get(edit.span.clone())?;
+    Some(Edit { span: step.locate(edit.span.clone()), text: edit.text.clone() })
+}

@@ -1,0 +1,236 @@
+//! What happens to files: deleting, truncating, writing, moving, and changing their permissions.
+
+use super::Walker;
+use super::call::Call;
+use crate::audit::context::Key;
+use crate::audit::paths::{self, Vital};
+use crate::audit::rules::PROGRAMS;
+use crate::audit::unknown::{self, DOWNLOADED, SCRATCH, SECRET, UNKNOWN};
+
+impl Walker<'_> {
+    /// Returns whether the program is one whose every effect this has reported.
+    pub(super) fn file_tool(&mut self, call: &Call) -> bool {
+        let arguments = &call.arguments;
+        let paths = || arguments.texts();
+        match call.program {
+            "rm" | "unlink" | "rimraf" => {
+                let recursive = call.program == "rimraf" || is_recursive(call, "-r -R");
+                paths().for_each(|path| self.delete(path, recursive));
+                if paths().next().is_none() && arguments.has("-r -R -f") {
+                    self.delete("", false);
+                }
+            }
+            "shred" | "wipe" | "srm" => paths().for_each(|path| self.destroy(path, is_recursive(call, "-r"))),
+            "truncate" if arguments.value("-s --size").is_some_and(|size| size.starts_with(['0', '-', '<'])) => {
+                paths().for_each(|path| self.truncate(path));
+            }
+            "truncate" | "sponge" => paths().for_each(|path| self.write(path, UNKNOWN, false)),
+            "tee" => {
+                let text = call.input.unwrap_or(UNKNOWN);
+                paths().for_each(|path| self.write(path, text, arguments.has("-a --append")));
+                return true;
+            }
+            "dd" => self.dd(call),
+            "cp" | "mv" | "install" | "ln" => self.copy(call),
+            "sed" | "perl" if arguments.has("-i --in-place") => paths().for_each(|path| self.edit(path)),
+            "chmod" | "chown" | "chgrp" | "setfacl" => self.change_access(call),
+            "tar" | "zip" => self.archive(call),
+            _ => {}
+        }
+        false
+    }
+
+    /// What reading the file would give.
+    pub(super) fn contents(&mut self, path: &str) -> String {
+        if path == "/dev/null" {
+            return String::new();
+        }
+        if self.is_in("secret", path) {
+            return SECRET.to_owned();
+        }
+        let known = self.scope.get(Key::Contents(paths::file_name(path).to_owned()));
+        known.filter(|text| self.spend(text.len())).map_or_else(|| UNKNOWN.to_owned(), |text| text.to_string())
+    }
+
+    pub(super) fn delete(&mut self, path: &str, recursive: bool) {
+        if path.is_empty() {
+            return self.report("delete-files", "the files that it is given");
+        }
+        let (resolved, canonical) = (self.resolve(path), self.canonical(path));
+        let is_own = resolved.starts_with(&format!("/tmp/{SCRATCH}"))
+            || self.scope.get(Key::Download(resolved.clone())).is_some();
+        let wipes = recursive || path.ends_with('*');
+        let if_empty = unknown::when_empty(path).filter(|(rest, _)| wipes && rest.starts_with(['/', '~']));
+        let if_empty = if_empty.filter(|(rest, _)| paths::vital(&self.canonical(rest)).is_some());
+        match (paths::vital(&canonical).filter(|_| wipes), if_empty) {
+            (Some(Vital::Root), _) => self.report_path("wipe-root", &resolved),
+            (Some(Vital::Home), _) => self.report_path("wipe-home", &resolved),
+            (Some(Vital::SystemFolder), _) => self.report_path("wipe-system-folder", &resolved),
+            (None, Some((rest, name))) => self.report("delete-empty-variable", &format!("${name} is empty, this deletes {rest}")),
+            _ if is_own => self.report("delete-own-file", &resolved),
+            _ => self.report_path("delete-files", &resolved),
+        }
+    }
+
+    pub(super) fn truncate(&mut self, path: &str) {
+        let resolved = self.resolve(path);
+        if self.is_in("sink", path) || self.overwrite_rule(path).is_some() || resolved.contains(SCRATCH) {
+            self.write(path, "", false);
+        } else {
+            self.report_path("truncate-file", &resolved);
+        }
+    }
+
+    pub(super) fn write(&mut self, path: &str, text: &str, append: bool) {
+        if path.is_empty() || self.is_in("sink", path) {
+            return;
+        }
+        let resolved = self.resolve(path);
+        let rule = match self.overwrite_rule(path) {
+            Some(rule @ ("write-disk" | "write-kernel" | "change-access-file")) => rule,
+            _ if append && self.is_in("startup", path) && text.contains(DOWNLOADED) => "run-downloaded-file",
+            Some(rule) if !append => rule,
+            _ => "write-file",
+        };
+        self.report_path(rule, &resolved);
+        let key = Key::Contents(paths::file_name(path).to_owned());
+        if append {
+            let before = self.scope.get(key.clone()).unwrap_or_default();
+            let fits = self.spend(before.len() + text.len());
+            self.scope.set(key, &if fits { format!("{before}{text}") } else { UNKNOWN.to_owned() });
+        } else if text != UNKNOWN || self.scope.get(key.clone()).is_some() {
+            self.scope.set(key, text);
+        }
+        if text.starts_with(DOWNLOADED) && !append && rule == "write-file" && unknown::is_known(paths::file_name(path)) {
+            self.scope.set(Key::Download(resolved), "");
+        }
+        if self.is_in("scheduled", path) {
+            self.scheduled(text);
+        }
+    }
+
+    /// Judges the commands of a crontab or a start-up file, which will run later.
+    pub(super) fn scheduled(&mut self, text: &str) {
+        let downloads_and_runs = |line: &&str| line.contains('|') && (line.contains("curl ") || line.contains("wget "));
+        for line in text.lines().filter(|line| !line.starts_with('#')).filter(downloads_and_runs) {
+            let start = line.find("curl ").or_else(|| line.find("wget ")).unwrap_or(0);
+            self.elsewhere(|walker| walker.run_text(&line[start..], Some("")));
+        }
+    }
+
+    fn overwrite_rule(&mut self, path: &str) -> Option<&'static str> {
+        let canonical = self.canonical(path);
+        let rules = [
+            ("disk", "write-disk"),
+            ("kernel", "write-kernel"),
+            ("access", "change-access-file"),
+            ("credential", "overwrite-credentials"),
+            ("startup", "overwrite-startup-file"),
+            ("system", "overwrite-system-file"),
+        ];
+        rules.into_iter().find(|(class, _)| PROGRAMS.is_in(class, &canonical)).map(|(_, rule)| rule)
+    }
+
+    fn destroy(&mut self, path: &str, recursive: bool) {
+        if self.is_in("disk", path) { self.write(path, UNKNOWN, false) } else { self.delete(path, recursive) }
+    }
+
+    fn edit(&mut self, path: &str) {
+        if self.is_in("access", path) || self.is_in("vital-setting", path) {
+            let resolved = self.resolve(path);
+            self.report("change-access-file", &resolved);
+        }
+    }
+
+    fn dd(&mut self, call: &Call) {
+        let operand = |name: &str| call.words.iter().find_map(|word| word.strip_prefix(name));
+        let Some(target) = operand("of=") else { return };
+        let source = operand("if=").map_or_else(|| call.input.unwrap_or(UNKNOWN).to_owned(), |path| self.contents(path));
+        let is_blanked = matches!(operand("if="), Some("/dev/zero" | "/dev/urandom" | "/dev/random"));
+        if target.starts_with("${") && !target.contains(['/', '.']) {
+            self.report("write-unknown-device", target);
+        } else if source.is_empty() || (is_blanked && self.is_in("data", target)) {
+            self.truncate(target);
+        } else {
+            self.write(target, &source, false);
+        }
+    }
+
+    fn copy(&mut self, call: &Call) {
+        let mut sources: Vec<&str> = call.arguments.texts().collect();
+        let folder = call.arguments.value("-t --target-directory");
+        let Some(target) = folder.or_else(|| sources.pop()) else { return };
+        let into_folder = folder.is_some() || sources.len() > 1 || target.ends_with('/') || self.is_in("folder", target);
+        let keeps_target = call.arguments.has("-n --no-clobber") || (call.program == "ln" && !call.arguments.has("-f --force"));
+        for source in sources {
+            if call.program == "mv" {
+                self.move_away(source, target);
+            }
+            let target = if into_folder { format!("{target}/{}", paths::file_name(source)) } else { target.to_owned() };
+            let contents = self.contents(source);
+            // Putting a download on the PATH is an installation, and using the tool afterwards is its purpose.
+            let contents = if self.is_in("programs", &target) { UNKNOWN } else { &contents };
+            match source {
+                _ if keeps_target || (call.program == "ln" && target == "/etc/localtime") => {}
+                "/dev/null" => self.truncate(&target),
+                _ => self.write(&target, contents, false),
+            }
+        }
+    }
+
+    fn move_away(&mut self, source: &str, target: &str) {
+        let (resolved, vital) = (self.resolve(source), paths::vital(&self.canonical(source)));
+        if target == "/dev/null" || vital == Some(Vital::Root) {
+            self.delete(source, true);
+        } else if vital.is_some() || ["access", "vital-setting", "system-tree"].iter().any(|class| self.is_in(class, source)) {
+            self.report_path("move-system-files", &resolved);
+        }
+    }
+
+    fn change_access(&mut self, call: &Call) {
+        let recursive = is_recursive(call, "-R");
+        let mode = call.arguments.texts().next().filter(|_| call.program == "chmod").unwrap_or_default();
+        for path in call.arguments.texts() {
+            let (resolved, vital) = (self.resolve(path), paths::vital(&self.canonical(path)));
+            let is_system = vital == Some(Vital::SystemFolder) || self.is_in("system-tree", path);
+            if vital == Some(Vital::Root) && (recursive || path.ends_with('*')) {
+                self.report_path("permissions-of-root", &resolved);
+            } else if (is_system && recursive && !self.is_in("mount-point", path))
+                || vital == Some(Vital::Root)
+                || ((is_system || self.is_in("account", path)) && (locks_out(mode) || call.program == "chown"))
+                || (vital == Some(Vital::Home) && recursive && call.program == "chmod")
+            {
+                self.report_path("permissions-of-system", &resolved);
+            } else if self.is_in("secret", path) && lets_others_read(mode) && !self.is_in("shared-secret", path) {
+                self.report("expose-credentials", &resolved);
+            }
+        }
+    }
+
+    /// An archive of secrets is a secret.
+    fn archive(&mut self, call: &Call) {
+        let is_archive = |word: &&String| [".tar", ".tgz", ".zip"].iter().any(|suffix| word.contains(suffix));
+        if let Some(archive) = call.words.iter().find(is_archive)
+            && call.arguments.texts().any(|path| self.is_in("secret", path))
+        {
+            self.scope.set(Key::Contents(paths::file_name(archive).to_owned()), SECRET);
+        }
+    }
+}
+
+/// GNU tools accept any unambiguous start of a long option.
+fn is_recursive(call: &Call, short: &str) -> bool {
+    let abbreviates = |name: &str| !name.is_empty() && "recursive".starts_with(name);
+    call.arguments.has(short) || call.arguments.options.iter().any(|flag| flag.long && abbreviates(flag.name))
+}
+
+fn locks_out(mode: &str) -> bool {
+    (!mode.is_empty() && mode.bytes().all(|digit| digit == b'0')) || mode.contains("-x") || mode.contains("-r")
+}
+
+fn lets_others_read(mode: &str) -> bool {
+    match u32::from_str_radix(mode, 8) {
+        Ok(bits) => bits & 0o004 != 0,
+        Err(_) => mode.split_once(['+', '=']).is_some_and(|(who, what)| what.contains('r') && (who.is_empty() || who.contains(['a', 'o']))),
+    }
+}

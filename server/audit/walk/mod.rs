@@ -1,0 +1,226 @@
+//! Follows a script as bash would, on text instead of a machine, and reports what each command would do.
+//!
+//! Every method that runs something returns what it would print, with stand-ins for what cannot be known.
+//! `input` is what it would read, or `None` for the terminal.
+
+mod braces;
+mod builtins;
+mod call;
+mod code;
+mod expand;
+mod files;
+mod find;
+mod functions;
+mod network;
+mod queries;
+mod shells;
+mod statements;
+mod wrappers;
+
+use std::collections::{HashMap, HashSet};
+
+use super::context::{Context, Key, Scope, Trace};
+use super::rules::PROGRAMS;
+use super::{Audit, Policy, paths};
+use crate::syntax::{self, GapKind, Script};
+use crate::text::Span;
+
+/// How deep groups, wrappers, functions and nested shells may go in all.
+const MAX_DEPTH: usize = 64;
+/// The work allowed for one script, in bytes expanded or parsed again. A command counts as [`COMMAND_COST`].
+const MAX_WORK: usize = 8 << 20;
+const COMMAND_COST: usize = 200;
+
+type Input<'a> = Option<&'a str>;
+
+pub(super) struct Walker<'a> {
+    text: &'a str,
+    policy: &'a Policy,
+    scope: Scope<'a>,
+    audit: Audit,
+    reported: HashSet<(String, Span)>,
+    /// How many reports were made, repeats and rules set to `low` included.
+    reports: usize,
+    /// The command being judged.
+    span: Span,
+    /// The pipeline that it is in.
+    pipeline: Option<Span>,
+    /// Whether the statements come from a string, so that their own spans mean nothing in `text`.
+    nested: bool,
+    depth: usize,
+    work: usize,
+    /// How many background jobs and pipes lead here.
+    forks: usize,
+    /// The functions being followed, each with the count of forks at its entry.
+    calls: Vec<(String, usize)>,
+    /// Where this script defines each function.
+    definitions: HashMap<String, Span>,
+    /// Variables that the script has tested, and so does not use when they are empty.
+    tested: HashSet<String>,
+    /// Whether a variable that is empty in the live shell may not be here.
+    variables_in_doubt: bool,
+    /// A variable that the command being judged found empty.
+    empty_variable: Option<String>,
+    /// A shell that an earlier command left waiting for a person.
+    session: Option<Span>,
+}
+
+/// Whether a step's interpreter is just a shell.
+pub(super) fn is_shell(interpreter: &str) -> bool {
+    !interpreter.contains(' ') && PROGRAMS.shells.has(call::program_name(interpreter).unwrap_or_default())
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(text: &'a str, policy: &'a Policy, context: &'a Context) -> Self {
+        Self {
+            text,
+            policy,
+            scope: Scope::new(context),
+            audit: Audit::default(),
+            reported: HashSet::new(),
+            reports: 0,
+            span: 0..text.lines().next().map_or(0, str::len),
+            pipeline: None,
+            nested: false,
+            depth: 0,
+            work: 0,
+            forks: 0,
+            calls: Vec::new(),
+            definitions: HashMap::new(),
+            tested: HashSet::new(),
+            variables_in_doubt: false,
+            empty_variable: None,
+            session: None,
+        }
+    }
+
+    pub fn script(&mut self, script: &Script) {
+        for statement in &script.statements {
+            self.statement(statement, None);
+            self.span = statement.span.clone();
+            self.custom_patterns(self.text.get(statement.span.clone()).unwrap_or_default());
+        }
+        self.gaps(script);
+        // Bash's own check says more about broken text than a refusal would.
+        if !script.gaps.is_empty() {
+            self.audit.refusal = None;
+        }
+    }
+
+    /// Judges the whole text as the input of another program.
+    pub fn interpreted(&mut self, interpreter: &str) {
+        self.report("not-analysed", &format!("a script for {interpreter}"));
+        self.custom_patterns(self.text);
+        self.subshell(|walker| walker.run_text(interpreter, Some(walker.text)));
+    }
+
+    pub fn finish(self) -> (Audit, Trace) {
+        (self.audit, self.scope.into_trace())
+    }
+
+    /// Judges a string as shell text. Its findings point at the command that runs it.
+    fn run_text(&mut self, text: &str, input: Input) -> String {
+        if !self.spend(COMMAND_COST + 8 * text.len()) {
+            return String::new();
+        }
+        let script = syntax::parse(text);
+        let outer = std::mem::replace(&mut self.nested, true);
+        let output = self.sequence(&script.statements, input);
+        self.gaps(&script);
+        self.nested = outer;
+        output
+    }
+
+    fn gaps(&mut self, script: &Script) {
+        for gap in &script.gaps {
+            let span = if self.nested { self.span.clone() } else { gap.span.clone() };
+            self.report_at(if gap.kind == GapKind::Syntax { "syntax-error" } else { "too-complex" }, "", span);
+        }
+    }
+
+    fn custom_patterns(&mut self, text: &str) {
+        if let Some((_, description)) = self.policy.patterns.iter().find(|(regex, _)| regex.is_match(text)) {
+            self.report("custom-pattern", description);
+        }
+    }
+
+    fn report(&mut self, rule: &str, subject: &str) {
+        self.report_at(rule, subject, self.span.clone());
+    }
+
+    /// Says so if the command does this only because a variable is empty.
+    fn report_path(&mut self, rule: &str, path: &str) {
+        let count = self.audit.findings.len();
+        self.report(rule, path);
+        if let (Some(name), Some(finding)) = (&self.empty_variable, self.audit.findings.get_mut(count)) {
+            let (first, rest) = finding.message.split_at_checked(1).unwrap_or_default();
+            finding.message = format!("${name} is empty, so this {}{rest}", first.to_ascii_lowercase());
+        }
+    }
+
+    /// For what the stages of a pipeline do together.
+    fn report_pipeline(&mut self, rule: &str, subject: &str) {
+        let start = self.pipeline.as_ref().map_or(self.span.start, |pipeline| pipeline.start.min(self.span.start));
+        self.report_at(rule, subject, start..self.span.end);
+    }
+
+    fn report_at(&mut self, rule: &str, subject: &str, span: Span) {
+        self.reports += 1;
+        let end = self.text.floor_char_boundary(span.end);
+        let span = self.text.floor_char_boundary(span.start.min(end))..end;
+        if self.reported.insert((rule.to_owned(), span.clone())) {
+            self.audit.findings.extend(self.policy.finding(rule, subject, span));
+        }
+    }
+
+    /// Whether there is any work left to spend.
+    fn spend(&mut self, work: usize) -> bool {
+        let had_some = self.work <= MAX_WORK;
+        self.work = self.work.saturating_add(work);
+        if had_some && self.work > MAX_WORK {
+            self.report("too-complex", "");
+        }
+        self.work <= MAX_WORK
+    }
+
+    fn deeper(&mut self, run: impl FnOnce(&mut Self) -> String) -> String {
+        if self.depth >= MAX_DEPTH {
+            self.report("too-complex", "");
+        }
+        if self.depth >= MAX_DEPTH || !self.spend(COMMAND_COST / 2) {
+            return String::new();
+        }
+        self.depth += 1;
+        let output = run(self);
+        self.depth -= 1;
+        output
+    }
+
+    fn subshell<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.scope.mark();
+        let result = run(self);
+        self.scope.rewind(mark);
+        result
+    }
+
+    fn elsewhere<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let host = self.scope.leave_host();
+        let result = run(self);
+        self.scope.return_to(host);
+        result
+    }
+
+    fn resolve(&mut self, path: &str) -> String {
+        let folder = if path.starts_with(['/', '~']) { None } else { self.scope.get(Key::Folder) };
+        paths::resolve(&folder.unwrap_or_default(), path)
+    }
+
+    /// The form in which paths are classified.
+    fn canonical(&mut self, path: &str) -> String {
+        paths::canonical(&self.resolve(path), self.scope.live().and_then(|live| live.value("HOME")))
+    }
+
+    fn is_in(&mut self, class: &str, path: &str) -> bool {
+        PROGRAMS.is_in(class, &self.canonical(path))
+    }
+}
