@@ -1,0 +1,136 @@
+//! Reports as annotated text, JSON, SARIF or GitHub annotations, written a file at a time.
+
+use std::collections::BTreeMap;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::report::{Entry, Report};
+use crate::audit::Risk;
+use crate::cli::output;
+use crate::text::visible;
+
+const JSON_START: &str = r#"{"version":1,"files":["#;
+const SARIF_START: &str = concat!(
+    r#"{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","#,
+    r#""runs":[{"columnKind":"unicodeCodePoints","results":["#
+);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+pub struct Printer {
+    format: Format,
+    renderer: Renderer,
+    has_started: bool,
+    /// The rules met so far, which SARIF lists.
+    rules: BTreeMap<String, String>,
+}
+
+impl Printer {
+    pub fn new(format: Format) -> Self {
+        let renderer = if output::wants_colour(&std::io::stdout()) { Renderer::styled() } else { Renderer::plain() };
+        Self { format, renderer, has_started: false, rules: BTreeMap::new() }
+    }
+
+    pub fn file(&mut self, report: &Report) -> String {
+        let (path, entries) = (report.path.as_str(), report.findings.iter());
+        match self.format {
+            Format::Text => entries.map(|entry| self.annotated(path, entry)).collect(),
+            Format::Github => entries.map(|entry| github(path, entry)).collect(),
+            Format::Json => self.element(JSON_START, &json!(report)),
+            Format::Sarif => entries.map(|entry| self.sarif(path, entry)).collect(),
+        }
+    }
+
+    pub fn finish(&self) -> String {
+        match self.format {
+            Format::Text | Format::Github => String::new(),
+            Format::Json => "\n]}\n".to_owned(),
+            Format::Sarif => {
+                let rules = self.rules.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
+                let rules: Vec<Value> = rules.collect();
+                let tool = json!({"driver": {"name": "mdstep", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
+                format!("{}\n],\"tool\":{tool}}}]}}\n", if self.has_started { "" } else { SARIF_START })
+            }
+        }
+    }
+
+    /// The next element of the one long array, which `start` opens.
+    fn element(&mut self, start: &str, value: &Value) -> String {
+        let before = if std::mem::replace(&mut self.has_started, true) { "," } else { start };
+        format!("{before}\n{value}")
+    }
+
+    fn annotated(&self, path: &str, entry: &Entry) -> String {
+        let level = match entry.risk {
+            Risk::Blocked => Level::ERROR,
+            Risk::High => Level::WARNING,
+            Risk::Medium | Risk::Low => Level::NOTE,
+        };
+        let (line, underline) = &entry.excerpt;
+        let snippet = Snippet::source(line.as_str())
+            .line_start(entry.line)
+            .path(one_line(path))
+            .annotation(AnnotationKind::Primary.span(underline.clone()));
+        let title = level.with_name(entry.risk.to_string()).primary_title(one_line(&entry.message));
+        let fix = entry.fix.iter().map(|fix| Level::HELP.message(one_line(fix)));
+        self.renderer.render(&[title.id(entry.rule.as_str()).element(snippet).elements(fix)]) + "\n\n"
+    }
+
+    fn sarif(&mut self, path: &str, entry: &Entry) -> String {
+        self.rules.entry(entry.rule.clone()).or_insert_with(|| entry.summary.clone().unwrap_or(entry.rule.clone()));
+        // In a SARIF message, brackets make links and braces make placeholders.
+        let text = entry.message.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+        let region = json!({
+            "startLine": entry.line, "startColumn": entry.column, "endLine": entry.end_line, "endColumn": entry.end_column,
+        });
+        let result = json!({
+            "ruleId": entry.rule,
+            "level": severity(entry.risk, "note"),
+            "message": {"text": text},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(path)}, "region": region}}],
+            "properties": {"risk": entry.risk},
+        });
+        self.element(SARIF_START, &result)
+    }
+}
+
+fn github(path: &str, entry: &Entry) -> String {
+    let data = |text: &str| visible(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned();
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let Entry { line, column, end_line, end_column, .. } = entry;
+    // GitHub accepts columns only within one line.
+    let columns = if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
+    format!(
+        "::{} file={},line={line},endLine={end_line}{columns},title={}::{}\n",
+        severity(entry.risk, "notice"),
+        property(path),
+        property(&entry.rule),
+        data(&entry.message)
+    )
+}
+
+fn severity(risk: Risk, mildest: &str) -> &str {
+    match risk {
+        Risk::Blocked => "error",
+        Risk::High => "warning",
+        Risk::Medium | Risk::Low => mildest,
+    }
+}
+
+fn uri(path: &str) -> String {
+    let encode = |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", path.split('/').map(encode).collect::<Vec<_>>().join("/"))
+}
+
+fn one_line(text: &str) -> String {
+    visible(text).replace('\n', "<U+000A>")
+}
