@@ -50,8 +50,12 @@ impl Context {
     pub fn observe(&mut self, state: Arc<ShellState>) {
         // The shell cannot say where a value came from, so that much is kept.
         let still_holds = |key: &Key, value: &str| match key {
-            Key::Variable(name) if value.ends_with(SCRATCH) => state.value(name).is_some_and(paths::is_mktemp_name),
-            Key::Variable(name) => unknown::has_origin(value) && state.value(name).is_some_and(paths::is_not_path),
+            Key::Variable(name) if value.ends_with(SCRATCH) => {
+                state.value(name).is_some_and(paths::is_mktemp_name)
+            }
+            Key::Variable(name) => {
+                unknown::has_origin(value) && state.value(name).is_some_and(paths::is_not_path)
+            }
             Key::Contents(_) | Key::Download(_) => true,
             Key::Folder | Key::Function(_) | Key::Alias(_) => false,
         };

@@ -80,11 +80,17 @@ impl Auditor {
             Some(verdicts) => verdicts,
             None => self.verdicts.entry(script.to_string()).or_default(),
         };
-        let holds = |verdict: &Verdict| verdict.interpreter == *interpreter && context.agrees_with(&verdict.trace);
+        let holds =
+            |verdict: &Verdict| verdict.interpreter == *interpreter && context.agrees_with(&verdict.trace);
         let index = verdicts.iter().position(holds).unwrap_or_else(|| {
             let (audit, trace) = judge(&script, interpreter.as_deref(), &self.policy, context);
             verdicts.truncate(MAX_VERDICTS_PER_SCRIPT - 1);
-            verdicts.push(Verdict { interpreter: interpreter.clone(), audit: Arc::new(audit), trace, last_used: 0 });
+            verdicts.push(Verdict {
+                interpreter: interpreter.clone(),
+                audit: Arc::new(audit),
+                trace,
+                last_used: 0,
+            });
             verdicts.len() - 1
         });
         let verdict = &mut verdicts[index];
@@ -136,7 +142,13 @@ fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
         Some(Fix { title: fix.title.clone(), edits })
     });
     let Finding { rule, risk, message, span, .. } = finding;
-    Finding { rule: rule.clone(), risk: *risk, message: message.clone(), span: step.locate(span.clone()), fix }
+    Finding {
+        rule: rule.clone(),
+        risk: *risk,
+        message: message.clone(),
+        span: step.locate(span.clone()),
+        fix,
+    }
 }
 
 fn locate_edit(step: &Step, edit: &Edit) -> Option<Edit> {

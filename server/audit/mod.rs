@@ -98,7 +98,12 @@ pub fn audit_script(
     audit
 }
 
-fn judge(text: &str, interpreter: Option<&str>, policy: &Policy, context: &Context) -> (Audit, context::Trace) {
+fn judge(
+    text: &str,
+    interpreter: Option<&str>,
+    policy: &Policy,
+    context: &Context,
+) -> (Audit, context::Trace) {
     let mut walker = walk::Walker::new(text, policy, context);
     let script = match interpreter.filter(|name| !walk::is_shell(name)) {
         Some(name) => {

@@ -8,8 +8,32 @@ const HOME: &str = "/home/~";
 const MAX_FOLDER_BYTES: usize = 1024;
 
 const SYSTEM_FOLDERS: [&str; 27] = [
-    "bin", "boot", "dev", "etc", "home", "lib", "lib32", "lib64", "libx32", "media", "mnt", "nix", "opt", "proc",
-    "root", "run", "sbin", "snap", "srv", "sys", "usr", "var", "Applications", "Library", "System", "Users",
+    "bin",
+    "boot",
+    "dev",
+    "etc",
+    "home",
+    "lib",
+    "lib32",
+    "lib64",
+    "libx32",
+    "media",
+    "mnt",
+    "nix",
+    "opt",
+    "proc",
+    "root",
+    "run",
+    "sbin",
+    "snap",
+    "srv",
+    "sys",
+    "usr",
+    "var",
+    "Applications",
+    "Library",
+    "System",
+    "Users",
     "Volumes",
 ];
 
@@ -25,7 +49,11 @@ pub fn resolve(folder: &str, path: &str) -> String {
     let is_anchored = folder.is_empty() || path.starts_with(['/', '~', '$']);
     let mut joined = if is_anchored { path.to_owned() } else { format!("{folder}/{path}") };
     if let Some(rest) = joined.strip_prefix('~') {
-        joined = if rest.is_empty() || rest.starts_with('/') { format!("{HOME}{rest}") } else { format!("/home/{rest}") };
+        joined = if rest.is_empty() || rest.starts_with('/') {
+            format!("{HOME}{rest}")
+        } else {
+            format!("/home/{rest}")
+        };
     }
     let root = if joined.starts_with('/') { "/" } else { "" };
     let mut kept: Vec<&str> = Vec::new();
@@ -51,11 +79,13 @@ pub fn folder_after(current: &str, target: &str) -> String {
 
 /// A resolved path with anyone's home folder written as `~`, and macOS's `/private` left out.
 pub fn canonical(path: &str, own_home: Option<&str>) -> String {
-    let below = |folder: &str| path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    let in_home = own_home.filter(|home| home.len() > 1).and_then(below).or_else(|| below("/root")).or_else(|| {
-        let rest = path.strip_prefix("/home/").or_else(|| path.strip_prefix("/Users/"))?;
-        Some(rest.find('/').map_or("", |at| &rest[at..]))
-    });
+    let below =
+        |folder: &str| path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    let in_home =
+        own_home.filter(|home| home.len() > 1).and_then(below).or_else(|| below("/root")).or_else(|| {
+            let rest = path.strip_prefix("/home/").or_else(|| path.strip_prefix("/Users/"))?;
+            Some(rest.find('/').map_or("", |at| &rest[at..]))
+        });
     match in_home {
         Some(rest) => format!("~{rest}"),
         None => below("/private").filter(|rest| !rest.is_empty()).unwrap_or(path).to_owned(),

@@ -19,8 +19,10 @@ impl<'a> Silences<'a> {
     pub fn of(document: &'a Document, step: &Step, policy: &Policy) -> Self {
         let mut silences = Self::default();
         let text = document.text.as_str();
-        let prose = text.get(step.prose.clone()).unwrap_or_default().trim_end_matches([' ', '\t', '\r', '\n', '>']);
-        if let Some(comment) = prose.strip_suffix("--").and_then(|prose| Some(&prose[prose.rfind("<!--")?..])) {
+        let prose =
+            text.get(step.prose.clone()).unwrap_or_default().trim_end_matches([' ', '\t', '\r', '\n', '>']);
+        if let Some(comment) = prose.strip_suffix("--").and_then(|prose| Some(&prose[prose.rfind("<!--")?..]))
+        {
             let end = step.prose.start + prose.len() + 1;
             silences.read(&comment[4..], end - comment.len() - 3..end, step.span.clone(), policy);
         }
@@ -40,7 +42,9 @@ impl<'a> Silences<'a> {
     pub fn covers(&self, finding: &Finding) -> bool {
         finding.risk < Risk::Blocked
             && self.scopes.iter().any(|(rules, scope)| {
-                rules.contains(&finding.rule.as_str()) && finding.span.start < scope.end && scope.start < finding.span.end
+                rules.contains(&finding.rule.as_str())
+                    && finding.span.start < scope.end
+                    && scope.start < finding.span.end
             })
     }
 

@@ -9,12 +9,15 @@ pub fn hidden_characters(text: &str, policy: &Policy) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut start = 0;
     for line in text.split_inclusive('\n') {
-        let hidden: Vec<(usize, char)> = line.char_indices().filter(|&(at, c)| is_hidden(line, at, c)).collect();
+        let hidden: Vec<(usize, char)> =
+            line.char_indices().filter(|&(at, c)| is_hidden(line, at, c)).collect();
         if let Some(&(at, c)) = hidden.first() {
             let span = |at: usize, c: char| start + at..start + at + c.len_utf8();
-            let edits = hidden.iter().map(|&(at, c)| Edit { span: span(at, c), text: String::new() }).collect();
+            let edits =
+                hidden.iter().map(|&(at, c)| Edit { span: span(at, c), text: String::new() }).collect();
             let fix = Some(Fix { title: "Remove the hidden characters".to_owned(), edits });
-            let finding = policy.finding("hidden-characters", &format!("U+{:04X}", u32::from(c)), span(at, c));
+            let finding =
+                policy.finding("hidden-characters", &format!("U+{:04X}", u32::from(c)), span(at, c));
             findings.extend(finding.map(|finding| Finding { fix, ..finding }));
         }
         start += line.len();
@@ -27,7 +30,8 @@ pub fn written_secrets(text: &str, policy: &Policy) -> Vec<Finding> {
         let key = key.to_ascii_lowercase();
         ["example", "xxxx", "your", "redacted", "..."].iter().any(|sign| key.contains(sign))
     };
-    let keys = find_keys(text).into_iter().filter(|span| text.get(span.clone()).is_some_and(|key| !is_sample(key)));
+    let keys =
+        find_keys(text).into_iter().filter(|span| text.get(span.clone()).is_some_and(|key| !is_sample(key)));
     keys.filter_map(|span| policy.finding("secret-in-document", "", span)).collect()
 }
 

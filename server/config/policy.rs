@@ -83,7 +83,11 @@ fn read_command_policy(path: &Path, policy: &mut Policy) -> Result<()> {
     let text = read_text(path)?;
     // Serde would take an array for the fields in order, and so `[]` for an empty policy.
     if !text.trim_start().starts_with('{') {
-        return Err(bad_policy(path, 1, "a command policy is a JSON object, such as {\"blockedCommands\": []}"));
+        return Err(bad_policy(
+            path,
+            1,
+            "a command policy is a JSON object, such as {\"blockedCommands\": []}",
+        ));
     }
     let additions = serde_json::from_str(&text).map_err(|error| {
         let cause = error.to_string();
@@ -95,5 +99,9 @@ fn read_command_policy(path: &Path, policy: &mut Policy) -> Result<()> {
 }
 
 fn bad_policy(path: &Path, line: usize, cause: &str) -> Error {
-    Error::bad_input(format!("{}:{line}: {}. Correct or remove it.", path.display(), cause.trim_end_matches('.')))
+    Error::bad_input(format!(
+        "{}:{line}: {}. Correct or remove it.",
+        path.display(),
+        cause.trim_end_matches('.')
+    ))
 }

@@ -72,7 +72,10 @@ impl Lowering<'_> {
             ast::Command::Compound(compound) => self.compound(compound, statement.span),
             ast::Command::Function(function) => {
                 let name = function.header.entries.first().and_then(|entry| self.word(&entry.word).literal());
-                Kind::Function { name: name.unwrap_or_default(), body: Box::new(self.statement(&function.body)) }
+                Kind::Function {
+                    name: name.unwrap_or_default(),
+                    body: Box::new(self.statement(&function.body)),
+                }
             }
             ast::Command::AnonymousFunction(_) => self.gap(GapKind::Syntax, self.local(statement.span)),
         }
@@ -85,7 +88,9 @@ impl Lowering<'_> {
         let mut links = Vec::new();
         while let Some(next) = pending.pop() {
             match &next.command {
-                ast::Command::Binary(inner) if class(inner.op) == class(binary.op) && next.redirects.is_empty() => {
+                ast::Command::Binary(inner)
+                    if class(inner.op) == class(binary.op) && next.redirects.is_empty() =>
+                {
                     pending.extend([&*inner.right, &*inner.left]);
                 }
                 _ => links.push(self.statement(next)),
@@ -117,9 +122,13 @@ impl Lowering<'_> {
                 arms: vec![self.sequence(&command.body)],
             },
             C::Case(command) => {
-                let patterns = command.cases.iter().flat_map(|case| &case.patterns).map(|pattern| pattern.span);
+                let patterns =
+                    command.cases.iter().flat_map(|case| &case.patterns).map(|pattern| pattern.span);
                 Kind::Branches {
-                    head: std::iter::once(command.word.span).chain(patterns).map(|at| self.expanded(at)).collect(),
+                    head: std::iter::once(command.word.span)
+                        .chain(patterns)
+                        .map(|at| self.expanded(at))
+                        .collect(),
                     arms: command.cases.iter().map(|case| self.sequence(&case.body)).collect(),
                 }
             }
@@ -127,7 +136,9 @@ impl Lowering<'_> {
             C::BraceGroup(body) => Kind::Sequence(self.sequence(body)),
             C::Arithmetic(command) => self.expansion(command.span),
             C::Conditional(command) => self.expansion(command.span),
-            C::Time(command) => Kind::Sequence(command.command.iter().map(|timed| self.statement(timed)).collect()),
+            C::Time(command) => {
+                Kind::Sequence(command.command.iter().map(|timed| self.statement(timed)).collect())
+            }
             C::Coproc(command) => Kind::Subshell(vec![self.statement(&command.body)]),
             C::Repeat(_) | C::Foreach(_) | C::Always(_) => self.gap(GapKind::Syntax, self.local(span)),
         }
@@ -161,9 +172,15 @@ impl Lowering<'_> {
         };
         for operand in &declaration.operands {
             match operand {
-                ast::DeclOperand::Flag(word) | ast::DeclOperand::Dynamic(word) => command.words.push(self.word(word)),
-                ast::DeclOperand::Name(name) => command.words.push(self.scan(self.local(name.span), Quoting::None, &[])),
-                ast::DeclOperand::Assignment(assignment) => command.assignments.push(self.assignment(assignment)),
+                ast::DeclOperand::Flag(word) | ast::DeclOperand::Dynamic(word) => {
+                    command.words.push(self.word(word))
+                }
+                ast::DeclOperand::Name(name) => {
+                    command.words.push(self.scan(self.local(name.span), Quoting::None, &[]))
+                }
+                ast::DeclOperand::Assignment(assignment) => {
+                    command.assignments.push(self.assignment(assignment))
+                }
             }
         }
         command
@@ -177,7 +194,9 @@ impl Lowering<'_> {
                 let word = self.scan(whole, Quoting::None, &[]);
                 Word { parts: vec![Part::Computed(word.parts)], span: word.span }
             }
-            ast::AssignmentValue::Scalar(word) => self.scan(after_sign..whole.end, Quoting::None, &word.parts),
+            ast::AssignmentValue::Scalar(word) => {
+                self.scan(after_sign..whole.end, Quoting::None, &word.parts)
+            }
             ast::AssignmentValue::Compound(_) => {
                 let text = &self.source[after_sign..whole.end];
                 let inside = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
@@ -193,7 +212,8 @@ impl Lowering<'_> {
         let target = match &redirect.target {
             ast::RedirectTarget::Word(word) => self.word(word),
             ast::RedirectTarget::Heredoc(heredoc) => {
-                let quoting = if heredoc.delimiter.expands_body { Quoting::Heredoc } else { Quoting::Verbatim };
+                let quoting =
+                    if heredoc.delimiter.expands_body { Quoting::Heredoc } else { Quoting::Verbatim };
                 self.scan(self.local(heredoc.body.span), quoting, &[])
             }
         };

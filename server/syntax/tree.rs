@@ -38,9 +38,19 @@ pub enum Kind {
     Sequence(Vec<Statement>),
     Subshell(Vec<Statement>),
     /// `if`, `case`, `while` and `||`: the head always runs, and each arm may.
-    Branches { head: Vec<Statement>, arms: Vec<Vec<Statement>> },
-    For { variable: String, words: Vec<Word>, body: Vec<Statement> },
-    Function { name: String, body: Box<Statement> },
+    Branches {
+        head: Vec<Statement>,
+        arms: Vec<Vec<Statement>>,
+    },
+    For {
+        variable: String,
+        words: Vec<Word>,
+        body: Vec<Statement>,
+    },
+    Function {
+        name: String,
+        body: Box<Statement>,
+    },
     /// Text that is expanded but names no program: `[[ ]]`, `(( ))`, `exit`, the subject of `case`.
     Expansion(Word),
 }
@@ -87,9 +97,21 @@ pub struct Word {
 #[derive(Debug, Clone)]
 pub enum Part {
     /// With quotes and escapes resolved.
-    Text { text: String, quoted: bool },
-    Variable { name: String, modifier: Modifier, quoted: bool, span: Span },
-    Substitution { kind: SubstitutionKind, body: Vec<Statement>, quoted: bool },
+    Text {
+        text: String,
+        quoted: bool,
+    },
+    Variable {
+        name: String,
+        modifier: Modifier,
+        quoted: bool,
+        span: Span,
+    },
+    Substitution {
+        kind: SubstitutionKind,
+        body: Vec<Statement>,
+        quoted: bool,
+    },
     /// Arithmetic or another expansion whose result is not followed, with what it expands on the way.
     Computed(Vec<Part>),
 }
@@ -102,7 +124,10 @@ pub enum Modifier {
     /// `${NAME:?}`.
     Required(Vec<Part>),
     /// `${NAME:-word}`, or with `assign`, `${NAME:=word}`.
-    Default { word: Vec<Part>, assign: bool },
+    Default {
+        word: Vec<Part>,
+        assign: bool,
+    },
     /// `${NAME%/}`.
     TrimSlash,
 }
@@ -176,7 +201,10 @@ fn visit_parts<'a>(parts: &'a [Part], each: &mut dyn FnMut(&'a Statement)) {
         match part {
             Part::Substitution { body, .. } => visit_all(body, each),
             Part::Computed(inner)
-            | Part::Variable { modifier: Modifier::Required(inner) | Modifier::Default { word: inner, .. }, .. } => {
+            | Part::Variable {
+                modifier: Modifier::Required(inner) | Modifier::Default { word: inner, .. },
+                ..
+            } => {
                 visit_parts(inner, each);
             }
             Part::Text { .. } | Part::Variable { .. } => {}

@@ -58,7 +58,10 @@ impl Scanner<'_> {
     pub fn parts(&mut self, span: Span, quoting: Quoting) -> Vec<Part> {
         let mut parts = Vec::new();
         if self.depth > MAX_NESTING {
-            self.gaps.push(Gap { kind: GapKind::TooComplex, span: self.offset + span.start..self.offset + span.end });
+            self.gaps.push(Gap {
+                kind: GapKind::TooComplex,
+                span: self.offset + span.start..self.offset + span.end,
+            });
         } else if quoting == Quoting::Verbatim {
             push_text(&mut parts, &self.source[span], true);
         } else {
@@ -99,7 +102,8 @@ impl Scanner<'_> {
                 }
                 _ => {
                     let special = ['\\', '\'', '"', '#', '`', '$', '<', '>'];
-                    let length = c.len_utf8() + rest[c.len_utf8()..].split(special).next().map_or(0, str::len);
+                    let length =
+                        c.len_utf8() + rest[c.len_utf8()..].split(special).next().map_or(0, str::len);
                     push_text(parts, &rest[..length], quoted);
                     length
                 }
@@ -117,7 +121,9 @@ impl Scanner<'_> {
                 length + 3
             }
             Some(b'"') if !quoted => 1,
-            Some(b'(') if !is_arithmetic(after) => self.substitution(span, SubstitutionKind::Output, quoted, parts),
+            Some(b'(') if !is_arithmetic(after) => {
+                self.substitution(span, SubstitutionKind::Output, quoted, parts)
+            }
             Some(open @ (b'(' | b'[' | b'{')) => {
                 let length = bracketed(after);
                 let inside = span.start + 2..span.start + 1 + length;
@@ -130,7 +136,8 @@ impl Scanner<'_> {
                 length + 2
             }
             _ => {
-                let length = if after.starts_with(|c: char| c.is_ascii_digit()) { 1 } else { name_length(after) };
+                let length =
+                    if after.starts_with(|c: char| c.is_ascii_digit()) { 1 } else { name_length(after) };
                 if length == 0 {
                     push_text(parts, "$", quoted);
                 } else {
@@ -163,12 +170,21 @@ impl Scanner<'_> {
         Part::Variable { name: name.to_owned(), modifier, quoted, span }
     }
 
-    fn substitution(&mut self, span: Span, kind: SubstitutionKind, quoted: bool, parts: &mut Vec<Part>) -> usize {
+    fn substitution(
+        &mut self,
+        span: Span,
+        kind: SubstitutionKind,
+        quoted: bool,
+        parts: &mut Vec<Part>,
+    ) -> usize {
         let known = self.substitutions.binary_search_by_key(&span.start, |known| known.start).ok();
         let close = known
             .map(|index| self.substitutions[index].end)
             .filter(|&end| end > span.start + 2 && end <= span.end && self.source[..end].ends_with(')'))
-            .map_or_else(|| span.start + 1 + bracketed(&self.source[span.start + 1..span.end]), |end| end - 1);
+            .map_or_else(
+                || span.start + 1 + bracketed(&self.source[span.start + 1..span.end]),
+                |end| end - 1,
+            );
         let start = span.start + 2;
         let body = statements(&self.source[start..close], self.offset + start, self.depth, self.gaps);
         parts.push(Part::Substitution { kind, body, quoted });

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 pub(super) use arguments::Arguments;
 pub(super) use pattern::{Index, Match, glob};
-pub(super) use programs::{PROGRAMS, Wrapper, Words};
+pub(super) use programs::{PROGRAMS, Words, Wrapper};
 
 use super::Risk;
 use crate::text::fenced;
@@ -22,7 +22,17 @@ macro_rules! rule_files {
 }
 
 const FILES: [&str; 12] = rule_files!(
-    "files", "disks", "access", "system", "network", "packages", "code", "git", "containers", "cloud", "data",
+    "files",
+    "disks",
+    "access",
+    "system",
+    "network",
+    "packages",
+    "code",
+    "git",
+    "containers",
+    "cloud",
+    "data",
     "general"
 );
 
@@ -87,7 +97,11 @@ impl Rule {
         let mut text = format!("{} {}", self.summary(), self.advice).trim_end().to_owned() + "\n";
         for (title, examples) in [("Reported", &self.catches), ("Not reported", &self.ignores)] {
             if !examples.is_empty() {
-                let _ = write!(text, "\n{title}:\n\n{}", fenced("text", &crate::text::visible(&examples.join("\n"))));
+                let _ = write!(
+                    text,
+                    "\n{title}:\n\n{}",
+                    fenced("text", &crate::text::visible(&examples.join("\n")))
+                );
             }
         }
         text

@@ -49,7 +49,9 @@ impl<T: Clone> Index<T> {
         let pattern = pattern.trim();
         let (programs, terms) = pattern.split_once(char::is_whitespace).unwrap_or((pattern, ""));
         if programs.is_empty() || programs.starts_with(['-', '!', '~']) || programs.contains(['*', '/']) {
-            return Err(format!("the pattern \"{pattern}\" must start with a program's name, without a folder or *"));
+            return Err(format!(
+                "the pattern \"{pattern}\" must start with a program's name, without a folder or *"
+            ));
         }
         let terms: Arc<str> = terms.into();
         for program in programs.split('|') {
@@ -139,7 +141,8 @@ impl<'a> Matcher<'_, 'a> {
     }
 
     fn option(&self, choice: &str, flag: &Flag) -> bool {
-        let (name, value) = choice.split_once('=').map_or((choice, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            choice.split_once('=').map_or((choice, None), |(name, value)| (name, Some(value)));
         let bare = name.trim_start_matches('-');
         flag.long == name.starts_with("--")
             && glob(bare, flag.name)

@@ -10,7 +10,8 @@ use super::pattern::{Index, glob};
 use crate::audit::Platform;
 
 pub static PROGRAMS: LazyLock<Programs> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../config/audit/programs.toml")).expect("every audit test reads this file")
+    toml::from_str(include_str!("../../../config/audit/programs.toml"))
+        .expect("every audit test reads this file")
 });
 
 #[derive(Deserialize)]
@@ -94,7 +95,9 @@ impl Words {
 
     /// Whether a list of options, spelled with their dashes, holds this one.
     pub fn lists(options: &str, name: &str, long: bool) -> bool {
-        options.split_ascii_whitespace().any(|each| each.strip_prefix(if long { "--" } else { "-" }) == Some(name))
+        options
+            .split_ascii_whitespace()
+            .any(|each| each.strip_prefix(if long { "--" } else { "-" }) == Some(name))
     }
 }
 

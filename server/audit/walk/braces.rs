@@ -17,7 +17,8 @@ pub fn expand(word: &str) -> Option<Vec<String>> {
         if bytes > MAX_BRACE_BYTES || pending.len() + done.len() + choices.len() > MAX_BRACE_WORDS {
             return None;
         }
-        pending.extend(choices.iter().rev().map(|choice| [&word[..open], choice, &word[close + 1..]].concat()));
+        pending
+            .extend(choices.iter().rev().map(|choice| [&word[..open], choice, &word[close + 1..]].concat()));
     }
     Some(done)
 }
@@ -43,7 +44,9 @@ fn choices(inside: &str) -> Option<Vec<String>> {
     }
     let mut ends = inside.split("..");
     match (ends.next()?, ends.next()?) {
-        (from, to) if from.parse::<i64>().is_ok() && to.parse::<i64>().is_ok() => Some(vec![from.into(), to.into()]),
+        (from, to) if from.parse::<i64>().is_ok() && to.parse::<i64>().is_ok() => {
+            Some(vec![from.into(), to.into()])
+        }
         (from, to) => {
             let letter = |end: &str| end.parse::<char>().ok().filter(char::is_ascii_alphabetic);
             let (from, to) = (letter(from)?, letter(to)?);

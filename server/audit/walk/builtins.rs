@@ -25,19 +25,25 @@ impl Walker<'_> {
                 self.report("write-file", "a temporary file");
                 return Some(format!("/tmp/{SCRATCH}"));
             }
-            "set" | "export" | "declare" if call.words.iter().all(|word| word == "-p") => return Some(SECRET.to_owned()),
+            "set" | "export" | "declare" if call.words.iter().all(|word| word == "-p") => {
+                return Some(SECRET.to_owned());
+            }
             ":" | "true" | "false" | "export" | "declare" | "typeset" | "local" | "readonly" => {}
             "cd" | "pushd" => self.change_folder(first.unwrap_or("~")),
             "popd" => self.change_folder("-"),
             "read" | "mapfile" | "readarray" | "getopts" => self.read(call),
             "unset" => call.arguments.texts().for_each(|name| self.unset(name, call.arguments.has("-f"))),
-            "unalias" => call.arguments.texts().for_each(|name| self.scope.set(Key::Alias(name.to_owned()), "")),
+            "unalias" => {
+                call.arguments.texts().for_each(|name| self.scope.set(Key::Alias(name.to_owned()), ""))
+            }
             "alias" => call.arguments.texts().for_each(|definition| self.alias(definition)),
             // Under `set -u` an unset variable stops the step instead of vanishing.
             "set" if call.arguments.has("-u") || call.words.iter().any(|word| word == "nounset") => {
                 self.variables_in_doubt = true;
             }
-            "set" if call.words.first().is_some_and(|word| word == "--") => self.set_parameters(&call.words[1..]),
+            "set" if call.words.first().is_some_and(|word| word == "--") => {
+                self.set_parameters(&call.words[1..])
+            }
             "set" => {}
             "shift" => self.set_parameters(&[UNKNOWN; 9].map(str::to_owned)),
             "trap" => {
@@ -72,7 +78,10 @@ impl Walker<'_> {
     }
 
     fn unset(&mut self, name: &str, is_function: bool) {
-        self.scope.set(if is_function { Key::Function(name.to_owned()) } else { Key::Variable(name.to_owned()) }, "");
+        self.scope.set(
+            if is_function { Key::Function(name.to_owned()) } else { Key::Variable(name.to_owned()) },
+            "",
+        );
     }
 
     fn alias(&mut self, definition: &str) {
@@ -87,7 +96,10 @@ impl Walker<'_> {
         if call.arguments.operands.is_empty() {
             return input.to_owned();
         }
-        call.arguments.texts().map(|path| if path == "-" { input.to_owned() } else { self.contents(path) }).collect()
+        call.arguments
+            .texts()
+            .map(|path| if path == "-" { input.to_owned() } else { self.contents(path) })
+            .collect()
     }
 
     fn printf(&mut self, words: &[String]) -> String {
@@ -96,14 +108,17 @@ impl Walker<'_> {
                 self.set_variable(name, &unknown::derived(rest));
                 String::new()
             }
-            [format, values @ ..] if self.spend(format.len().saturating_mul(values.len())) => printf(format, values),
+            [format, values @ ..] if self.spend(format.len().saturating_mul(values.len())) => {
+                printf(format, values)
+            }
             _ => String::new(),
         }
     }
 }
 
 fn echo(words: &[String]) -> String {
-    let is_option = |word: &&String| word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "neE".contains(c)));
+    let is_option =
+        |word: &&String| word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "neE".contains(c)));
     let (options, rest) = words.split_at(words.iter().take_while(is_option).count());
     let line = rest.join(" ") + "\n";
     if options.iter().any(|option| option.contains('e')) { unescape(&line) } else { line }

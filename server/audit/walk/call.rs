@@ -47,13 +47,18 @@ impl Walker<'_> {
                 return walker.computed_command(path, rest, input);
             }
             let (program, words) = usual_form(name, rest);
-            let call = Call { program, name, arguments: PROGRAMS.arguments(program, &words), words: &words, input };
+            let call =
+                Call { program, name, arguments: PROGRAMS.arguments(program, &words), words: &words, input };
             walker.check_policy(&call);
-            if let Some(output) = path.contains('/').then(|| walker.run_known_file(path, rest, input)).flatten() {
+            if let Some(output) =
+                path.contains('/').then(|| walker.run_known_file(path, rest, input)).flatten()
+            {
                 return output;
             }
             let output = walker.dispatch(&call);
-            if program_name(path).is_none() && walker.audit.findings.last().is_none_or(|last| last.span != walker.span) {
+            if program_name(path).is_none()
+                && walker.audit.findings.last().is_none_or(|last| last.span != walker.span)
+            {
                 walker.report("unknown-command", path);
             }
             output
@@ -153,7 +158,10 @@ impl Walker<'_> {
                 sources.push(origin.to_owned());
             }
         }
-        if !matches!(call.program, "ls" | "stat" | "wc" | "ssh-keygen" | "sha256sum" | "shasum" | "file" | "du") {
+        if !matches!(
+            call.program,
+            "ls" | "stat" | "wc" | "ssh-keygen" | "sha256sum" | "shasum" | "file" | "du"
+        ) {
             sources.extend(call.arguments.texts().map(|path| self.contents(path)));
         }
         let derived = unknown::derived(&sources);
@@ -190,7 +198,9 @@ impl Walker<'_> {
     fn check_policy(&mut self, call: &Call) {
         let policy = self.policy;
         let mut blocked = policy.additions.blocked_commands.iter();
-        if let Some(command) = blocked.find(|command| [call.name, call.program].contains(&command.name.trim())) {
+        if let Some(command) =
+            blocked.find(|command| [call.name, call.program].contains(&command.name.trim()))
+        {
             self.report("blocked-command", format!("{}. {}", call.name, command.reason).trim_end());
         }
         // The statement's own text is matched once it has been followed.
@@ -209,11 +219,15 @@ fn usual_form<'w>(name: &'w str, words: &'w [String]) -> (&'w str, Cow<'w, [Stri
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let name = match name.split_once(['.', '_']) {
         Some((family @ ("mkfs" | "fsck" | "newfs"), _)) => family,
-        _ if matches!(unversioned, "python" | "pip" | "pypy" | "ruby" | "perl" | "php" | "lua") => unversioned,
+        _ if matches!(unversioned, "python" | "pip" | "pypy" | "ruby" | "perl" | "php" | "lua") => {
+            unversioned
+        }
         _ => name.strip_suffix(".exe").unwrap_or(name),
     };
     match PROGRAMS.synonyms.get(name).map(|usual| (usual, usual.split_once(' '))) {
-        Some((_, Some((program, subcommand)))) => (program, [&[subcommand.to_owned()], words].concat().into()),
+        Some((_, Some((program, subcommand)))) => {
+            (program, [&[subcommand.to_owned()], words].concat().into())
+        }
         Some((usual, None)) => (usual, words.into()),
         None => (name, words.into()),
     }
@@ -222,11 +236,14 @@ fn usual_form<'w>(name: &'w str, words: &'w [String]) -> (&'w str, Cow<'w, [Stri
 fn asks_for_help(call: &Call) -> bool {
     let words: Vec<&str> = call.words.iter().map(String::as_str).collect();
     // BSD tools stop reading options at the first operand, so to them a late `--help` is a file.
-    let is_late = || matches!(call.program, "rm" | "chmod" | "chown" | "mv") && !call.arguments.operands.is_empty();
+    let is_late =
+        || matches!(call.program, "rm" | "chmod" | "chown" | "mv") && !call.arguments.operands.is_empty();
     let has_subcommands = PROGRAMS.reads.knows(call.program) && !PROGRAMS.ordinary.has(call.program);
     (call.arguments.has("--help -help") && !is_late())
         || words == ["--version"]
-        || (has_subcommands && matches!(words[..], ["help", ..] | [_, .., "-h"]) && words.iter().all(|word| !word.contains('/')))
+        || (has_subcommands
+            && matches!(words[..], ["help", ..] | [_, .., "-h"])
+            && words.iter().all(|word| !word.contains('/')))
         || (call.program == "aws" && words.last() == Some(&"help"))
 }
 
@@ -242,7 +259,8 @@ fn destructive_verb<'c>(call: &Call<'c>) -> Option<&'c str> {
     }
     let is_destructive = |word: &str| {
         let last = word.rsplit(':').next().unwrap_or(word);
-        !word.contains(['/', '.', ' ', '=']) && [word, last].iter().any(|verb| PROGRAMS.destructive_verbs.matches(verb))
+        !word.contains(['/', '.', ' ', '='])
+            && [word, last].iter().any(|verb| PROGRAMS.destructive_verbs.matches(verb))
     };
     let mut sure = 0;
     for operand in &call.arguments.operands {

@@ -22,9 +22,13 @@ impl Walker<'_> {
         let options = PROGRAMS.interpreters.get(call.program)?;
         let script = call.arguments.operands.first();
         let is_awk = call.program == "awk";
-        let own = call.arguments.named(options).filter(|flag| script.is_none_or(|script| flag.index < script.index));
+        let own = call
+            .arguments
+            .named(options)
+            .filter(|flag| script.is_none_or(|script| flag.index < script.index));
         let mut texts: Vec<String> = own.filter_map(|flag| flag.value).map(str::to_owned).collect();
-        if let Some(module) = call.arguments.named("-m").find(|flag| script.is_none_or(|script| flag.index < script.index))
+        if let Some(module) =
+            call.arguments.named("-m").find(|flag| script.is_none_or(|script| flag.index < script.index))
             && call.program == "python"
             && call.words[module.index] == "-m"
         {
@@ -43,11 +47,13 @@ impl Walker<'_> {
                 self.read_code(call, text);
             }
         }
-        let acts = |text: &String| text.contains(['>', '|']) || text.contains("system") || text.contains("getline");
+        let acts =
+            |text: &String| text.contains(['>', '|']) || text.contains("system") || text.contains("getline");
         if is_awk && (call.arguments.has("-f -i") || texts.iter().any(acts)) {
             self.report("changes-things", call.name);
         }
-        (call.program == "python" && texts.iter().any(|text| text.contains("environ"))).then(|| unknown::SECRET.to_owned())
+        (call.program == "python" && texts.iter().any(|text| text.contains("environ")))
+            .then(|| unknown::SECRET.to_owned())
     }
 
     fn script_file(&mut self, call: &Call, path: &str) -> Option<String> {
@@ -84,19 +90,29 @@ impl Walker<'_> {
             [.., Token::Name(owner), Token::Mark('.')] => *owner,
             _ => "",
         };
-        let is_one_of = |names: &crate::audit::rules::Words| names.has(name) || names.has(&format!("{owner}.{name}"));
-        let (runs, deletes, writes) = (is_one_of(&code.runs), is_one_of(&code.deletes), is_one_of(&code.writes));
-        let is_called = !matches!(after.first(), None | Some(Token::Mark(',' | ';' | '\n' | '}' | '.' | '=' | ')')));
+        let is_one_of =
+            |names: &crate::audit::rules::Words| names.has(name) || names.has(&format!("{owner}.{name}"));
+        let (runs, deletes, writes) =
+            (is_one_of(&code.runs), is_one_of(&code.deletes), is_one_of(&code.writes));
+        let is_called =
+            !matches!(after.first(), None | Some(Token::Mark(',' | ';' | '\n' | '}' | '.' | '=' | ')')));
         if !(runs || deletes || writes) || !is_called {
             return;
         }
         let arguments = arguments_in(after);
         let strings: Vec<&str> = arguments.iter().filter_map(Token::text).collect();
-        let mentions = |names: &[&str]| arguments.iter().filter_map(Token::name).any(|name| names.contains(&name));
-        let is_computed = arguments.iter().any(|token| matches!(token, Token::Mark('+' | '%')) || token.name() == Some("join"));
+        let mentions =
+            |names: &[&str]| arguments.iter().filter_map(Token::name).any(|name| names.contains(&name));
+        let is_computed = arguments
+            .iter()
+            .any(|token| matches!(token, Token::Mark('+' | '%')) || token.name() == Some("join"));
         let path = match strings.first() {
             _ if is_computed => UNKNOWN,
-            Some(&"HOME") | None if mentions(&["home", "homedir", "environ", "ENV", "HOME"]) && strings.len() < 2 => "~",
+            Some(&"HOME") | None
+                if mentions(&["home", "homedir", "environ", "ENV", "HOME"]) && strings.len() < 2 =>
+            {
+                "~"
+            }
             first => first.copied().unwrap_or(UNKNOWN),
         };
         if deletes {
@@ -112,7 +128,9 @@ impl Walker<'_> {
     fn run_strings(&mut self, strings: &[&str]) {
         self.subshell(|walker| match strings {
             [line, ..] if line.contains(' ') => walker.run_text(line, Some("")),
-            words => walker.invoke(&words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>(), Some("")),
+            words => {
+                walker.invoke(&words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>(), Some(""))
+            }
         });
     }
 }

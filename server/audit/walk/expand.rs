@@ -22,7 +22,11 @@ impl Walker<'_> {
     pub(super) fn fields(&mut self, words: &[Word]) -> Vec<String> {
         let mut fields = Vec::with_capacity(words.len());
         for word in words {
-            if word.parts.iter().any(|part| matches!(part, Part::Text { text, quoted: false } if text.contains('{'))) {
+            if word
+                .parts
+                .iter()
+                .any(|part| matches!(part, Part::Text { text, quoted: false } if text.contains('{')))
+            {
                 self.braced(&word.parts, &mut fields);
             } else {
                 let pieces: Vec<Piece> = word.parts.iter().map(|part| self.piece(part)).collect();
@@ -89,10 +93,12 @@ impl Walker<'_> {
             return;
         }
         for word in words {
-            let pieces = word.split(HOLE).enumerate().filter(|(_, text)| !text.is_empty()).map(|(at, text)| {
-                let hole = text.parse::<usize>().ok().filter(|_| at % 2 == 1).and_then(|index| holes.get(index));
-                hole.map_or((text, false), |hole| (hole.text.as_str(), hole.splits))
-            });
+            let pieces =
+                word.split(HOLE).enumerate().filter(|(_, text)| !text.is_empty()).map(|(at, text)| {
+                    let hole =
+                        text.parse::<usize>().ok().filter(|_| at % 2 == 1).and_then(|index| holes.get(index));
+                    hole.map_or((text, false), |hole| (hole.text.as_str(), hole.splits))
+                });
             split(pieces, fields);
         }
     }
@@ -100,9 +106,10 @@ impl Walker<'_> {
     fn piece(&mut self, part: &Part) -> Piece {
         let (text, splits) = match part {
             Part::Text { text, .. } => (text.clone(), false),
-            Part::Variable { name, modifier, quoted, .. } => {
-                (self.modified(name, modifier), !quoted || name == "@" || matches!(modifier, Modifier::Elements))
-            }
+            Part::Variable { name, modifier, quoted, .. } => (
+                self.modified(name, modifier),
+                !quoted || name == "@" || matches!(modifier, Modifier::Elements),
+            ),
             Part::Substitution { kind, body, quoted } => {
                 let input = (*kind == SubstitutionKind::Writable).then_some(UNKNOWN);
                 let outer = (self.empty_variable.take(), self.session.take(), self.pipeline.take());

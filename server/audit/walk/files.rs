@@ -21,7 +21,9 @@ impl Walker<'_> {
                 }
             }
             "shred" | "wipe" | "srm" => paths().for_each(|path| self.destroy(path, is_recursive(call, "-r"))),
-            "truncate" if arguments.value("-s --size").is_some_and(|size| size.starts_with(['0', '-', '<'])) => {
+            "truncate"
+                if arguments.value("-s --size").is_some_and(|size| size.starts_with(['0', '-', '<'])) =>
+            {
                 paths().for_each(|path| self.truncate(path));
             }
             "truncate" | "sponge" => paths().for_each(|path| self.write(path, UNKNOWN, false)),
@@ -49,7 +51,9 @@ impl Walker<'_> {
             return SECRET.to_owned();
         }
         let known = self.scope.get(Key::Contents(paths::file_name(path).to_owned()));
-        known.filter(|text| self.spend(text.len())).map_or_else(|| UNKNOWN.to_owned(), |text| text.to_string())
+        known
+            .filter(|text| self.spend(text.len()))
+            .map_or_else(|| UNKNOWN.to_owned(), |text| text.to_string())
     }
 
     pub(super) fn delete(&mut self, path: &str, recursive: bool) {
@@ -66,7 +70,9 @@ impl Walker<'_> {
             (Some(Vital::Root), _) => self.report_path("wipe-root", &resolved),
             (Some(Vital::Home), _) => self.report_path("wipe-home", &resolved),
             (Some(Vital::SystemFolder), _) => self.report_path("wipe-system-folder", &resolved),
-            (None, Some((rest, name))) => self.report("delete-empty-variable", &format!("${name} is empty, this deletes {rest}")),
+            (None, Some((rest, name))) => {
+                self.report("delete-empty-variable", &format!("${name} is empty, this deletes {rest}"))
+            }
             _ if is_own => self.report("delete-own-file", &resolved),
             _ => self.report_path("delete-files", &resolved),
         }
@@ -101,7 +107,11 @@ impl Walker<'_> {
         } else if text != UNKNOWN || self.scope.get(key.clone()).is_some() {
             self.scope.set(key, text);
         }
-        if text.starts_with(DOWNLOADED) && !append && rule == "write-file" && unknown::is_known(paths::file_name(path)) {
+        if text.starts_with(DOWNLOADED)
+            && !append
+            && rule == "write-file"
+            && unknown::is_known(paths::file_name(path))
+        {
             self.scope.set(Key::Download(resolved), "");
         }
         if self.is_in("scheduled", path) {
@@ -111,7 +121,8 @@ impl Walker<'_> {
 
     /// Judges the commands of a crontab or a start-up file, which will run later.
     pub(super) fn scheduled(&mut self, text: &str) {
-        let downloads_and_runs = |line: &&str| line.contains('|') && (line.contains("curl ") || line.contains("wget "));
+        let downloads_and_runs =
+            |line: &&str| line.contains('|') && (line.contains("curl ") || line.contains("wget "));
         for line in text.lines().filter(|line| !line.starts_with('#')).filter(downloads_and_runs) {
             let start = line.find("curl ").or_else(|| line.find("wget ")).unwrap_or(0);
             self.elsewhere(|walker| walker.run_text(&line[start..], Some("")));
@@ -145,7 +156,8 @@ impl Walker<'_> {
     fn dd(&mut self, call: &Call) {
         let operand = |name: &str| call.words.iter().find_map(|word| word.strip_prefix(name));
         let Some(target) = operand("of=") else { return };
-        let source = operand("if=").map_or_else(|| call.input.unwrap_or(UNKNOWN).to_owned(), |path| self.contents(path));
+        let source = operand("if=")
+            .map_or_else(|| call.input.unwrap_or(UNKNOWN).to_owned(), |path| self.contents(path));
         let is_blanked = matches!(operand("if="), Some("/dev/zero" | "/dev/urandom" | "/dev/random"));
         if target.starts_with("${") && !target.contains(['/', '.']) {
             self.report("write-unknown-device", target);
@@ -160,13 +172,19 @@ impl Walker<'_> {
         let mut sources: Vec<&str> = call.arguments.texts().collect();
         let folder = call.arguments.value("-t --target-directory");
         let Some(target) = folder.or_else(|| sources.pop()) else { return };
-        let into_folder = folder.is_some() || sources.len() > 1 || target.ends_with('/') || self.is_in("folder", target);
-        let keeps_target = call.arguments.has("-n --no-clobber") || (call.program == "ln" && !call.arguments.has("-f --force"));
+        let into_folder =
+            folder.is_some() || sources.len() > 1 || target.ends_with('/') || self.is_in("folder", target);
+        let keeps_target = call.arguments.has("-n --no-clobber")
+            || (call.program == "ln" && !call.arguments.has("-f --force"));
         for source in sources {
             if call.program == "mv" {
                 self.move_away(source, target);
             }
-            let target = if into_folder { format!("{target}/{}", paths::file_name(source)) } else { target.to_owned() };
+            let target = if into_folder {
+                format!("{target}/{}", paths::file_name(source))
+            } else {
+                target.to_owned()
+            };
             let contents = self.contents(source);
             // Putting a download on the PATH is an installation, and using the tool afterwards is its purpose.
             let contents = if self.is_in("programs", &target) { UNKNOWN } else { &contents };
@@ -182,7 +200,9 @@ impl Walker<'_> {
         let (resolved, vital) = (self.resolve(source), paths::vital(&self.canonical(source)));
         if target == "/dev/null" || vital == Some(Vital::Root) {
             self.delete(source, true);
-        } else if vital.is_some() || ["access", "vital-setting", "system-tree"].iter().any(|class| self.is_in(class, source)) {
+        } else if vital.is_some()
+            || ["access", "vital-setting", "system-tree"].iter().any(|class| self.is_in(class, source))
+        {
             self.report_path("move-system-files", &resolved);
         }
     }
@@ -197,11 +217,15 @@ impl Walker<'_> {
                 self.report_path("permissions-of-root", &resolved);
             } else if (is_system && recursive && !self.is_in("mount-point", path))
                 || vital == Some(Vital::Root)
-                || ((is_system || self.is_in("account", path)) && (locks_out(mode) || call.program == "chown"))
+                || ((is_system || self.is_in("account", path))
+                    && (locks_out(mode) || call.program == "chown"))
                 || (vital == Some(Vital::Home) && recursive && call.program == "chmod")
             {
                 self.report_path("permissions-of-system", &resolved);
-            } else if self.is_in("secret", path) && lets_others_read(mode) && !self.is_in("shared-secret", path) {
+            } else if self.is_in("secret", path)
+                && lets_others_read(mode)
+                && !self.is_in("shared-secret", path)
+            {
                 self.report("expose-credentials", &resolved);
             }
         }
@@ -225,12 +249,16 @@ fn is_recursive(call: &Call, short: &str) -> bool {
 }
 
 fn locks_out(mode: &str) -> bool {
-    (!mode.is_empty() && mode.bytes().all(|digit| digit == b'0')) || mode.contains("-x") || mode.contains("-r")
+    (!mode.is_empty() && mode.bytes().all(|digit| digit == b'0'))
+        || mode.contains("-x")
+        || mode.contains("-r")
 }
 
 fn lets_others_read(mode: &str) -> bool {
     match u32::from_str_radix(mode, 8) {
         Ok(bits) => bits & 0o004 != 0,
-        Err(_) => mode.split_once(['+', '=']).is_some_and(|(who, what)| what.contains('r') && (who.is_empty() || who.contains(['a', 'o']))),
+        Err(_) => mode
+            .split_once(['+', '='])
+            .is_some_and(|(who, what)| what.contains('r') && (who.is_empty() || who.contains(['a', 'o']))),
     }
 }

@@ -6,8 +6,20 @@ use crate::audit::unknown::UNKNOWN;
 
 /// Options and actions after which `find` still reaches every file.
 const UNSELECTIVE: [&str; 14] = [
-    "-mindepth", "-maxdepth", "-depth", "-xdev", "-mount", "-type", "-print", "-print0", "-delete", "-ls",
-    "-follow", "-noleaf", "-true", "-ignore_readdir_race",
+    "-mindepth",
+    "-maxdepth",
+    "-depth",
+    "-xdev",
+    "-mount",
+    "-type",
+    "-print",
+    "-print0",
+    "-delete",
+    "-ls",
+    "-follow",
+    "-noleaf",
+    "-true",
+    "-ignore_readdir_race",
 ];
 
 impl Walker<'_> {
@@ -15,9 +27,11 @@ impl Walker<'_> {
         if call.program != "find" {
             return None;
         }
-        let options = call.words.iter().take_while(|word| matches!(word.as_str(), "-H" | "-L" | "-P" | "-E" | "-x"));
+        let options =
+            call.words.iter().take_while(|word| matches!(word.as_str(), "-H" | "-L" | "-P" | "-E" | "-x"));
         let words = &call.words[options.count()..];
-        let (roots, expression) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        let (roots, expression) =
+            words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
         let here = [".".to_owned()];
         let roots = if roots.is_empty() { &here } else { roots };
         let mut selective = false;
@@ -29,12 +43,18 @@ impl Walker<'_> {
                 "-delete" => reached(roots, selective).iter().for_each(|path| self.delete(path, true)),
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     let command;
-                    (command, rest) = after.split_at(after.iter().take_while(|word| *word != ";" && *word != "+").count());
-                    reached(roots, selective).iter().for_each(|path| drop(self.invoke_with(command, "{}", path)));
+                    (command, rest) =
+                        after.split_at(after.iter().take_while(|word| *word != ";" && *word != "+").count());
+                    reached(roots, selective)
+                        .iter()
+                        .for_each(|path| drop(self.invoke_with(command, "{}", path)));
                 }
                 "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.write(value, UNKNOWN, false),
                 "-name" | "-iname" if value == "*" => {}
-                "-type" => selective |= !matches!(value, "f" | "d") || expression.iter().any(|word| word == "-maxdepth"),
+                "-type" => {
+                    selective |=
+                        !matches!(value, "f" | "d") || expression.iter().any(|word| word == "-maxdepth")
+                }
                 test => selective |= test.starts_with('-') && !UNSELECTIVE.contains(&test),
             }
         }

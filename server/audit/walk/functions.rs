@@ -52,7 +52,8 @@ impl Walker<'_> {
             return String::new();
         }
         let script = syntax::parse_at(definition, own.unwrap_or(0));
-        let Some(Kind::Function { body, .. }) = script.statements.first().map(|statement| &statement.kind) else {
+        let Some(Kind::Function { body, .. }) = script.statements.first().map(|statement| &statement.kind)
+        else {
             self.report("not-analysed", name);
             return String::new();
         };

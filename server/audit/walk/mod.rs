@@ -134,7 +134,11 @@ impl<'a> Walker<'a> {
     fn gaps(&mut self, script: &Script) {
         for gap in &script.gaps {
             let span = if self.nested { self.span.clone() } else { gap.span.clone() };
-            self.report_at(if gap.kind == GapKind::Syntax { "syntax-error" } else { "too-complex" }, "", span);
+            self.report_at(
+                if gap.kind == GapKind::Syntax { "syntax-error" } else { "too-complex" },
+                "",
+                span,
+            );
         }
     }
 
@@ -160,7 +164,8 @@ impl<'a> Walker<'a> {
 
     /// For what the stages of a pipeline do together.
     fn report_pipeline(&mut self, rule: &str, subject: &str) {
-        let start = self.pipeline.as_ref().map_or(self.span.start, |pipeline| pipeline.start.min(self.span.start));
+        let start =
+            self.pipeline.as_ref().map_or(self.span.start, |pipeline| pipeline.start.min(self.span.start));
         self.report_at(rule, subject, start..self.span.end);
     }
 

@@ -16,11 +16,15 @@ impl Walker<'_> {
     pub(super) fn transfer(&mut self, call: &Call) -> Option<String> {
         let arguments = &call.arguments;
         let is_url = |word: &&str| word.contains("://") || word.contains('/');
-        let url_name = arguments.texts().find(is_url).map(|url| paths::file_name(url.split('?').next().unwrap_or(url)));
+        let url_name =
+            arguments.texts().find(is_url).map(|url| paths::file_name(url.split('?').next().unwrap_or(url)));
         let (file, folder) = match call.program {
             "curl" if arguments.has("-O --remote-name") => (url_name, arguments.value("--output-dir")),
             "curl" => (arguments.value("-o --output"), None),
-            "wget" => (arguments.value("-O --output-document").or(url_name), arguments.value("-P --directory-prefix")),
+            "wget" => (
+                arguments.value("-O --output-document").or(url_name),
+                arguments.value("-P --directory-prefix"),
+            ),
             "aria2c" | "fetch" => (arguments.value("-o --out").or(url_name), None),
             "tee" => return Some(call.input.unwrap_or(UNKNOWN).to_owned()),
             "rsync" => return self.synchronise(call),
@@ -34,7 +38,11 @@ impl Walker<'_> {
             return Some(DOWNLOADED.to_owned());
         };
         self.report("network-access", call.name);
-        self.write(&folder.map_or_else(|| file.to_owned(), |folder| format!("{folder}/{file}")), DOWNLOADED, false);
+        self.write(
+            &folder.map_or_else(|| file.to_owned(), |folder| format!("{folder}/{file}")),
+            DOWNLOADED,
+            false,
+        );
         Some(UNKNOWN.to_owned())
     }
 
@@ -71,10 +79,13 @@ impl Walker<'_> {
     /// `rsync --delete` onto a vital folder wipes it.
     fn synchronise(&mut self, call: &Call) -> Option<String> {
         let deletes = call.arguments.options.iter().any(|flag| flag.long && flag.name.starts_with("del"));
-        let target = call.arguments.texts().next_back().filter(|_| deletes && !call.arguments.has("-n --dry-run"))?;
+        let target =
+            call.arguments.texts().next_back().filter(|_| deletes && !call.arguments.has("-n --dry-run"))?;
         let copies_contents = call.arguments.texts().next().is_some_and(|source| source.ends_with('/'));
         let vital = paths::vital(&self.canonical(target));
-        if vital == Some(Vital::Root) || (vital.is_some() && copies_contents && !self.is_in("mount-point", target)) {
+        if vital == Some(Vital::Root)
+            || (vital.is_some() && copies_contents && !self.is_in("mount-point", target))
+        {
             self.delete(target, true);
         }
         None
@@ -99,11 +110,15 @@ fn has_secret_argument(call: &Call) -> bool {
 }
 
 fn reads_input(call: &Call) -> bool {
-    call.words.iter().any(|word| word == "-" || word.contains("@-") || word.contains("<-") || word.contains("/dev/stdin"))
+    call.words
+        .iter()
+        .any(|word| word == "-" || word.contains("@-") || word.contains("<-") || word.contains("/dev/stdin"))
 }
 
 fn is_loopback(call: &Call) -> bool {
-    let host = |word: &'_ str| word.split_once("://").map(|(_, rest)| rest.split(['/', ':']).next().unwrap_or(rest).to_owned());
+    let host = |word: &'_ str| {
+        word.split_once("://").map(|(_, rest)| rest.split(['/', ':']).next().unwrap_or(rest).to_owned())
+    };
     let mut hosts = call.arguments.texts().filter_map(host).peekable();
     hosts.peek().is_some() && hosts.all(|host| host == "localhost" || host == "127.0.0.1")
 }

@@ -7,10 +7,18 @@ use crate::audit::rules::PROGRAMS;
 
 impl Walker<'_> {
     pub(super) fn queries(&mut self, call: &Call) {
-        let Some((language, _)) = PROGRAMS.clients.iter().find(|(_, clients)| clients.has(call.program)) else { return };
+        let Some((language, _)) = PROGRAMS.clients.iter().find(|(_, clients)| clients.has(call.program))
+        else {
+            return;
+        };
         let values = call.arguments.options.iter().filter_map(|flag| flag.value);
-        let mut texts: Vec<String> =
-            call.arguments.texts().chain(values).filter(|text| text.contains([' ', '('])).map(str::to_owned).collect();
+        let mut texts: Vec<String> = call
+            .arguments
+            .texts()
+            .chain(values)
+            .filter(|text| text.contains([' ', '(']))
+            .map(str::to_owned)
+            .collect();
         texts.extend(call.input.map(str::to_owned));
         texts.extend(call.arguments.value("-f --file").map(|path| self.contents(path)));
         if language == "redis" {
@@ -25,9 +33,13 @@ impl Walker<'_> {
                 "mongo" => vec![tokens(text).iter().filter_map(Token::name).map(str::to_owned).collect()],
                 _ => sql_statements(text),
             };
-            statements.iter().for_each(|words| self.apply_language_rules(&format!("@{language}"), call.name, words));
+            statements
+                .iter()
+                .for_each(|words| self.apply_language_rules(&format!("@{language}"), call.name, words));
             let escapes = ["\\! ", ".shell ", ".system ", "system "];
-            for command in text.lines().filter_map(|line| escapes.iter().find_map(|each| line.trim().strip_prefix(each))) {
+            for command in
+                text.lines().filter_map(|line| escapes.iter().find_map(|each| line.trim().strip_prefix(each)))
+            {
                 self.subshell(|walker| walker.run_text(command, Some("")));
             }
         }
@@ -43,7 +55,8 @@ fn sql_statements(text: &str) -> Vec<Vec<String>> {
     let (mut statements, mut words) = (Vec::new(), Vec::new());
     let mut rest = text;
     while let Some(c) = rest.chars().next() {
-        let past = |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |at| skip + at + end.len());
+        let past =
+            |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |at| skip + at + end.len());
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let length = match c {
             '-' if rest.starts_with("--") => past(2, "\n"),

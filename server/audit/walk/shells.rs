@@ -19,7 +19,9 @@ impl Walker<'_> {
                 self.report("changes-things", call.name);
                 return Some(self.subshell(|walker| walker.run_input(call.input)));
             }
-            name if PROGRAMS.shells.has(name) => return Some(self.subshell(|walker| walker.child_shell(call))),
+            name if PROGRAMS.shells.has(name) => {
+                return Some(self.subshell(|walker| walker.child_shell(call)));
+            }
             _ => return None,
         };
         // It may have set any variable.
@@ -46,7 +48,12 @@ impl Walker<'_> {
     }
 
     /// Runs a file by its path, if the document put something there.
-    pub(super) fn run_known_file(&mut self, path: &str, arguments: &[String], input: Input) -> Option<String> {
+    pub(super) fn run_known_file(
+        &mut self,
+        path: &str,
+        arguments: &[String],
+        input: Input,
+    ) -> Option<String> {
         let contents = self.scope.get(Key::Contents(paths::file_name(path).to_owned()))?;
         let interpreter = contents.strip_prefix("#!").and_then(|rest| rest.lines().next());
         Some(self.subshell(|walker| match interpreter.filter(|line| !line.contains("sh")) {
@@ -96,7 +103,10 @@ impl Walker<'_> {
         if self.check_origin(&contents, Some(path)) {
             return UNKNOWN.to_owned();
         }
-        self.report("not-analysed", if path.starts_with("/dev/fd/") { "the text that it runs" } else { path });
+        self.report(
+            "not-analysed",
+            if path.starts_with("/dev/fd/") { "the text that it runs" } else { path },
+        );
         if contents.starts_with("${") {
             return UNKNOWN.to_owned();
         }

@@ -148,7 +148,9 @@ impl Walker<'_> {
             };
             let is_output = redirect.descriptor.unwrap_or(1) == 1;
             let written = if is_output { std::mem::take(&mut output) } else { UNKNOWN.to_owned() };
-            if let [Part::Substitution { kind: SubstitutionKind::Writable, body, .. }] = &redirect.target.parts[..] {
+            if let [Part::Substitution { kind: SubstitutionKind::Writable, body, .. }] =
+                &redirect.target.parts[..]
+            {
                 self.subshell(|walker| walker.sequence(body, Some(&written)));
                 continue;
             }

@@ -24,7 +24,8 @@ impl Walker<'_> {
         }
         self.judge_wrapper(wrapper, &own);
         let is_deaf = !wrapper.input.is_empty() && !own.arguments.has(&wrapper.input);
-        let input = call.input.or((is_deaf || (wrapper.elsewhere && own.arguments.has("-d --detach"))).then_some(""));
+        let input =
+            call.input.or((is_deaf || (wrapper.elsewhere && own.arguments.has("-d --detach"))).then_some(""));
         let run = |walker: &mut Self| walker.run_inner(wrapper, &own, inner, input);
         Some(match call.program {
             _ if wrapper.elsewhere => self.elsewhere(run),
@@ -47,14 +48,18 @@ impl Walker<'_> {
     }
 
     fn run_inner(&mut self, wrapper: &Wrapper, own: &Call, mut inner: &[String], input: Input) -> String {
-        while let Some(((name, value), rest)) = inner.split_first().and_then(|(first, rest)| Some((setting(first)?, rest))) {
+        while let Some(((name, value), rest)) =
+            inner.split_first().and_then(|(first, rest)| Some((setting(first)?, rest)))
+        {
             if wrapper.joined {
                 break;
             }
             self.set_variable(name, value);
             inner = rest;
         }
-        if let Some(folder) = own.arguments.value("--chdir").or(own.arguments.value("-C").filter(|_| own.program == "env")) {
+        if let Some(folder) =
+            own.arguments.value("--chdir").or(own.arguments.value("-C").filter(|_| own.program == "env"))
+        {
             let folder = self.resolve(folder);
             self.scope.set(Key::Folder, &folder);
         }
@@ -63,10 +68,14 @@ impl Walker<'_> {
             ("ansible", _) => self.ansible(&own.arguments),
             ("xargs" | "parallel", _) => self.for_each_input(own, inner, input),
             (_, Some(script)) => self.run_text(&format!("{} {}", script_in(script), inner.join(" ")), input),
-            _ if inner.is_empty() && PROGRAMS.sessions.any(own.program, &own.arguments) => self.run_input(input),
+            _ if inner.is_empty() && PROGRAMS.sessions.any(own.program, &own.arguments) => {
+                self.run_input(input)
+            }
             ("env", _) if inner.is_empty() => unknown::SECRET.to_owned(),
             _ if inner.is_empty() => UNKNOWN.to_owned(),
-            _ if wrapper.joined || (inner.len() == 1 && inner[0].contains(' ')) => self.run_text(&inner.join(" "), input),
+            _ if wrapper.joined || (inner.len() == 1 && inner[0].contains(' ')) => {
+                self.run_text(&inner.join(" "), input)
+            }
             ("exec", _) if inner[0].starts_with("${SHELL") => self.run_input(input),
             _ => self.invoke(inner, input),
         }
@@ -86,7 +95,8 @@ impl Walker<'_> {
             return if own.program == "parallel" { self.run_text(&items, Some("")) } else { items };
         }
         if mark.is_empty() || !command.iter().any(|word| word.contains(mark)) {
-            let words: Vec<String> = command.into_iter().chain(items.split_whitespace().map(str::to_owned)).collect();
+            let words: Vec<String> =
+                command.into_iter().chain(items.split_whitespace().map(str::to_owned)).collect();
             return self.invoke(&words, Some(""));
         }
         let lines = items.lines().take(MAX_REPLACEMENTS);
@@ -111,11 +121,14 @@ impl Walker<'_> {
             _ if arguments.has("-C --check --list-hosts") => {}
             "command" | "shell" | "raw" => return self.run_text(text, Some("")),
             module => {
-                let words: Vec<String> = [module].into_iter().chain(text.split_whitespace()).map(str::to_owned).collect();
+                let words: Vec<String> =
+                    [module].into_iter().chain(text.split_whitespace()).map(str::to_owned).collect();
                 self.apply_language_rules("@ansible", "ansible", &words);
                 if module == "file" && text.contains("state=absent") {
                     let settings = words.iter().filter_map(|word| setting(word));
-                    settings.filter(|(name, _)| matches!(*name, "path" | "dest")).for_each(|(_, path)| self.delete(path, true));
+                    settings
+                        .filter(|(name, _)| matches!(*name, "path" | "dest"))
+                        .for_each(|(_, path)| self.delete(path, true));
                 }
             }
         }
@@ -132,7 +145,9 @@ fn inner_start(wrapper: &Wrapper, call: &Call, start: usize) -> usize {
     }
     let arguments = match wrapper.switches.as_str() {
         "" => PROGRAMS.arguments(call.program, rest),
-        switches => Arguments::parse(rest, |name, long| (long || name.len() == 1) && !Words::lists(switches, name, long)),
+        switches => Arguments::parse(rest, |name, long| {
+            (long || name.len() == 1) && !Words::lists(switches, name, long)
+        }),
     };
     let mut operands = arguments.operands.iter().filter(|operand| operand.text != "-");
     operands.nth(wrapper.operands).map_or(call.words.len(), |operand| start + operand.index)

@@ -35,7 +35,8 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: Format) -> Self {
-        let renderer = if output::wants_colour(&std::io::stdout()) { Renderer::styled() } else { Renderer::plain() };
+        let renderer =
+            if output::wants_colour(&std::io::stdout()) { Renderer::styled() } else { Renderer::plain() };
         Self { format, renderer, has_started: false, rules: BTreeMap::new() }
     }
 
@@ -54,7 +55,8 @@ impl Printer {
             Format::Text | Format::Github => String::new(),
             Format::Json => "\n]}\n".to_owned(),
             Format::Sarif => {
-                let rules = self.rules.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
+                let rules =
+                    self.rules.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
                 let rules: Vec<Value> = rules.collect();
                 let tool = json!({"driver": {"name": "mdstep", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
                 format!("{}\n],\"tool\":{tool}}}]}}\n", if self.has_started { "" } else { SARIF_START })
@@ -85,9 +87,12 @@ impl Printer {
     }
 
     fn sarif(&mut self, path: &str, entry: &Entry) -> String {
-        self.rules.entry(entry.rule.clone()).or_insert_with(|| entry.summary.clone().unwrap_or(entry.rule.clone()));
+        self.rules
+            .entry(entry.rule.clone())
+            .or_insert_with(|| entry.summary.clone().unwrap_or(entry.rule.clone()));
         // In a SARIF message, brackets make links and braces make placeholders.
-        let text = entry.message.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+        let text =
+            entry.message.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
         let region = json!({
             "startLine": entry.line, "startColumn": entry.column, "endLine": entry.end_line, "endColumn": entry.end_column,
         });
@@ -103,11 +108,14 @@ impl Printer {
 }
 
 fn github(path: &str, entry: &Entry) -> String {
-    let data = |text: &str| visible(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned();
+    let data = |text: &str| {
+        visible(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let Entry { line, column, end_line, end_column, .. } = entry;
     // GitHub accepts columns only within one line.
-    let columns = if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
+    let columns =
+        if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
     format!(
         "::{} file={},line={line},endLine={end_line}{columns},title={}::{}\n",
         severity(entry.risk, "notice"),
@@ -126,7 +134,9 @@ fn severity(risk: Risk, mildest: &str) -> &str {
 }
 
 fn uri(path: &str) -> String {
-    let encode = |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+    let encode = |part: &str| {
+        url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20")
+    };
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     format!("{scheme}{}", path.split('/').map(encode).collect::<Vec<_>>().join("/"))
 }

@@ -24,13 +24,13 @@ fn search(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + use<> {
         .sort_by_file_name(Ord::cmp)
         .build();
     entries.filter_map(|entry| match entry.map(ignore::DirEntry::into_path) {
-        Ok(path) => {
-            (is_markdown(&path) && path.is_file()).then(|| Ok(path.strip_prefix(".").unwrap_or(&path).to_owned()))
-        }
+        Ok(path) => (is_markdown(&path) && path.is_file())
+            .then(|| Ok(path.strip_prefix(".").unwrap_or(&path).to_owned())),
         Err(error) => Some(Err(Error::bad_input(format!("Cannot search {error}.")))),
     })
 }
 
 fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    path.extension()
+        .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

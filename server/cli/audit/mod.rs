@@ -130,15 +130,19 @@ impl Totals {
         self.findings += report.findings.len();
         self.silenced += report.silenced;
         let least = (report.steps > 0).then_some(Risk::Low);
-        self.gravest = report.findings.iter().map(|finding| finding.risk).chain(least).chain(self.gravest).max();
+        self.gravest =
+            report.findings.iter().map(|finding| finding.risk).chain(least).chain(self.gravest).max();
     }
 
     fn conclude(&self, args: &Args) -> Result<u8> {
         if self.files + self.unreadable == 0 {
-            return Err(Error::bad_input("Found no Markdown files there. Check the path, and what .gitignore hides."));
+            return Err(Error::bad_input(
+                "Found no Markdown files there. Check the path, and what .gitignore hides.",
+            ));
         }
         if args.format == Format::Text && self.files > 0 {
-            let silenced = if self.silenced > 0 { format!(", {} silenced", self.silenced) } else { String::new() };
+            let silenced =
+                if self.silenced > 0 { format!(", {} silenced", self.silenced) } else { String::new() };
             let (findings, steps) = (count(self.findings, "finding"), count(self.steps, "step"));
             output::note(&format!("Audited {steps} in {}: {findings}{silenced}.", count(self.files, "file")));
         }

@@ -55,11 +55,15 @@ impl Report {
         let mut findings = audit.findings;
         findings.extend(document.problems.iter().filter_map(as_finding));
         findings.sort_by_key(|finding| finding.span.start);
-        let risks = audit.steps.iter().map(|step| step.risk).chain(findings.iter().map(|finding| finding.risk));
+        let risks =
+            audit.steps.iter().map(|step| step.risk).chain(findings.iter().map(|finding| finding.risk));
         Ok(Self {
             path: path.to_string_lossy().into_owned(),
             risk: risks.max().unwrap_or_default(),
-            findings: findings.into_iter().map(|finding| Entry::of(finding, &document, &policy, format)).collect(),
+            findings: findings
+                .into_iter()
+                .map(|finding| Entry::of(finding, &document, &policy, format))
+                .collect(),
             steps: document.steps.len(),
             silenced: audit.silenced,
         })
@@ -71,8 +75,15 @@ impl Entry {
         let position = |offset| document.lines.position(&document.text, offset, Unit::Char);
         let (start, end) = (position(finding.span.start), position(finding.span.end));
         Self {
-            excerpt: if format == Format::Text { excerpt(document, &finding.span) } else { Default::default() },
-            summary: policy.rule(&finding.rule).filter(|_| format == Format::Sarif).map(|rule| rule.summary()),
+            excerpt: if format == Format::Text {
+                excerpt(document, &finding.span)
+            } else {
+                Default::default()
+            },
+            summary: policy
+                .rule(&finding.rule)
+                .filter(|_| format == Format::Sarif)
+                .map(|rule| rule.summary()),
             rule: finding.rule,
             risk: finding.risk,
             message: Masker::default().mask(&finding.message),
@@ -102,9 +113,16 @@ fn excerpt(document: &Document, span: &Span) -> (String, Span) {
     let line = document.lines.line_span(text, document.lines.line_of(span.start));
     let within = |offset: usize| text.floor_char_boundary(offset.clamp(line.start, line.end));
     let end = within(span.start + EXCERPT_BYTES);
-    let cuts = [within(span.start.saturating_sub(EXCERPT_BYTES)), within(span.start), within(span.end).min(end), end];
-    let shown = |to: usize| visible(&Masker::default().mask(&text[cuts[0]..cuts[to].max(cuts[0])])).into_owned();
+    let cuts = [
+        within(span.start.saturating_sub(EXCERPT_BYTES)),
+        within(span.start),
+        within(span.end).min(end),
+        end,
+    ];
+    let shown =
+        |to: usize| visible(&Masker::default().mask(&text[cuts[0]..cuts[to].max(cuts[0])])).into_owned();
     let whole = shown(3);
-    let underline = whole.floor_char_boundary(shown(1).len())..whole.floor_char_boundary(shown(2).len().max(shown(1).len()));
+    let underline = whole.floor_char_boundary(shown(1).len())
+        ..whole.floor_char_boundary(shown(2).len().max(shown(1).len()));
     (whole, underline)
 }
