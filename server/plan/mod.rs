@@ -1,16 +1,28 @@
 //! Plans, answers, repairs and refinements from a language model.
-#![allow(unused)]
 
+mod ask;
+mod draft;
 pub mod memory;
+mod planner;
+mod prose;
+mod refine;
+mod repair;
+mod research;
 
 use std::sync::Arc;
 
+pub use ask::Suggestion;
+
 use crate::config::Settings;
-use crate::error::Result;
-use crate::run::{Repairer, SharedFront};
+use crate::error::{Error, Result};
+use crate::model::{Model, Prompt, Prompts, clip};
+use crate::run::{Front, SharedFront};
 use crate::secrets::Masker;
-use crate::store::logs::LoggedRun;
-use crate::target::Target;
+use crate::target::{SystemInfo, Target};
+
+const MAX_REFUSAL_BYTES: usize = 1000;
+/// Kept free for the framing of a request, and for the error if it is asked again.
+const SPARE_BYTES: usize = 400;
 
 /// What every request to a model needs. Dropping a request's future cancels it.
 #[derive(Clone)]
@@ -36,35 +48,93 @@ pub enum Goal {
     },
 }
 
-#[derive(Debug, Clone)]
-pub struct Suggestion {
-    pub command: String,
-    pub explanation: String,
+/// One question to the model, with everything that is needed to put it.
+struct Consultation<'a> {
+    model: Model,
+    prompts: Prompts,
+    system: SystemInfo,
+    settings: &'a Settings,
+    masker: &'a Masker,
+    front: &'a dyn Front,
 }
 
 impl Assistant {
-    /// A new runbook as Markdown that starts with its title. See [`Assistant::recall_or_plan`] for the cache.
-    pub async fn plan(&self, goal: &Goal) -> Result<String> {
-        todo!()
+    async fn consult(&self) -> Result<Consultation<'_>> {
+        Consultation::begin(&self.settings, &self.masker, &self.target, &*self.front).await
     }
-    /// Steps as Markdown without a title, to insert into `document` below a heading of `level` (0 for none).
-    pub async fn plan_steps(&self, task: &str, document: &str, level: u8) -> Result<String> {
-        todo!()
+}
+
+impl<'a> Consultation<'a> {
+    async fn begin(
+        settings: &'a Settings,
+        masker: &'a Masker,
+        target: &Target,
+        front: &'a dyn Front,
+    ) -> Result<Self> {
+        let (prompts, model) = (Prompts::load(settings)?, Model::from_settings(settings)?);
+        settings.secret_values().iter().for_each(|secret| masker.add(secret));
+        let system = front.working("Looking at the system", target.system()).await?;
+        Ok(Self { model, prompts, system, settings, masker, front })
     }
-    /// Markdown.
-    pub async fn explain(&self, script: &str) -> Result<String> {
-        todo!()
+
+    /// Any prompt may use the date and the system.
+    fn instructions(&self, file: &str, values: &[(&str, &str)]) -> String {
+        let date = jiff::Zoned::now().date().to_string();
+        let common = [("current_date", date.as_str()), ("os_info", self.system.description.as_str())];
+        self.prompts.render(file, &[values, &common].concat())
     }
-    /// One single-line command; a refusal is an error with its reason.
-    pub async fn ask(&self, request: &str, shell: &str) -> Result<Suggestion> {
-        todo!()
+
+    /// The bytes that are left for reference text beside the parts that must be sent whole.
+    fn room_beside(&self, essential: &[&str]) -> Result<usize> {
+        let needed = SPARE_BYTES + essential.iter().map(|part| part.len()).sum::<usize>();
+        self.model.prompt_budget().checked_sub(needed).ok_or_else(|| {
+            Error::bad_input(format!(
+                "The request takes {needed} bytes, and {} has room for {}. Shorten it{}.",
+                self.model.describe(),
+                self.model.prompt_budget(),
+                self.way_to_more_room()
+            ))
+        })
     }
-    /// Makes the clean runbook, shows its diff and lets the user edit it. `None` if they declined; the caller saves it.
-    pub async fn refine(&self, run: &LoggedRun) -> Result<Option<String>> {
-        todo!()
+
+    fn way_to_more_room(&self) -> &'static str {
+        if self.model.provider() == "ollama" { ", or raise OLLAMA_CONTEXT_LENGTH for Ollama and mdstep" } else { "" }
     }
-    /// `None` with no provider.
-    pub fn repairer(&self) -> Option<Arc<dyn Repairer>> {
-        None
+
+    /// The one way to the model, so that everything is masked and shows progress.
+    async fn answer<T>(
+        &self,
+        activity: &str,
+        prompt: Prompt,
+        validate: impl Fn(&T) -> Result<(), String> + Send + Sync,
+    ) -> Result<T>
+    where
+        T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
+    {
+        let (system, user) = (self.masker.mask(&prompt.system), self.masker.mask(&prompt.user));
+        let prompt = Prompt { system, user, ..prompt };
+        let progress = format!("{activity} with {}", self.model.describe());
+        self.front.working(&progress, self.model.complete(&prompt, validate)).await
     }
+}
+
+/// The reason in a reply's `refusal`, unless it only spells out that there is none.
+fn reason_in(refusal: &Option<String>) -> Option<&str> {
+    let is_none = |reason: &str| ["", "null", "none", "no", "n/a"].iter().any(|w| reason.eq_ignore_ascii_case(w));
+    refusal.as_deref().map(str::trim).filter(|reason| !is_none(reason))
+}
+
+fn unless_refused(refusal: &Option<String>) -> Result<()> {
+    reason_in(refusal).map_or(Ok(()), |reason| {
+        Err(Error::bad_input(format!("The model refused: {}", clip(&prose::one_line(reason), MAX_REFUSAL_BYTES))))
+    })
+}
+
+/// Beside a refusal, models write null for what the schema calls a string or a list.
+fn or_empty<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: serde::Deserialize<'de> + Default,
+{
+    Ok(<Option<T> as serde::Deserialize>::deserialize(deserializer)?.unwrap_or_default())
 }

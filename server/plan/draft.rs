@@ -1,0 +1,111 @@
+//! A runbook as a model writes it, and the Markdown that it becomes.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{or_empty, prose, reason_in};
+use crate::document::Document;
+use crate::model::clip;
+use crate::syntax::noninteractive;
+use crate::text::{self, fenced};
+
+const MAX_STEPS: usize = 200;
+const MAX_SCRIPT_BYTES: usize = 64 << 10;
+const MAX_TITLE_BYTES: usize = 200;
+const MAX_EXPLANATION_BYTES: usize = 2000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Runbook {
+    #[serde(default, deserialize_with = "or_empty")]
+    title: String,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub steps: Vec<Step>,
+    /// Why there is no runbook; otherwise null.
+    pub refusal: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Step {
+    #[serde(default, deserialize_with = "or_empty")]
+    title: String,
+    /// Bash commands, without a Markdown fence or a prompt sign.
+    #[serde(alias = "command", deserialize_with = "or_empty")]
+    script: String,
+    #[serde(default, deserialize_with = "or_empty")]
+    explanation: String,
+}
+
+impl Runbook {
+    pub fn validate(&self) -> Result<(), String> {
+        if reason_in(&self.refusal).is_some() {
+            return Ok(());
+        }
+        if !(1..=MAX_STEPS).contains(&self.steps.len()) {
+            return Err(format!("it has {} steps, and must have from 1 to {MAX_STEPS}", self.steps.len()));
+        }
+        self.steps.iter().zip(1..).try_for_each(|(step, number)| {
+            validate_script(&step.script).map_err(|problem| format!("in step {number}, {problem}"))
+        })
+    }
+
+    /// The title and the numbered steps.
+    pub fn to_markdown(&self, fallback_title: &str) -> String {
+        let title = or_else(&self.title, fallback_title, MAX_TITLE_BYTES);
+        let steps = self.steps.iter().zip(1..).map(|(step, number)| step.to_markdown(&format!("## {number}.")));
+        format!("# {title}\n\n{}", steps.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// The steps alone, to stand below a heading of `level`.
+    pub fn steps_below(&self, level: u8) -> String {
+        let marker = "#".repeat(usize::from(level).clamp(1, 5) + 1);
+        self.steps.iter().map(|step| step.to_markdown(&marker)).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Step {
+    pub fn script(&self) -> String {
+        finish_script(&self.script)
+    }
+
+    fn to_markdown(&self, marker: &str) -> String {
+        let title = or_else(&self.title, "Step", MAX_TITLE_BYTES);
+        let explanation = or_else(&self.explanation, "", MAX_EXPLANATION_BYTES);
+        let paragraph = if explanation.is_empty() { explanation } else { explanation + "\n\n" };
+        format!("{marker} {title}\n\n{paragraph}{}", fenced("bash", &self.script()))
+    }
+}
+
+/// The error is a clause for the model.
+pub fn validate_script(script: &str) -> Result<(), String> {
+    if script.len() > MAX_SCRIPT_BYTES {
+        return Err(format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES >> 10));
+    }
+    if script.contains('\0') {
+        return Err("the script holds a NUL character".to_owned());
+    }
+    as_a_step(script).map(drop).ok_or_else(|| "the script holds no bash command".to_owned())
+}
+
+/// A valid script as it is shown, audited and run: with nothing that would wait for a person.
+pub fn finish_script(script: &str) -> String {
+    let script = as_a_step(script).unwrap_or_default();
+    text::apply(&script, &noninteractive::edits(&script))
+}
+
+/// What would run if this were saved in a fence, which drops prompt signs.
+fn as_a_step(script: &str) -> Option<String> {
+    let script = script.replace("\r\n", "\n").replace('\r', "\n");
+    let document = Document::parse(fenced("bash", unfenced(&script).trim_matches('\n')));
+    document.steps.into_iter().next().map(|step| step.script)
+}
+
+/// Models wrap a script in a fence even inside JSON.
+fn unfenced(script: &str) -> &str {
+    let inside = script.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let body = inside.and_then(|inside| inside.split_once('\n')).map(|(_, body)| body);
+    body.filter(|body| !body.contains("```")).unwrap_or(script)
+}
+
+fn or_else(text: &str, fallback: &str, bytes: usize) -> String {
+    prose::escape(&clip(if text.trim().is_empty() { fallback } else { text }, bytes))
+}

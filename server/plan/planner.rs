@@ -1,0 +1,103 @@
+//! Writes a runbook for a task or a document.
+
+use url::Url;
+
+use super::draft::Runbook;
+use super::{Assistant, Consultation, Goal, prose, unless_refused};
+use crate::error::{Error, Result};
+use crate::knowledge::Mode;
+use crate::model::Prompt;
+
+pub const SOURCES_HEADING: &str = "## Sources";
+const FOLLOW_THE_DOCUMENT: &str = "Carry out the procedure that the reference describes, and nothing else.";
+/// Of the document that steps are planned into.
+const MAX_SURROUNDINGS_BYTES: usize = 16 << 10;
+
+impl Assistant {
+    /// A new runbook as Markdown that starts with its title. See [`Assistant::recall_or_plan`] for the cache.
+    pub async fn plan(&self, goal: &Goal) -> Result<String> {
+        let consultation = self.consult().await?;
+        let (title, (runbook, sources)) = match goal {
+            Goal::Task(task) => (task.clone(), consultation.plan_task(task, "", self.knowledge).await?),
+            Goal::File { path, text } => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let source = prose::escape(&name);
+                (name, (consultation.plan_document(text).await?, vec![source]))
+            }
+            Goal::Url { url, text } => {
+                ("Runbook".to_owned(), (consultation.plan_document(text).await?, Vec::from_iter(citation(url))))
+            }
+        };
+        let sources = self.masker.mask(&list(SOURCES_HEADING, &sources));
+        Ok(runbook.to_markdown(&self.masker.mask(&title)) + &sources)
+    }
+
+    /// Steps as Markdown without a title, to insert into `document` below a heading of `level` (0 for none).
+    pub async fn plan_steps(&self, task: &str, document: &str, level: u8) -> Result<String> {
+        let (runbook, sources) = self.consult().await?.plan_task(task, document, self.knowledge).await?;
+        Ok(runbook.steps_below(level) + &list("Sources:", &sources))
+    }
+}
+
+impl Consultation<'_> {
+    async fn plan_task(&self, task: &str, document: &str, mode: Mode) -> Result<(Runbook, Vec<String>)> {
+        let task = task.trim();
+        if task.is_empty() {
+            return Err(Error::bad_input("The task is empty. Say what the runbook should do."));
+        }
+        self.masker.add_assignments(document);
+        let system = self.instructions("planner.md", &[("task", task)]);
+        let room = self.room_beside(&[&system, task])?;
+        let mut context = self.knowledge(task, mode, room / 3).await;
+        if !document.trim().is_empty() {
+            let part = around(task, &self.masker.mask(document), MAX_SURROUNDINGS_BYTES.min(room / 3));
+            context += &format!("The steps will be added to this document:\n{}", self.quote(&part, room));
+        }
+        let findings = self.search(task, 0, room.saturating_sub(context.len())).await;
+        let user = format!("{}{context}Task: {task}", findings.text);
+        Ok((self.draft(system, user).await?, findings.sources))
+    }
+
+    async fn plan_document(&self, text: &str) -> Result<Runbook> {
+        if text.trim().is_empty() {
+            return Err(Error::bad_input("The document is empty, so there is nothing to plan."));
+        }
+        self.masker.add_assignments(text);
+        let system = self.instructions("planner.md", &[("task", FOLLOW_THE_DOCUMENT)]);
+        let room = self.room_beside(&[&system, FOLLOW_THE_DOCUMENT])?;
+        if text.len() > room {
+            self.front.warn(&format!(
+                "Only the first {room} of the document's {} bytes fit in the request, so the plan may be \
+                 incomplete. Split the document{}.",
+                text.len(),
+                self.way_to_more_room()
+            ));
+        }
+        let user = format!("{}Task: {FOLLOW_THE_DOCUMENT}", self.quote(text, room));
+        self.draft(system, user).await
+    }
+
+    async fn draft(&self, system: String, user: String) -> Result<Runbook> {
+        let runbook = self.answer("Planning", Prompt { system, user, temperature: None }, Runbook::validate).await?;
+        unless_refused(&runbook.refusal).map(|()| runbook)
+    }
+}
+
+/// About `bytes` of the document, mostly from before the task, since earlier steps set the scene.
+fn around(task: &str, document: &str, bytes: usize) -> String {
+    let at = task.lines().next().and_then(|line| document.find(line)).unwrap_or(0);
+    let start = at.saturating_sub(bytes * 3 / 4).min(document.len().saturating_sub(bytes));
+    let start = document.floor_char_boundary(start);
+    document[start..document.floor_char_boundary(start + bytes)].to_owned()
+}
+
+fn citation(url: &str) -> Option<String> {
+    let mut url = Url::parse(url).ok()?;
+    url.set_password(None).and(url.set_username("")).ok()?;
+    Some(prose::link("", &url))
+}
+
+fn list(heading: &str, sources: &[String]) -> String {
+    let items: String = sources.iter().flat_map(|source| ["- ", source, "\n"]).collect();
+    if items.is_empty() { items } else { format!("\n{heading}\n\n{items}") }
+}

@@ -1,0 +1,174 @@
+//! Makes a clean runbook from the log of a run.
+
+use std::collections::HashMap;
+
+use super::draft::Runbook;
+use super::planner::SOURCES_HEADING;
+use super::{Assistant, reason_in, unless_refused};
+use crate::document::{Document, Step};
+use crate::error::{Error, Result};
+use crate::gate::Origin;
+use crate::model::Prompt;
+use crate::run::Detail;
+use crate::secrets::MASK;
+use crate::store::logs::{Entry, LoggedRun, Outcome};
+use crate::text::{self, Edit, fenced};
+
+/// The last success of one step.
+struct Success<'a> {
+    entry: &'a Entry,
+    /// `None` for a typed command, or a step that has since been edited.
+    step: Option<&'a Step>,
+}
+
+impl Assistant {
+    /// Makes the clean runbook, shows its diff and lets the user edit it. `None` if they declined; the caller saves it.
+    pub async fn refine(&self, run: &LoggedRun) -> Result<Option<String>> {
+        let refined = self.refinement(run, &run.document).await?;
+        Ok(self.review(&run.document, refined).await)
+    }
+
+    /// The text to replace `original`, which is the run's document as it is now.
+    pub async fn refinement(&self, run: &LoggedRun, original: &str) -> Result<String> {
+        let document = Document::parse(original);
+        let mut successes = last_successes(run, &document);
+        // New text would lose where and how such steps run, so their scripts are replaced where they stand.
+        let must_stay = document.steps.iter().any(is_placed);
+        successes.retain(|success| success.step.is_some() || !must_stay);
+        if successes.is_empty() {
+            let advice = "Run it again, or name another from `mdstep logs list`.";
+            return Err(Error::bad_input(format!("No step of run {} passed, so there is nothing to refine. {advice}", run.id)));
+        }
+        let task = run.subject.task.as_deref().or(document.title.as_deref()).unwrap_or("Runbook");
+        let runbook = self.draft_from(run, task, &successes, must_stay).await?;
+        let fits = runbook.steps.len() == successes.len() && successes.iter().all(|s| s.step.is_some());
+        let refined = if must_stay || (fits && run.subject.file.is_some() && all_passed_in_the_end(run)) {
+            text::apply(original, &replacements(&document, &successes, &runbook))
+        } else {
+            rewritten(original, &runbook.to_markdown(task))
+        };
+        Ok(self.with_secrets_of(original, &refined))
+    }
+
+    /// Shows the change until the user takes it, perhaps edited, or declines it.
+    pub async fn review(&self, original: &str, mut refined: String) -> Option<String> {
+        loop {
+            let diff = Detail::Diff { before: self.masker.mask(original), after: self.masker.mask(&refined) };
+            match self.front.choose("Save the refined runbook?", diff, &["Yes", "Edit", "No"]).await? {
+                0 => return Some(refined),
+                1 => {
+                    let edited = self.front.edit("Edit the refined runbook", &refined, "markdown").await;
+                    refined = edited.filter(|text| !text.trim().is_empty()).unwrap_or(refined);
+                }
+                _ => return None,
+            }
+        }
+    }
+
+    async fn draft_from(&self, run: &LoggedRun, task: &str, successes: &[Success<'_>], exact: bool) -> Result<Runbook> {
+        let consultation = self.consult().await?;
+        let values = [("user_task", task), ("execution_history", &history(run, successes))];
+        let system = consultation.instructions("distill.md", &values);
+        let count = successes.len();
+        let user = format!("Write the clean runbook, with one step for each of the {count} that passed.");
+        consultation.room_beside(&[&system, &user])?;
+        let validate = |runbook: &Runbook| match runbook.steps.len() {
+            given if exact && given != count && reason_in(&runbook.refusal).is_none() => {
+                Err(format!("it has {given} steps, and must have {count}"))
+            }
+            _ => runbook.validate(),
+        };
+        let runbook = consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
+        unless_refused(&runbook.refusal).map(|()| runbook)
+    }
+
+    /// The model saw masks. A line that it kept gets its secret back, and any other mask is pointed out.
+    fn with_secrets_of(&self, original: &str, refined: &str) -> String {
+        self.masker.add_assignments(original);
+        let secret_lines = original.lines().map(str::trim).filter(|line| self.masker.holds_secret(line));
+        let unmasked: HashMap<String, &str> = secret_lines.map(|line| (self.masker.mask(line), line)).collect();
+        let restore = |line: &str| match unmasked.get(line.trim()) {
+            Some(secret_line) => line.replacen(line.trim(), secret_line, 1),
+            None => line.to_owned(),
+        };
+        let restored: String = refined.split_inclusive('\n').map(restore).collect();
+        if restored.matches(MASK).count() > original.matches(MASK).count() {
+            self.front.warn(&format!("The refined runbook has {MASK} where a secret was masked. Put a variable there."));
+        }
+        restored
+    }
+}
+
+impl Success<'_> {
+    /// With its placeholders, rather than the values that filled them this time.
+    fn script(&self) -> &str {
+        match self.step {
+            Some(step) if !step.inputs.is_empty() && self.entry.origin == Origin::Document => &step.script,
+            _ => &self.entry.script,
+        }
+    }
+}
+
+fn last_successes<'a>(run: &'a LoggedRun, document: &'a Document) -> Vec<Success<'a>> {
+    let steps: HashMap<&str, &Step> = document.steps.iter().map(|step| (step.id.as_str(), step)).collect();
+    let passed = || run.entries.iter().enumerate().filter(|(_, entry)| entry.outcome == Outcome::Passed);
+    let last: HashMap<_, usize> = passed().map(|(index, entry)| (identity(entry), index)).collect();
+    passed()
+        .filter(|(index, entry)| last.get(identity(entry)) == Some(index))
+        .map(|(_, entry)| Success { entry, step: steps.get(entry.step_id.as_str()).copied() })
+        .collect()
+}
+
+/// What the tries of one step share.
+fn identity(entry: &Entry) -> &str {
+    if entry.step_id.is_empty() { &entry.script } else { &entry.step_id }
+}
+
+fn all_passed_in_the_end(run: &LoggedRun) -> bool {
+    let tries = run.entries.iter().filter(|entry| entry.outcome != Outcome::Skipped);
+    let last: HashMap<_, _> = tries.map(|entry| (identity(entry), entry.outcome)).collect();
+    last.values().all(|outcome| *outcome == Outcome::Passed)
+}
+
+/// Commands and results. Failed tries are only counted, so that no model can bring one back.
+fn history(run: &LoggedRun, successes: &[Success<'_>]) -> String {
+    let mut failures: HashMap<&str, usize> = HashMap::new();
+    for entry in run.entries.iter().filter(|entry| entry.outcome == Outcome::Failed) {
+        *failures.entry(identity(entry)).or_default() += 1;
+    }
+    let line = |success: &Success<'_>| {
+        let tries = failures.get(identity(success.entry)).map(|count| format!(", on try {}", count + 1));
+        let script = fenced("", success.script());
+        format!("\"{}\" passed with status 0{}:\n{script}", success.entry.name, tries.unwrap_or_default())
+    };
+    successes.iter().map(line).collect()
+}
+
+fn is_placed(step: &Step) -> bool {
+    let attributes = &step.attributes;
+    [&attributes.cwd, &attributes.interpreter, &attributes.ssh, &step.host].iter().any(|place| place.is_some())
+        || attributes.background
+}
+
+fn replacements(document: &Document, successes: &[Success<'_>], runbook: &Runbook) -> Vec<Edit> {
+    let replace = |(success, drafted): (&Success<'_>, &super::draft::Step)| {
+        let step = success.step?;
+        // The model writes bash.
+        let script = if step.attributes.interpreter.is_some() { success.script().to_owned() } else { drafted.script() };
+        (script != step.script).then(|| document.replace_script(step, &script))
+    };
+    successes.iter().zip(&runbook.steps).filter_map(replace).collect()
+}
+
+/// Keeps the front matter, which may ask for a sandbox, the sources and the line ends.
+fn rewritten(original: &str, markdown: &str) -> String {
+    let plain = original.replace("\r\n", "\n");
+    let front_matter = ["---\n", "+++\n"].iter().find_map(|rule| {
+        let length = plain.strip_prefix(rule)?.find(&format!("\n{rule}"))?;
+        Some(format!("{}\n", &plain[..length + 2 * rule.len() + 1]))
+    });
+    let is_a_list = |section: &&str| section.lines().skip(2).all(|line| line.is_empty() || line.starts_with("- "));
+    let sources = plain.rfind(&format!("\n{SOURCES_HEADING}\n")).map(|at| &plain[at..]).filter(is_a_list);
+    let text = format!("{}{markdown}{}", front_matter.unwrap_or_default(), sources.unwrap_or_default());
+    if plain.len() < original.len() { text.replace('\n', "\r\n") } else { text }
+}
