@@ -1,13 +1,150 @@
 //! `mdstep ask`.
-#![allow(unused)]
 
-use super::flags::Globals;
-use crate::error::Result;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::flags::{self, Globals, ModelFlags, Overrides, PolicyFlags, TargetFlags};
+use super::terminal::{Terminal, cancellable};
+use super::{input, output, plan};
+use crate::audit::{Context, Profile, Risk};
+use crate::document::Document;
+use crate::error::{Error, Exit, Result};
+use crate::gate::{Audited, Origin, Proposal};
+use crate::knowledge::Mode;
+use crate::model::Model;
+use crate::plan::Assistant;
+use crate::run::{Outcome, RunOptions, RunRequest, RunSummary, Selection, Session, Subject};
+use crate::target::Target;
+use crate::text::{fenced, shell_quote};
+
+const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
+const DEFAULT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Args {}
+pub struct Args {
+    /// What the command should do
+    #[arg(required = true)]
+    request: Vec<String>,
+    /// Print the command, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Run without asking, up to --max-risk
+    #[arg(long, short)]
+    yes: bool,
+    /// The highest risk that --yes approves [default: medium]
+    #[arg(long, value_name = "LEVEL")]
+    max_risk: Option<Risk>,
+    /// Also show the provider, model, risk, folder and shell
+    #[arg(long, short)]
+    verbose: bool,
+    /// sh, bash, zsh, dash or ksh
+    #[arg(long, value_name = "SHELL", default_value = "bash")]
+    shell: String,
+    /// The folder to run in
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Stop the command after this long [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<String>,
+    /// Give the model records from the local knowledge
+    #[arg(long, value_name = "MODE", default_value = "off")]
+    knowledge: Mode,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    todo!()
+    let folder = args.folder()?;
+    let mut settings = globals.settings(&input::current_folder()?, args.overrides())?;
+    settings.step_timeout.get_or_insert(DEFAULT_TIMEOUT);
+    let policy = Arc::new(flags::policy(&settings, Profile::Strict)?);
+    let (terminal, session) = (Terminal::new(), Session::new(folder.clone()));
+    let assistant = plan::assistant(settings, &folder, terminal.clone())?;
+    let assistant = Assistant { knowledge: args.knowledge, masker: session.masker(), ..assistant };
+    let shell = args.shell_name(&assistant.target)?;
+    let task = args.request.join(" ");
+    let suggestion = cancellable(assistant.ask(&task, shell)).await?;
+
+    let script = format!("{}\n", suggestion.command);
+    let interpreter = (args.shell != "bash").then(|| shell_quote(&args.shell).into_owned());
+    let proposal = Proposal { script: script.clone(), interpreter: interpreter.clone(), ..Proposal::default() };
+    let audited = proposal.audit(&policy, &mut Context::default());
+    if args.verbose {
+        describe(&assistant, &audited, &folder, &args.shell)?;
+    }
+    let forbidden = audited.forbidden();
+    if !args.dry_run || forbidden.is_some() {
+        output::note(&format!("Command: {}", assistant.masker.mask(&suggestion.command)));
+    }
+    output::note(&assistant.masker.mask(&suggestion.explanation));
+    if let Some(reason) = forbidden {
+        return Err(Error::policy(format!("The command cannot run: {reason}")));
+    }
+    if args.dry_run {
+        return plan::print(&assistant.masker.mask(&script)).map(|()| 0);
+    }
+
+    let request = RunRequest {
+        document: Arc::new(Document::parse(fenced("bash", &script))),
+        subject: Subject { task: Some(task), ..Subject::default() },
+        origin: Origin::Model,
+        selection: Selection::Script { name: "Command".to_owned(), script, interpreter },
+        options: RunOptions { yes: args.yes, ..RunOptions::default() },
+        settings: Arc::clone(&assistant.settings),
+        policy,
+        repairer: None,
+    };
+    let summary = terminal.run(&session, request).await;
+    session.reset().await;
+    summary.map(|summary| if was_declined(&summary) { 0 } else { summary.exit_code })
+}
+
+impl Args {
+    fn overrides(&self) -> Overrides {
+        let own = flags::given([("STEP_TIMEOUT", self.timeout.clone()), ("MAX_RISK", flags::name_of(self.max_risk))]);
+        [own, self.model.overrides(), self.target.overrides(), self.policy.overrides()].concat()
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
+        let Some(cwd) = &self.cwd else { return input::current_folder() };
+        cwd.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+            Error::bad_input(format!("--cwd names {}, which is not a folder. Check the path.", cwd.display()))
+        })
+    }
+
+    fn shell_name(&self, target: &Target) -> Result<&str> {
+        let (shell, path) = (&self.shell, Path::new(&self.shell));
+        let is_it = |name: &&str| name == shell || (path.is_absolute() && path.ends_with(name));
+        let name = SHELLS.into_iter().find(is_it).ok_or_else(|| {
+            Error::bad_input(format!("--shell cannot be {shell}. Choose one of {}.", SHELLS.join(", ")))
+        })?;
+        if *target == Target::Local && !self.dry_run && shell != "bash" && which::which(shell).is_err() {
+            return Err(Error::bad_input(format!("{shell} is not installed. Choose another with --shell.")));
+        }
+        Ok(name)
+    }
+}
+
+fn describe(assistant: &Assistant, audited: &Audited, folder: &Path, shell: &str) -> Result<()> {
+    let model = Model::from_settings(&assistant.settings)?;
+    let audit = audited.audit();
+    let mut lines = vec![
+        format!("Provider: {}", model.provider()),
+        format!("Model: {}", model.name()),
+        format!("Risk: {}", audit.risk),
+    ];
+    lines.extend(audit.findings.iter().map(|finding| format!("  {}: {}", finding.rule, finding.message)));
+    lines.extend([format!("Folder: {}", folder.display()), format!("Shell: {shell}")]);
+    lines.iter().for_each(|line| output::note(&assistant.masker.mask(line)));
+    Ok(())
+}
+
+fn was_declined(summary: &RunSummary) -> bool {
+    summary.exit_code == Exit::Interrupted.code()
+        && summary.results.iter().all(|result| result.outcome == Outcome::Skipped)
 }

@@ -1,12 +1,14 @@
 //! A runbook as a model writes it, and the Markdown that it becomes.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{or_empty, prose, reason_in};
 use crate::document::Document;
 use crate::model::clip;
-use crate::syntax::noninteractive;
+use crate::syntax::{self, GapKind, noninteractive};
 use crate::text::{self, fenced};
 
 const MAX_STEPS: usize = 200;
@@ -35,8 +37,14 @@ pub struct Step {
     explanation: String,
 }
 
+/// Checks the scripts of one request's replies.
+#[derive(Default)]
+pub struct ScriptCheck {
+    has_doubted_syntax: AtomicBool,
+}
+
 impl Runbook {
-    pub fn validate(&self) -> Result<(), String> {
+    pub fn validate(&self, check: &ScriptCheck) -> Result<(), String> {
         if reason_in(&self.refusal).is_some() {
             return Ok(());
         }
@@ -44,7 +52,7 @@ impl Runbook {
             return Err(format!("it has {} steps, and must have from 1 to {MAX_STEPS}", self.steps.len()));
         }
         self.steps.iter().zip(1..).try_for_each(|(step, number)| {
-            validate_script(&step.script).map_err(|problem| format!("in step {number}, {problem}"))
+            check.validate(&step.script).map_err(|problem| format!("in step {number}, {problem}"))
         })
     }
 
@@ -75,15 +83,23 @@ impl Step {
     }
 }
 
-/// The error is a clause for the model.
-pub fn validate_script(script: &str) -> Result<(), String> {
-    if script.len() > MAX_SCRIPT_BYTES {
-        return Err(format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES >> 10));
+impl ScriptCheck {
+    /// The error is a clause for the model.
+    pub fn validate(&self, script: &str) -> Result<(), String> {
+        if script.len() > MAX_SCRIPT_BYTES {
+            return Err(format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES >> 10));
+        }
+        if script.contains('\0') {
+            return Err("the script holds a NUL character".to_owned());
+        }
+        let script = as_a_step(script).ok_or("the script holds no bash command")?;
+        let is_doubtful = syntax::parse(&script).gaps.iter().any(|gap| gap.kind == GapKind::Syntax);
+        // Only once, because bash has the last word on syntax.
+        if is_doubtful && !self.has_doubted_syntax.swap(true, Ordering::Relaxed) {
+            return Err("the script has a bash syntax error".to_owned());
+        }
+        Ok(())
     }
-    if script.contains('\0') {
-        return Err("the script holds a NUL character".to_owned());
-    }
-    as_a_step(script).map(drop).ok_or_else(|| "the script holds no bash command".to_owned())
 }
 
 /// A valid script as it is shown, audited and run: with nothing that would wait for a person.

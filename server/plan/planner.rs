@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::draft::Runbook;
+use super::draft::{Runbook, ScriptCheck};
 use super::{Assistant, Consultation, Goal, prose, unless_refused};
 use crate::error::{Error, Result};
 use crate::knowledge::Mode;
@@ -78,7 +78,8 @@ impl Consultation<'_> {
     }
 
     async fn draft(&self, system: String, user: String) -> Result<Runbook> {
-        let runbook = self.answer("Planning", Prompt { system, user, temperature: None }, Runbook::validate).await?;
+        let (prompt, check) = (Prompt { system, user, temperature: None }, ScriptCheck::default());
+        let runbook = self.answer("Planning", prompt, |runbook: &Runbook| runbook.validate(&check)).await?;
         unless_refused(&runbook.refusal).map(|()| runbook)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::draft::Runbook;
+use super::draft::{Runbook, ScriptCheck};
 use super::planner::SOURCES_HEADING;
 use super::{Assistant, reason_in, unless_refused};
 use crate::document::{Document, Step};
@@ -72,11 +72,12 @@ impl Assistant {
         let count = successes.len();
         let user = format!("Write the clean runbook, with one step for each of the {count} that passed.");
         consultation.room_beside(&[&system, &user])?;
+        let check = ScriptCheck::default();
         let validate = |runbook: &Runbook| match runbook.steps.len() {
             given if exact && given != count && reason_in(&runbook.refusal).is_none() => {
                 Err(format!("it has {given} steps, and must have {count}"))
             }
-            _ => runbook.validate(),
+            _ => runbook.validate(&check),
         };
         let runbook = consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
         unless_refused(&runbook.refusal).map(|()| runbook)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::draft::{finish_script, validate_script};
+use super::draft::{ScriptCheck, finish_script};
 use super::{Assistant, Consultation, or_empty, prose, reason_in, unless_refused};
 use crate::error::Result;
 use crate::model::{Model, Prompt, clip};
@@ -43,7 +43,8 @@ impl Repairer for Assistant {
     async fn propose(&self, failure: &Failure, front: &dyn Front) -> Result<Repair> {
         let consultation = Consultation::begin(&self.settings, &self.masker, &failure.target, front).await?;
         let prompt = consultation.repair_prompt(failure).await?;
-        let fix = consultation.answer("Repairing", prompt, Fix::validate).await?;
+        let check = ScriptCheck::default();
+        let fix = consultation.answer("Repairing", prompt, |fix: &Fix| fix.validate(&check)).await?;
         unless_refused(&fix.refusal)?;
         let diagnosis = clip(&prose::one_line(&fix.diagnosis), MAX_DIAGNOSIS_BYTES);
         Ok(Repair { script: finish_script(&fix.script), diagnosis })
@@ -101,8 +102,8 @@ impl Consultation<'_> {
 }
 
 impl Fix {
-    fn validate(&self) -> Result<(), String> {
-        if reason_in(&self.refusal).is_some() { Ok(()) } else { validate_script(&self.script) }
+    fn validate(&self, check: &ScriptCheck) -> Result<(), String> {
+        if reason_in(&self.refusal).is_some() { Ok(()) } else { check.validate(&self.script) }
     }
 }
 
