@@ -72,7 +72,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 
     let script = format!("{}\n", suggestion.command);
     let interpreter = (args.shell != "bash").then(|| shell_quote(&args.shell).into_owned());
-    let proposal = Proposal { script: script.clone(), interpreter: interpreter.clone(), ..Proposal::default() };
+    let proposal =
+        Proposal { script: script.clone(), interpreter: interpreter.clone(), ..Proposal::default() };
     let audited = proposal.audit(&policy, &mut Context::default());
     if args.verbose {
         describe(&assistant, &audited, &folder, &args.shell)?;
@@ -106,7 +107,10 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 
 impl Args {
     fn overrides(&self) -> Overrides {
-        let own = flags::given([("STEP_TIMEOUT", self.timeout.clone()), ("MAX_RISK", flags::name_of(self.max_risk))]);
+        let own = flags::given([
+            ("STEP_TIMEOUT", self.timeout.clone()),
+            ("MAX_RISK", flags::name_of(self.max_risk)),
+        ]);
         [own, self.model.overrides(), self.target.overrides(), self.policy.overrides()].concat()
     }
 

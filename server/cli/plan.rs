@@ -68,7 +68,13 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 pub fn assistant(settings: Settings, folder: &Path, front: SharedFront) -> Result<Assistant> {
     Prompts::load(&settings)?;
     let target = Target::choose(&settings, &FrontMatter::default(), folder)?;
-    Ok(Assistant { settings: Arc::new(settings), target, masker: Masker::default(), knowledge: Mode::Off, front })
+    Ok(Assistant {
+        settings: Arc::new(settings),
+        target,
+        masker: Masker::default(),
+        knowledge: Mode::Off,
+        front,
+    })
 }
 
 /// Control characters from a model are spelt out for a terminal, and left as they are for a file or a pipe.
@@ -109,10 +115,14 @@ async fn goal(text: &str, assistant: &Assistant) -> Result<Goal> {
     }
     let path = Path::new(text);
     let is_document = |extension: &std::ffi::OsStr| {
-        ["md", "markdown", "mdx", "txt", "rst", "html"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        ["md", "markdown", "mdx", "txt", "rst", "html"]
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
     };
     // A mistyped file name must not be planned as a task.
-    if path.is_file() || (one_word && text.is_ascii() && (text.contains('/') || path.extension().is_some_and(is_document))) {
+    if path.is_file()
+        || (one_word && text.is_ascii() && (text.contains('/') || path.extension().is_some_and(is_document)))
+    {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         return Ok(Goal::File { text: input::read_guide(path)?.text, path: absolute });
     }
@@ -127,7 +137,10 @@ fn warn_of_risks(markdown: &str, policy: Policy) {
     let audit = Auditor::new(Arc::new(policy)).audit(&document);
     for (step, audit) in document.steps.iter().zip(&audit.steps) {
         for finding in audit.findings.iter().filter(|finding| finding.risk >= Risk::High) {
-            output::warning(&format!("Step {} is {} ({}): {}", step.number, finding.risk, finding.rule, finding.message));
+            output::warning(&format!(
+                "Step {} is {} ({}): {}",
+                step.number, finding.risk, finding.rule, finding.message
+            ));
         }
     }
 }

@@ -44,7 +44,11 @@ struct Saving {
 /// Where the run's text is kept now.
 enum Home {
     File(PathBuf, Decoded),
-    Cache { cache: PlanCache, key: String, markdown: String },
+    Cache {
+        cache: PlanCache,
+        key: String,
+        markdown: String,
+    },
     /// A web page, or a file or plan that is gone.
     Nowhere,
 }
@@ -74,7 +78,8 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
         return Ok(0);
     }
     if has_destination && assistant.front.attended() && !saving.yes && !saving.dry_run {
-        let Some(accepted) = cancellable(async { Ok(assistant.review(original, refined).await) }).await? else {
+        let Some(accepted) = cancellable(async { Ok(assistant.review(original, refined).await) }).await?
+        else {
             output::note("Nothing was saved.");
             return Ok(0);
         };
@@ -99,7 +104,9 @@ fn unsaved(dry_run: bool, has_destination: bool) -> Result<u8> {
         return Err(Error::bad_input("Nothing was saved: that needs a terminal to ask in, or --yes."));
     }
     if !dry_run {
-        output::note("This run has no file or cached plan to replace. Add --output FILE to save the runbook.");
+        output::note(
+            "This run has no file or cached plan to replace. Add --output FILE to save the runbook.",
+        );
     }
     Ok(0)
 }
@@ -109,7 +116,11 @@ impl Home {
         if let Some(key) = run.subject.cache_key.clone() {
             let cache = PlanCache::open(&assistant.settings).await?;
             let plan = cache.get(&key).await?;
-            return Ok(plan.map_or(Self::Nowhere, |plan| Self::Cache { cache, key, markdown: plan.markdown }));
+            return Ok(plan.map_or(Self::Nowhere, |plan| Self::Cache {
+                cache,
+                key,
+                markdown: plan.markdown,
+            }));
         }
         match run.subject.file.clone().filter(|path| path.is_file()) {
             Some(path) => input::read_guide(&path).map(|decoded| Self::File(path, decoded)),

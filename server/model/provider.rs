@@ -68,7 +68,11 @@ impl Endpoint {
             base: provider.checked_base(given.base_url.unwrap_or(&defaults.base_url))?,
             model: set(&settings.llm_model).or(given.model).unwrap_or(&defaults.model).to_owned(),
             embedding_model: embedding_model.or(defaults.embedding_model),
-            context_tokens: if ollama { OLLAMA_CONTEXT_TOKENS } else { HOSTED_CONTEXT_TOKENS },
+            context_tokens: if ollama {
+                settings.ollama_context_length.unwrap_or(OLLAMA_CONTEXT_TOKENS)
+            } else {
+                HOSTED_CONTEXT_TOKENS
+            },
             retries: settings.openai_max_retries.filter(|_| openai).unwrap_or(DEFAULT_RETRIES),
             timeout: openai_timeout.or(settings.llm_request_timeout).filter(|limit| !limit.is_zero()),
         })

@@ -46,7 +46,8 @@ impl Assistant {
         let consultation = self.consult().await?;
         let system = consultation.instructions("ask.md", &[("shell", shell)]);
         let room = consultation.room_beside(&[&system, request])?;
-        let user = format!("{}Request: {request}", consultation.knowledge(request, self.knowledge, room).await);
+        let user =
+            format!("{}Request: {request}", consultation.knowledge(request, self.knowledge, room).await);
         let prompt = Prompt { system, user, temperature: None };
         let reply = consultation.answer("Finding a command", prompt, Command::validate).await?;
         unless_refused(&reply.refusal)?;
@@ -77,7 +78,9 @@ impl Command {
         let problem = match self.command.trim() {
             _ if reason_in(&self.refusal).is_some() => return Ok(()),
             "" => "it has neither a command nor a refusal",
-            _ if self.command.contains(['\n', '\r']) => "the command holds a newline, and must be a single line",
+            _ if self.command.contains(['\n', '\r']) => {
+                "the command holds a newline, and must be a single line"
+            }
             command if command.contains('\0') => "the command holds a NUL character",
             command if command.len() > MAX_COMMAND_BYTES => "the command is too long for one line",
             _ => return Ok(()),

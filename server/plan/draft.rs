@@ -59,7 +59,8 @@ impl Runbook {
     /// The title and the numbered steps.
     pub fn to_markdown(&self, fallback_title: &str) -> String {
         let title = or_else(&self.title, fallback_title, MAX_TITLE_BYTES);
-        let steps = self.steps.iter().zip(1..).map(|(step, number)| step.to_markdown(&format!("## {number}.")));
+        let steps =
+            self.steps.iter().zip(1..).map(|(step, number)| step.to_markdown(&format!("## {number}.")));
         format!("# {title}\n\n{}", steps.collect::<Vec<_>>().join("\n"))
     }
 

@@ -98,7 +98,11 @@ impl<'a> Consultation<'a> {
     }
 
     fn way_to_more_room(&self) -> &'static str {
-        if self.model.provider() == "ollama" { ", or raise OLLAMA_CONTEXT_LENGTH for Ollama and mdstep" } else { "" }
+        if self.model.provider() == "ollama" {
+            ", or raise OLLAMA_CONTEXT_LENGTH for Ollama and mdstep"
+        } else {
+            ""
+        }
     }
 
     /// The one way to the model, so that everything is masked and shows progress.
@@ -120,13 +124,17 @@ impl<'a> Consultation<'a> {
 
 /// The reason in a reply's `refusal`, unless it only spells out that there is none.
 fn reason_in(refusal: &Option<String>) -> Option<&str> {
-    let is_none = |reason: &str| ["", "null", "none", "no", "n/a"].iter().any(|w| reason.eq_ignore_ascii_case(w));
+    let is_none =
+        |reason: &str| ["", "null", "none", "no", "n/a"].iter().any(|w| reason.eq_ignore_ascii_case(w));
     refusal.as_deref().map(str::trim).filter(|reason| !is_none(reason))
 }
 
 fn unless_refused(refusal: &Option<String>) -> Result<()> {
     reason_in(refusal).map_or(Ok(()), |reason| {
-        Err(Error::bad_input(format!("The model refused: {}", clip(&prose::one_line(reason), MAX_REFUSAL_BYTES))))
+        Err(Error::bad_input(format!(
+            "The model refused: {}",
+            clip(&prose::one_line(reason), MAX_REFUSAL_BYTES)
+        )))
     })
 }
 

@@ -24,9 +24,10 @@ impl Assistant {
                 let source = prose::escape(&name);
                 (name, (consultation.plan_document(text).await?, vec![source]))
             }
-            Goal::Url { url, text } => {
-                ("Runbook".to_owned(), (consultation.plan_document(text).await?, Vec::from_iter(citation(url))))
-            }
+            Goal::Url { url, text } => (
+                "Runbook".to_owned(),
+                (consultation.plan_document(text).await?, Vec::from_iter(citation(url))),
+            ),
         };
         let sources = self.masker.mask(&list(SOURCES_HEADING, &sources));
         Ok(runbook.to_markdown(&self.masker.mask(&title)) + &sources)

@@ -37,7 +37,10 @@ impl Assistant {
         successes.retain(|success| success.step.is_some() || !must_stay);
         if successes.is_empty() {
             let advice = "Run it again, or name another from `mdstep logs list`.";
-            return Err(Error::bad_input(format!("No step of run {} passed, so there is nothing to refine. {advice}", run.id)));
+            return Err(Error::bad_input(format!(
+                "No step of run {} passed, so there is nothing to refine. {advice}",
+                run.id
+            )));
         }
         let task = run.subject.task.as_deref().or(document.title.as_deref()).unwrap_or("Runbook");
         let runbook = self.draft_from(run, task, &successes, must_stay).await?;
@@ -65,7 +68,13 @@ impl Assistant {
         }
     }
 
-    async fn draft_from(&self, run: &LoggedRun, task: &str, successes: &[Success<'_>], exact: bool) -> Result<Runbook> {
+    async fn draft_from(
+        &self,
+        run: &LoggedRun,
+        task: &str,
+        successes: &[Success<'_>],
+        exact: bool,
+    ) -> Result<Runbook> {
         let consultation = self.consult().await?;
         let values = [("user_task", task), ("execution_history", &history(run, successes))];
         let system = consultation.instructions("distill.md", &values);
@@ -79,7 +88,8 @@ impl Assistant {
             }
             _ => runbook.validate(&check),
         };
-        let runbook = consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
+        let runbook =
+            consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
         unless_refused(&runbook.refusal).map(|()| runbook)
     }
 
@@ -87,14 +97,17 @@ impl Assistant {
     fn with_secrets_of(&self, original: &str, refined: &str) -> String {
         self.masker.add_assignments(original);
         let secret_lines = original.lines().map(str::trim).filter(|line| self.masker.holds_secret(line));
-        let unmasked: HashMap<String, &str> = secret_lines.map(|line| (self.masker.mask(line), line)).collect();
+        let unmasked: HashMap<String, &str> =
+            secret_lines.map(|line| (self.masker.mask(line), line)).collect();
         let restore = |line: &str| match unmasked.get(line.trim()) {
             Some(secret_line) => line.replacen(line.trim(), secret_line, 1),
             None => line.to_owned(),
         };
         let restored: String = refined.split_inclusive('\n').map(restore).collect();
         if restored.matches(MASK).count() > original.matches(MASK).count() {
-            self.front.warn(&format!("The refined runbook has {MASK} where a secret was masked. Put a variable there."));
+            self.front.warn(&format!(
+                "The refined runbook has {MASK} where a secret was masked. Put a variable there."
+            ));
         }
         restored
     }
@@ -147,7 +160,9 @@ fn history(run: &LoggedRun, successes: &[Success<'_>]) -> String {
 
 fn is_placed(step: &Step) -> bool {
     let attributes = &step.attributes;
-    [&attributes.cwd, &attributes.interpreter, &attributes.ssh, &step.host].iter().any(|place| place.is_some())
+    [&attributes.cwd, &attributes.interpreter, &attributes.ssh, &step.host]
+        .iter()
+        .any(|place| place.is_some())
         || attributes.background
 }
 
@@ -155,7 +170,11 @@ fn replacements(document: &Document, successes: &[Success<'_>], runbook: &Runboo
     let replace = |(success, drafted): (&Success<'_>, &super::draft::Step)| {
         let step = success.step?;
         // The model writes bash.
-        let script = if step.attributes.interpreter.is_some() { success.script().to_owned() } else { drafted.script() };
+        let script = if step.attributes.interpreter.is_some() {
+            success.script().to_owned()
+        } else {
+            drafted.script()
+        };
         (script != step.script).then(|| document.replace_script(step, &script))
     };
     successes.iter().zip(&runbook.steps).filter_map(replace).collect()
@@ -168,7 +187,8 @@ fn rewritten(original: &str, markdown: &str) -> String {
         let length = plain.strip_prefix(rule)?.find(&format!("\n{rule}"))?;
         Some(format!("{}\n", &plain[..length + 2 * rule.len() + 1]))
     });
-    let is_a_list = |section: &&str| section.lines().skip(2).all(|line| line.is_empty() || line.starts_with("- "));
+    let is_a_list =
+        |section: &&str| section.lines().skip(2).all(|line| line.is_empty() || line.starts_with("- "));
     let sources = plain.rfind(&format!("\n{SOURCES_HEADING}\n")).map(|at| &plain[at..]).filter(is_a_list);
     let text = format!("{}{markdown}{}", front_matter.unwrap_or_default(), sources.unwrap_or_default());
     if plain.len() < original.len() { text.replace('\n', "\r\n") } else { text }

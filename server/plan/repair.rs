@@ -61,7 +61,7 @@ impl Consultation<'_> {
         let output = self.masker.mask(&failure.output);
         let status = failure.status.map_or("no known status".to_owned(), |status| format!("status {status}"));
         let request = format!(
-            "The step \"{}\":\n{}failed with {status} and this output:\n{}{}Write the corrected script.",
+            "The step \"{}\":\n{}failed with {status} and this output:\n{}{}Correct the step.",
             prose::one_line(&failure.name),
             fenced("bash", &failure.script),
             fenced("", &ends_of(&output, MAX_LINE_BYTES.min(share / OUTPUT_LINES))),

@@ -30,7 +30,8 @@ impl Consultation<'_> {
         };
         let limit = self.settings.max_searches_per_command;
         if earlier_searches >= limit {
-            return self.without_search(earlier_searches == limit, &format!("MAX_SEARCHES_PER_COMMAND is {limit}"));
+            return self
+                .without_search(earlier_searches == limit, &format!("MAX_SEARCHES_PER_COMMAND is {limit}"));
         }
         let query = self.masker.mask(&format!("{query} {}", self.system.family));
         match self.front.working("Searching the web", tavily.search(&query)).await {
@@ -71,10 +72,14 @@ impl Findings {
     fn of(hits: &[Hit], room: usize) -> Self {
         let hits = &hits[..hits.len().min(room / MIN_EXCERPT_BYTES)];
         let share = (room / hits.len().max(1)).min(MAX_EXCERPT_BYTES);
-        let excerpt = |hit: &Hit| reference(&clip(&format!("{}\n{}\n{}", hit.title, hit.url, hit.excerpt), share));
+        let excerpt =
+            |hit: &Hit| reference(&clip(&format!("{}\n{}\n{}", hit.title, hit.url, hit.excerpt), share));
         Self {
             text: hits.iter().map(excerpt).collect(),
-            sources: hits.iter().map(|hit| prose::link(&clip(&hit.title, MIN_EXCERPT_BYTES), &hit.url)).collect(),
+            sources: hits
+                .iter()
+                .map(|hit| prose::link(&clip(&hit.title, MIN_EXCERPT_BYTES), &hit.url))
+                .collect(),
         }
     }
 }

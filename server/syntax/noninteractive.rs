@@ -43,7 +43,13 @@ const TOOLS: &[Tool] = &[
         valued: "-c -x --exclude --enablerepo --disablerepo --repo --releasever --installroot --setopt",
         ..YES
     },
-    Tool { programs: "zypper", flag: "--non-interactive", settled_by: "-n -y --no-confirm", global: true, ..YES },
+    Tool {
+        programs: "zypper",
+        flag: "--non-interactive",
+        settled_by: "-n -y --no-confirm",
+        global: true,
+        ..YES
+    },
     Tool { programs: "pacman yay paru", flag: "--noconfirm", settled_by: "--confirm", ..YES },
     Tool { programs: "pkg", subcommands: "install delete remove upgrade autoremove", ..YES },
     Tool { programs: "port", subcommands: "install uninstall upgrade", flag: "-N", global: true, ..YES },
@@ -68,7 +74,13 @@ const TOOLS: &[Tool] = &[
         settled_by: "-n",
         ..YES
     },
-    Tool { programs: "systemctl journalctl loginctl", flag: "--no-pager", settled_by: "", global: true, ..YES },
+    Tool {
+        programs: "systemctl journalctl loginctl",
+        flag: "--no-pager",
+        settled_by: "",
+        global: true,
+        ..YES
+    },
 ];
 
 /// Programs that run the rest of their line, with their options that take a value.
@@ -156,7 +168,8 @@ impl<'a> Line<'a> {
         }
         let mut edits = Vec::new();
         if tool.programs == APT.programs {
-            if !self.arguments().iter().any(|word| word.to_lowercase().contains(&LOCK_TIMEOUT.to_lowercase())) {
+            if !self.arguments().iter().any(|word| word.to_lowercase().contains(&LOCK_TIMEOUT.to_lowercase()))
+            {
                 flags += &format!(" -o {LOCK_TIMEOUT}=60");
             }
             edits.extend(self.frontend(frontend_is_set));
@@ -178,15 +191,18 @@ impl<'a> Line<'a> {
         if tool.subcommands.is_empty() {
             return Some(self.program);
         }
-        self.operand_after(self.program, tool.valued).filter(|&index| has(tool.subcommands, &self.texts[index]))
+        self.operand_after(self.program, tool.valued)
+            .filter(|&index| has(tool.subcommands, &self.texts[index]))
     }
 
     fn frontend(&self, set_in_the_shell: bool) -> Option<Edit> {
         let before = &self.texts[..self.program];
         // sudo and doas clear the environment, so only what follows them counts.
-        let cleared = before.iter().rposition(|word| has("sudo doas", word.rsplit('/').next().unwrap_or_default()));
+        let cleared =
+            before.iter().rposition(|word| has("sudo doas", word.rsplit('/').next().unwrap_or_default()));
         let on_the_line = before[cleared.unwrap_or(0)..].iter().any(|word| word.starts_with(FRONTEND));
-        let survives = cleared.is_none_or(|at| before[at..].iter().any(|word| has("-E --preserve-env", word)));
+        let survives =
+            cleared.is_none_or(|at| before[at..].iter().any(|word| has("-E --preserve-env", word)));
         let takes_assignments = self.wrapper.is_none_or(|wrapper| has("sudo env", wrapper))
             && before.last().is_none_or(|word| word != "--");
         let env = if takes_assignments { "" } else { "env " };
@@ -198,10 +214,14 @@ impl<'a> Line<'a> {
     /// The edits within `sh -c '…'`, where the quotes hold the script as it is.
     fn inner_script(&self, source: &str) -> Vec<Edit> {
         let is_c = |word: &String| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
-        let flag = self.arguments().iter().position(is_c).filter(|_| has("sh bash dash zsh ksh su", self.name()));
-        let Some(word) = flag.and_then(|offset| self.words.get(self.program + offset + 2)) else { return Vec::new() };
+        let flag =
+            self.arguments().iter().position(is_c).filter(|_| has("sh bash dash zsh ksh su", self.name()));
+        let Some(word) = flag.and_then(|offset| self.words.get(self.program + offset + 2)) else {
+            return Vec::new();
+        };
         let quoted = source.get(word.span.clone()).unwrap_or_default();
-        let inside = ['\'', '"'].into_iter().find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote));
+        let inside =
+            ['\'', '"'].into_iter().find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote));
         let script = inside.filter(|inside| word.literal().as_deref() == Some(*inside)).unwrap_or_default();
         let offset = word.span.start + 1;
         let moved = |edit: Edit| Edit { span: edit.span.start + offset..edit.span.end + offset, ..edit };
@@ -221,7 +241,9 @@ impl Tool {
 fn pacman_changes_packages(option: &str) -> bool {
     match option.strip_prefix("-S") {
         Some(modifiers) => !modifiers.contains(['s', 'i', 'l', 'g', 'p']),
-        None => option.starts_with("-R") || option.starts_with("-U") || has("--sync --remove --upgrade", option),
+        None => {
+            option.starts_with("-R") || option.starts_with("-U") || has("--sync --remove --upgrade", option)
+        }
     }
 }
 

@@ -1,1 +1,7 @@
-//! The evaluation suite.
+//! Measures how often the configured model gets real work right. Opt-in: see docs/models.md.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod plan;

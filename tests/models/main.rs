@@ -1,1 +1,7 @@
-//! The models suite.
+//! Real models. `.ci/suites/models` sets them up.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod ollama;

@@ -21,7 +21,12 @@ fn a_dry_run_prints_only_the_command() {
     let workspace = provider.workspace();
     let output = workspace.mdstep(&["ask", "make it", "--dry-run", "--verbose", "--shell", "sh"]);
     let output = output.exits(0).prints("touch marker\n").says("It does what was asked.");
-    output.says("Provider: openai").says("Model: gpt").says("Risk: medium").says("Folder: /").says("Shell: sh");
+    output
+        .says("Provider: openai")
+        .says("Model: gpt")
+        .says("Risk: medium")
+        .says("Folder: /")
+        .says("Shell: sh");
     assert!(!workspace.has("marker"));
 }
 
@@ -61,7 +66,8 @@ fn a_newline_a_nul_or_nothing_is_rejected() {
 #[test]
 fn a_refusal_gives_its_reason_and_beats_a_command() {
     for text in [json!(null), json!("touch marker")] {
-        let provider = Provider::replying([json!({ "command": text, "explanation": "", "refusal": "Too vague." })]);
+        let provider =
+            Provider::replying([json!({ "command": text, "explanation": "", "refusal": "Too vague." })]);
         let workspace = provider.workspace();
         workspace.mdstep(&["ask", "do it", "--yes"]).exits(2).says("Too vague.");
         assert!(!workspace.has("marker"));

@@ -8,9 +8,37 @@ use serde_json::json;
 use crate::support::provider::Provider;
 
 const PIECES: &[&str] = &[
-    "```", "```bash", "~~~sh", "`", "\n", "\r", "\n\n", "    ", " ", "touch marker", "$ ", "\\", "# ", "> ", "- ",
-    "1. ", "---", "<!--", "-->", "<pre>", "<script>", "{ interpreter=python3 }", "{#id}", "===", "![a](http://a)",
-    "<!-- expected_similarity=1 -->", "<!-- mdstep-ignore -->", "=== \"Tab\"", ":::", "\u{202e}", "é",
+    "```",
+    "```bash",
+    "~~~sh",
+    "`",
+    "\n",
+    "\r",
+    "\n\n",
+    "    ",
+    " ",
+    "touch marker",
+    "$ ",
+    "\\",
+    "# ",
+    "> ",
+    "- ",
+    "1. ",
+    "---",
+    "<!--",
+    "-->",
+    "<pre>",
+    "<script>",
+    "{ interpreter=python3 }",
+    "{#id}",
+    "===",
+    "![a](http://a)",
+    "<!-- expected_similarity=1 -->",
+    "<!-- mdstep-ignore -->",
+    "=== \"Tab\"",
+    ":::",
+    "\u{202e}",
+    "é",
 ];
 
 fn text() -> impl Strategy<Value = String> {
@@ -19,10 +47,9 @@ fn text() -> impl Strategy<Value = String> {
 
 #[track_caller]
 fn check(title: &str, steps: &[(String, String, String)]) {
-    let step = |(title, explanation, script): &(String, String, String)| {
-        json!({ "title": title, "explanation": explanation, "script": script })
-    };
-    let reply = json!({ "title": title, "steps": steps.iter().map(step).collect::<Vec<_>>(), "refusal": null });
+    let step = |(title, explanation, script): &(String, String, String)| json!({ "title": title, "explanation": explanation, "script": script });
+    let reply =
+        json!({ "title": title, "steps": steps.iter().map(step).collect::<Vec<_>>(), "refusal": null });
     let markdown = Provider::replying([reply]).workspace().mdstep(&["plan", "do it"]).exits(0).stdout;
     let document = Document::parse(&markdown);
     assert_eq!((document.blocks.len(), document.steps.len()), (steps.len(), steps.len()), "{markdown}");
@@ -30,7 +57,8 @@ fn check(title: &str, steps: &[(String, String, String)]) {
     assert!(document.choices.is_empty(), "{markdown}");
     for (step, (_, _, script)) in document.steps.iter().zip(steps) {
         assert_eq!(step.script, format!("{script}\n"), "{markdown}");
-        let extras = (&step.attributes.interpreter, &step.skip_reason, &step.host, step.expectation.is_some());
+        let extras =
+            (&step.attributes.interpreter, &step.skip_reason, &step.host, step.expectation.is_some());
         assert_eq!(extras, (&None, &None, &None, false), "{markdown}");
     }
 }
@@ -53,9 +81,20 @@ fn a_script_may_hold_fences() {
 
 #[test]
 fn wording_leaves_no_step_out() {
-    let titles = ["Option A: apt", "Option B: dnf", "On macOS", "On Windows", "Uninstall", "Troubleshooting", "Example"];
-    let explanations = ["Do not run this twice:", "Output:", "You should see:", "Add this to ~/.bashrc:", "Or:"];
+    let titles = [
+        "Option A: apt",
+        "Option B: dnf",
+        "On macOS",
+        "On Windows",
+        "Uninstall",
+        "Troubleshooting",
+        "Example",
+    ];
+    let explanations =
+        ["Do not run this twice:", "Output:", "You should see:", "Add this to ~/.bashrc:", "Or:"];
     let steps = titles.iter().zip(explanations.iter().cycle());
-    let step = |(title, explanation): (&&str, &&str)| ((*title).to_owned(), (*explanation).to_owned(), "true".to_owned());
+    let step = |(title, explanation): (&&str, &&str)| {
+        ((*title).to_owned(), (*explanation).to_owned(), "true".to_owned())
+    };
     check("Uninstall", &steps.map(step).collect::<Vec<_>>());
 }

@@ -7,11 +7,17 @@ use mdstep::text::apply;
 const REWRITES: &[(&str, &str)] = &[
     ("apt install jq", "ENV apt install -y LOCK jq"),
     ("sudo -u root apt-get -t stable upgrade", "sudo -u root ENV apt-get -t stable upgrade -y LOCK"),
-    ("apt-get update && apt-get -qy install jq", "ENV apt-get update -y LOCK && ENV apt-get -qy install LOCK jq"),
+    (
+        "apt-get update && apt-get -qy install jq",
+        "ENV apt-get update -y LOCK && ENV apt-get -qy install LOCK jq",
+    ),
     ("/usr/bin/apt remove --assume-no jq # 日本", "ENV /usr/bin/apt remove LOCK --assume-no jq # 日本"),
     ("timeout 60 apt install \\\n  jq", "timeout 60 env ENV apt install -y LOCK \\\n  jq"),
     ("xargs -n 1 sudo apt install <list", "xargs -n 1 sudo ENV apt install -y LOCK <list"),
-    ("export ENV\napt install -y a\nsudo apt install -y b", "export ENV\napt install LOCK -y a\nsudo ENV apt install LOCK -y b"),
+    (
+        "export ENV\napt install -y a\nsudo apt install -y b",
+        "export ENV\napt install LOCK -y a\nsudo ENV apt install LOCK -y b",
+    ),
     ("ENV sudo apt install -y a", "ENV sudo ENV apt install LOCK -y a"),
     ("sudo sh -c 'apt install jq'", "sudo sh -c 'ENV apt install -y LOCK jq'"),
     ("if ! command -v jq; then dnf install jq; fi", "if ! command -v jq; then dnf install -y jq; fi"),
@@ -71,7 +77,8 @@ fn a_half_typed_script_only_ever_gains_text() {
     for (script, _) in REWRITES {
         for (end, _) in script.char_indices() {
             let typed = &script[..end];
-            let is_insertion = |edit: &mdstep::text::Edit| edit.span.is_empty() && typed.is_char_boundary(edit.span.end);
+            let is_insertion =
+                |edit: &mdstep::text::Edit| edit.span.is_empty() && typed.is_char_boundary(edit.span.end);
             assert!(edits(typed).iter().all(is_insertion), "{typed}");
         }
     }

@@ -21,7 +21,11 @@ pub fn one_hit(content: &str) -> Reply {
 fn a_plan_is_a_titled_runbook_that_runs_as_it_reads() {
     let provider = Provider::replying([plan(&["WORD=made", "echo $WORD | tee out"])]);
     let workspace = provider.workspace();
-    workspace.mdstep(&["plan", "make a file", "--output", "plan.md"]).exits(0).prints("").says("TAVILY_API_KEY");
+    workspace
+        .mdstep(&["plan", "make a file", "--output", "plan.md"])
+        .exits(0)
+        .prints("")
+        .says("TAVILY_API_KEY");
     let first_step = "# A plan\n\n## 1. Do the work\n\nIt does the work.\n\n```bash\nWORD=made\n```\n\n## 2.";
     assert!(workspace.read("plan.md").starts_with(first_step) && !workspace.has("out"));
     workspace.mdstep(&["run", "plan.md", "--yes"]).exits(0).prints("made\n");
@@ -41,7 +45,8 @@ fn the_request_has_the_date_and_system_but_no_path_environment_or_key() {
 
 #[test]
 fn generated_steps_do_not_wait_for_a_person() {
-    let provider = Provider::replying([plan(&["$ sudo apt install jq", "```bash\nsystemctl status ssh\n```"])]);
+    let provider =
+        Provider::replying([plan(&["$ sudo apt install jq", "```bash\nsystemctl status ssh\n```"])]);
     let output = provider.workspace().mdstep(&["plan", "install jq"]).exits(0);
     let apt = "sudo DEBIAN_FRONTEND=noninteractive apt install -y -o DPkg::Lock::Timeout=60 jq\n";
     assert_eq!(scripts_in(&output.stdout), [apt, "systemctl --no-pager status ssh\n"]);
@@ -50,7 +55,10 @@ fn generated_steps_do_not_wait_for_a_person() {
 #[test]
 fn a_syntax_error_is_sent_back_once() {
     let provider = Provider::replying([plan(&["echo 'open"]), plan(&["echo closed"])]);
-    assert_eq!(scripts_in(&provider.workspace().mdstep(&["plan", "say it"]).exits(0).stdout), ["echo closed\n"]);
+    assert_eq!(
+        scripts_in(&provider.workspace().mdstep(&["plan", "say it"]).exits(0).stdout),
+        ["echo closed\n"]
+    );
     assert!(provider.chats()[1].prompt().contains("in step 1, the script has a bash syntax error"));
 }
 
@@ -70,14 +78,18 @@ fn search_results_are_data_and_become_the_sources() {
 
 #[test]
 fn planning_goes_on_when_search_fails_or_is_off() {
-    for (status, reason) in [(401, "TAVILY_API_KEY"), (429, "rate limit"), (432, "usage limit"), (500, "500")] {
+    for (status, reason) in [(401, "TAVILY_API_KEY"), (429, "rate limit"), (432, "usage limit"), (500, "500")]
+    {
         let provider = Provider::replying([plan(&["true"])]);
         let workspace = with_search(&provider, Reply::json(status, &json!({ "detail": { "error": "no" } })));
         workspace.mdstep(&["plan", "do it"]).exits(0).says("without a web search").says(reason);
         assert_eq!(provider.requests("/search").len(), 1);
     }
     let provider = Provider::replying([plan(&["true"])]);
-    with_search(&provider, one_hit("")).env("MAX_SEARCHES_PER_COMMAND", "0").mdstep(&["plan", "do it"]).exits(0);
+    with_search(&provider, one_hit(""))
+        .env("MAX_SEARCHES_PER_COMMAND", "0")
+        .mdstep(&["plan", "do it"])
+        .exits(0);
     assert!(provider.requests("/search").is_empty());
 }
 
@@ -90,7 +102,9 @@ fn a_file_or_a_page_is_the_only_source() {
     assert!(workspace.mdstep(&["plan", file.to_str().unwrap()]).exits(0).stdout.ends_with("- notes.md\n"));
     assert!(workspace.mdstep(&["plan", &url]).exits(0).stdout.ends_with(&format!("- <{url}>\n")));
     let prompts: Vec<String> = provider.chats().iter().map(|chat| chat.prompt()).collect();
-    assert!(prompts[0].contains("widget") && !prompts[0].contains("hunter2") && !prompts[0].contains("project/"));
+    assert!(
+        prompts[0].contains("widget") && !prompts[0].contains("hunter2") && !prompts[0].contains("project/")
+    );
     assert!(prompts[1].contains("gadget") && provider.requests("/search").is_empty());
     workspace.mdstep(&["plan", "note.md"]).exits(2).says("Did you mean notes.md?");
 }

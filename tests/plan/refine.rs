@@ -42,7 +42,9 @@ fn a_repaired_plan_is_refined_from_its_successes_and_saved_over_the_cached_one()
 
 #[test]
 fn a_file_keeps_its_prose_line_ends_and_secrets() {
-    let text = |script| format!("\u{feff}My words.\n\n{}", guide(&["API_TOKEN=hunter2hunter2", script])).replace('\n', "\r\n");
+    let text = |script| {
+        format!("\u{feff}My words.\n\n{}", guide(&["API_TOKEN=hunter2hunter2", script])).replace('\n', "\r\n")
+    };
     let (provider, workspace) = after_running(&text("mkdir out"), 0, &["API_TOKEN=***", "mkdir -p out"]);
     let output = workspace.mdstep(&["refine", "--yes"]).exits(0);
     assert_eq!(workspace.read("setup.md"), text("mkdir -p out"));

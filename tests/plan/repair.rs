@@ -29,10 +29,13 @@ fn a_users_guide_is_repaired_only_on_request_and_is_not_changed() {
 fn the_model_sees_the_ends_of_the_output_and_no_secret() {
     let failing = "printf '%05000d\\n' 7; seq -f 'line-%g.' 2 99; echo \"$API_TOKEN\"; (exit 42)";
     let provider = Provider::replying([repair("true")]);
-    let workspace = Workspace::with_guide(&guide(&["export API_TOKEN=hunter2hunter2", failing, "echo later"]));
+    let workspace =
+        Workspace::with_guide(&guide(&["export API_TOKEN=hunter2hunter2", failing, "echo later"]));
     provider.connect(workspace).mdstep(&REPAIR).exits(0);
     let prompt = provider.chats()[0].prompt();
-    for sent in [failing, "status 42", "line-10.", "80 lines left out", "line-91.", "API_TOKEN=***", "echo later"] {
+    for sent in
+        [failing, "status 42", "line-10.", "80 lines left out", "line-91.", "API_TOKEN=***", "echo later"]
+    {
         assert!(prompt.contains(sent), "no {sent} in {prompt}");
     }
     for withheld in ["line-11.", "line-90.", "hunter2", &"0".repeat(400)] {
