@@ -28,11 +28,12 @@ pub struct Runbook {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Step {
-    #[serde(default, deserialize_with = "or_empty")]
-    title: String,
+    // First, because a small model that starts with a title describes a preparation and never gets to the work.
     /// Bash commands, without a Markdown fence or a prompt sign.
     #[serde(alias = "command", deserialize_with = "or_empty")]
     script: String,
+    #[serde(default, deserialize_with = "or_empty")]
+    title: String,
     #[serde(default, deserialize_with = "or_empty")]
     explanation: String,
 }
