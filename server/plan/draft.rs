@@ -11,6 +11,7 @@ use crate::model::clip;
 use crate::syntax::{self, GapKind, noninteractive};
 use crate::text::{self, fenced};
 
+const VERBATIM: &str = "bash { verbatim=true }";
 const MAX_STEPS: usize = 200;
 const MAX_SCRIPT_BYTES: usize = 64 << 10;
 const MAX_TITLE_BYTES: usize = 200;
@@ -81,7 +82,14 @@ impl Step {
         let title = or_else(&self.title, "Step", MAX_TITLE_BYTES);
         let explanation = or_else(&self.explanation, "", MAX_EXPLANATION_BYTES);
         let paragraph = if explanation.is_empty() { explanation } else { explanation + "\n\n" };
-        format!("{marker} {title}\n\n{paragraph}{}", fenced("bash", &self.script()))
+        let script = self.script();
+        let with_fence = |info| format!("{marker} {title}\n\n{paragraph}{}", fenced(info, &script));
+        // The reader of guides takes hints from prose, such as "Output:", which must not leave out a planned step.
+        let plain = with_fence("bash");
+        match Document::parse(&plain).steps.as_slice() {
+            [step] if step.script == script && step.skip_reason.is_none() => plain,
+            _ => with_fence(VERBATIM),
+        }
     }
 }
 
@@ -110,11 +118,15 @@ pub fn finish_script(script: &str) -> String {
     text::apply(&script, &noninteractive::edits(&script))
 }
 
-/// What would run if this were saved in a fence, which drops prompt signs.
+/// The commands, without prompt signs and with a final newline; `None` if there are none.
 fn as_a_step(script: &str) -> Option<String> {
     let script = script.replace("\r\n", "\n").replace('\r', "\n");
-    let document = Document::parse(fenced("bash", unfenced(&script).trim_matches('\n')));
-    document.steps.into_iter().next().map(|step| step.script)
+    let script = unfenced(&script).trim_start_matches('\n').trim_end();
+    if script.starts_with("$ ") {
+        return Document::parse(fenced("bash", script)).steps.into_iter().next().map(|step| step.script);
+    }
+    let is_command = |line: &str| !line.is_empty() && !line.starts_with('#');
+    script.lines().map(str::trim).any(is_command).then(|| format!("{script}\n"))
 }
 
 /// Models wrap a script in a fence even inside JSON.

@@ -15,8 +15,6 @@ use crate::text::fenced;
 /// From each end of the output.
 const OUTPUT_LINES: usize = 10;
 const MAX_LINE_BYTES: usize = 300;
-/// Steps on each side of the failed one.
-const NEIGHBOURS: usize = 3;
 const MAX_DIAGNOSIS_BYTES: usize = 1000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -73,8 +71,7 @@ impl Consultation<'_> {
     }
 
     fn neighbours(&self, failure: &Failure, room: usize) -> String {
-        let before = &failure.before[failure.before.len().saturating_sub(NEIGHBOURS)..];
-        let after = &failure.after[..failure.after.len().min(NEIGHBOURS)];
+        let Failure { before, after, .. } = failure;
         let each = room / (before.len() + after.len()).max(1);
         let show = |label: &str, script: &String| {
             format!("{label}:\n{}", fenced("bash", &clip(&self.masker.mask(script), each)))

@@ -76,7 +76,7 @@ impl Case {
     fn workspace(&self) -> Workspace {
         let engine = std::env::var("SANDBOX_TYPE").unwrap_or_else(|_| "bwrap".to_owned());
         let mut workspace =
-            Workspace::default().env("MDSTEP_SANDBOX_TYPE", engine).env("MAX_CONSECUTIVE_FAILURES", "3");
+            Workspace::default().env("MDSTEP_SANDBOX_TYPE", engine).env("MAX_CONSECUTIVE_FAILURES", "2");
         workspace
             .env
             .extend(std::env::vars().filter(|(name, _)| PASSED_ON.iter().any(|p| name.starts_with(p))));

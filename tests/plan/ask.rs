@@ -36,10 +36,10 @@ fn it_runs_only_when_confirmed() {
     let workspace = provider.workspace();
     workspace.mdstep(&["ask", "make it"]).exits(2);
     for declined in ["n", "q"] {
-        Terminal::start(&workspace, &["ask", "make it"]).expect("Quit").answer(declined).exits(0);
+        Terminal::start(&workspace, &["ask", "make it"]).expect("Run it?").answer(declined).exits(0);
     }
     assert!(!workspace.has("marker"));
-    Terminal::start(&workspace, &["ask", "make it"]).expect("Quit").answer("y").exits(0);
+    Terminal::start(&workspace, &["ask", "make it"]).expect("Run it?").answer("y").exits(0);
     assert!(workspace.has("marker"));
 }
 

@@ -75,7 +75,7 @@ fn nothing_is_saved_without_consent() {
     let (_provider, workspace) = after_running(&text, 0, &["mkdir -p out"]);
     workspace.mdstep(&["refine"]).exits(2).says("--yes").prints(&guide(&["mkdir -p out"]));
     workspace.mdstep(&["refine", "--dry-run"]).exits(0).says("-mkdir out");
-    Terminal::start(&workspace, &["refine"]).expect("+mkdir -p out").expect("No").answer("n").exits(0);
+    Terminal::start(&workspace, &["refine"]).expect("+mkdir -p out").expect("Choose:").answer("n").exits(0);
     assert_eq!(workspace.read("setup.md"), text);
 }
 
@@ -85,7 +85,7 @@ fn the_result_can_be_edited_before_it_is_saved() {
     let editor = workspace.write("editor", "sed 's/-p/-pv/' \"$1\" >edited && cat edited >\"$1\"\n");
     let workspace = workspace.env("EDITOR", format!("sh {}", editor.display()));
     let mut terminal = Terminal::start(&workspace, &["refine"]);
-    terminal.expect("+mkdir -p out").expect("No").answer("e");
-    terminal.expect("+mkdir -pv out").expect("No").answer("y").exits(0);
+    terminal.expect("+mkdir -p out").expect("Choose:").answer("e");
+    terminal.expect("+mkdir -pv out").expect("Choose:").answer("y").exits(0);
     assert_eq!(workspace.read("setup.md"), guide(&["mkdir -pv out"]));
 }

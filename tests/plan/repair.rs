@@ -54,9 +54,9 @@ fn tries_and_searches_stop_at_their_limits() {
     let workspace = with_search(&provider, one_hit("A hint from the web."));
     let workspace = workspace.env("MAX_CONSECUTIVE_FAILURES", "4").env("MAX_SEARCHES_PER_COMMAND", "2");
     workspace.write("setup.md", guide(&["false"]));
-    workspace.mdstep(&REPAIR).exits(1);
+    workspace.mdstep(&REPAIR).says("MAX_CONSECUTIVE_FAILURES");
     let chats = provider.chats();
-    assert!(chats.len() <= 4 && provider.requests("/search").len() == 2);
+    assert!(chats.len() == 4 && provider.requests("/search").len() == 2);
     assert!(chats[0].prompt().contains("A hint from the web.") && chats[2].prompt().contains("false 2"));
 }
 
@@ -75,9 +75,9 @@ fn feedback_shapes_the_next_try_and_an_accepted_fix_replaces_only_its_step() {
     let provider = Provider::replying([repair("echo first"), repair("echo second")]);
     let workspace = provider.connect(Workspace::with_guide(&guide(&["false"])));
     let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--repair"]);
-    terminal.expect("Quit").answer("y").expect("+echo first").expect("Quit").answer("n");
-    terminal.expect("eedback").answer("use another word").expect("+echo second").expect("Quit").answer("y");
-    terminal.expect("Yes").answer("y").exits(0);
+    terminal.expect("Run it?").answer("y").expect("+echo first").expect("Run it?").answer("n");
+    terminal.expect("differently").answer("use another word").expect("+echo second").expect("Run it?").answer("y");
+    terminal.expect("[y/n]").answer("y").exits(0);
     assert!(provider.chats()[1].prompt().contains("use another word"));
     assert_eq!(workspace.read("setup.md"), guide(&["echo second"]));
 }
