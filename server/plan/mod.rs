@@ -79,7 +79,7 @@ impl<'a> Consultation<'a> {
 
     /// Any prompt may use the date and the system.
     fn instructions(&self, file: &str, values: &[(&str, &str)]) -> String {
-        let date = jiff::Zoned::now().date().to_string();
+        let date = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string();
         let common = [("current_date", date.as_str()), ("os_info", self.system.description.as_str())];
         self.prompts.render(file, &[values, &common].concat())
     }

@@ -48,7 +48,7 @@ impl Assistant {
         let refined = if must_stay || (fits && run.subject.file.is_some() && all_passed_in_the_end(run)) {
             text::apply(original, &replacements(&document, &successes, &runbook))
         } else {
-            rewritten(original, &runbook.to_markdown(task))
+            rewritten(&document, &runbook.to_markdown(task))
         };
         Ok(self.with_secrets_of(original, &refined))
     }
@@ -181,15 +181,17 @@ fn replacements(document: &Document, successes: &[Success<'_>], runbook: &Runboo
 }
 
 /// Keeps the front matter, which may ask for a sandbox, the sources and the line ends.
-fn rewritten(original: &str, markdown: &str) -> String {
-    let plain = original.replace("\r\n", "\n");
-    let front_matter = ["---\n", "+++\n"].iter().find_map(|rule| {
-        let length = plain.strip_prefix(rule)?.find(&format!("\n{rule}"))?;
-        Some(format!("{}\n", &plain[..length + 2 * rule.len() + 1]))
-    });
+fn rewritten(document: &Document, markdown: &str) -> String {
+    let (front_matter, body) = document.text.split_at(document.front_matter.span.end);
+    let front_matter = if front_matter.contains('\n') {
+        format!("{}\n\n", front_matter.trim_end())
+    } else {
+        front_matter.to_owned()
+    };
+    let body = body.replace("\r\n", "\n");
     let is_a_list =
         |section: &&str| section.lines().skip(2).all(|line| line.is_empty() || line.starts_with("- "));
-    let sources = plain.rfind(&format!("\n{SOURCES_HEADING}\n")).map(|at| &plain[at..]).filter(is_a_list);
-    let text = format!("{}{markdown}{}", front_matter.unwrap_or_default(), sources.unwrap_or_default());
-    if plain.len() < original.len() { text.replace('\n', "\r\n") } else { text }
+    let sources = body.rfind(&format!("\n{SOURCES_HEADING}\n")).map(|at| &body[at..]).filter(is_a_list);
+    let text = format!("{front_matter}{markdown}{}", sources.unwrap_or_default()).replace("\r\n", "\n");
+    if document.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
 }

@@ -76,7 +76,12 @@ fn feedback_shapes_the_next_try_and_an_accepted_fix_replaces_only_its_step() {
     let workspace = provider.connect(Workspace::with_guide(&guide(&["false"])));
     let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--repair"]);
     terminal.expect("Run it?").answer("y").expect("+echo first").expect("Run it?").answer("n");
-    terminal.expect("differently").answer("use another word").expect("+echo second").expect("Run it?").answer("y");
+    terminal
+        .expect("differently")
+        .answer("use another word")
+        .expect("+echo second")
+        .expect("Run it?")
+        .answer("y");
     terminal.expect("[y/n]").answer("y").exits(0);
     assert!(provider.chats()[1].prompt().contains("use another word"));
     assert_eq!(workspace.read("setup.md"), guide(&["echo second"]));
