@@ -45,10 +45,10 @@ Screen.run({
     'runs, approves and reads the output through code actions',
     function(screen)
       open(screen, runbook({ 'Write', 'touch made; echo answer-$((6 * 7))' }))
-      act(screen, 'Run')
+      act(screen, 'Run step 1')
       screen:see('● 1')
       assert(not screen:exists('work/made'))
-      act(screen, 'Approve')
+      act(screen, 'Approve and run')
       screen:see('answer-42')
       assert(screen:exists('work/made'))
     end,

@@ -101,13 +101,17 @@ test('takes each approval choice on one key', function(screen)
     screen:enter(':/touch skipped/')
     screen:enter(':Mdstep from')
     choose(screen, '2. skipped', key)
+    if key == 'n' then
+      screen:see('What should be different?')
+      screen:enter('nothing')
+    end
     screen:lose(APPROVAL)
     screen:lose('Waiting')
     screen:lose('Running')
   end
   assert(not screen:exists('work/skipped'))
   screen:enter(':Mdstep from')
-  choose(screen, '2. skipped', 'a')
+  choose(screen, '2. skipped', '!')
   screen:wait('the last step', function()
     return screen:exists('work/last')
   end)

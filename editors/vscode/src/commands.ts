@@ -37,6 +37,8 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const own: Record<string, (given: Given) => unknown> = {
     "mdstep.runAndAdvance": () => runAndAdvance(parts),
     "mdstep.rehearseAll": (given) => execute(server, "mdstep.rehearse", runbookOf(given)),
+    "mdstep.stopBackground": (given) =>
+      execute(server, "mdstep.stopBackground", given ? argumentOf(given) : runbookOf(given)),
     "mdstep.showActions": () => showActions(parts),
     "mdstep.goToStep": () => goToStep(runbooks),
     "mdstep.openTerminal": (given) => terminals.open(argumentOf(given).uri),

@@ -55,9 +55,13 @@ local function run_and_advance(place)
   steps.move(place.uri, 1)
 end
 
----@type mdstep.Action
-local function rehearse_all(place)
-  send('rehearse')({ uri = place.uri, from = place.from, to = place.to })
+---Like `send`, but about the whole runbook, wherever the cursor is.
+---@param name string
+---@return mdstep.Action
+local function send_for_all(name)
+  return function(place)
+    send(name)({ uri = place.uri, from = place.from, to = place.to })
+  end
 end
 
 ---@type mdstep.Action
@@ -100,14 +104,15 @@ local SUBCOMMANDS = {
   command = { send('runCommand'), needs = 'runbook', text = true },
   resume = { send('resume'), needs = 'runbook' },
   rehearse = { send('rehearse'), needs = 'cursor' },
-  ['rehearse-all'] = { rehearse_all, needs = 'runbook' },
+  ['rehearse-all'] = { send_for_all('rehearse'), needs = 'runbook' },
   target = { send('chooseTarget'), needs = 'runbook' },
+  trust = { send('trust'), needs = 'runbook' },
   record = { send('recordExpectation'), needs = 'cursor' },
 
   interrupt = { send('interrupt'), needs = 'latest' },
   cancel = { send('cancel'), needs = 'latest' },
   reset = { send('resetShell'), needs = 'runbook' },
-  stop = { send('stopBackground'), needs = 'runbook' },
+  stop = { send_for_all('stopBackground'), needs = 'runbook' },
   input = { send('sendInput'), needs = 'latest' },
   send = { send('sendBlock'), needs = 'cursor' },
   terminal = { open_terminal, needs = 'latest' },

@@ -22,7 +22,7 @@ local queue = {}
 ---Keys meant for a buffer, a terminal or the command line must never answer a prompt.
 ---@return boolean
 local function user_is_typing()
-  return not vim.startswith(vim.fn.mode(), 'n') or vim.fn.getcmdwintype() ~= ''
+  return not vim.list_contains({ 'n', 'nt' }, vim.fn.mode(1)) or vim.fn.getcmdwintype() ~= ''
 end
 
 local function show_first()
