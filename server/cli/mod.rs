@@ -25,7 +25,9 @@ mod trust;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use self::flags::Globals;
 use crate::error::{Error, Result};
@@ -90,7 +92,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse_arguments();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let result = runtime
         .map_err(|error| Error::unavailable(format!("Cannot start threads: {error}.")))
@@ -104,6 +106,26 @@ pub fn main() -> ExitCode {
         output::error(&error.message);
         error.exit.code()
     }))
+}
+
+/// Flags before a subcommand would be taken for those of bare `mdstep` and lost, `--dry-run` among them.
+fn parse_arguments() -> Cli {
+    let mut root = command();
+    let matches = root.get_matches_mut();
+    let is_given = |argument: &&clap::Arg| {
+        matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
+    };
+    let mut own = root
+        .get_arguments()
+        .filter(|argument| !argument.is_global_set() && matches.ids().any(|id| id == argument.get_id()));
+    let misplaced = matches
+        .subcommand_name()
+        .and_then(|name| Some(format!("put {} after `{name}`", own.find(is_given)?)));
+    drop(own);
+    if let Some(remedy) = misplaced {
+        root.error(ErrorKind::ArgumentConflict, remedy).exit();
+    }
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 async fn dispatch(cli: Cli) -> Result<u8> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::flow::Run;
-use super::selectors::{find_all, find_id, find_step, match_label, selected_range};
+use super::selectors::{find_all, find_id, find_step, selected_range};
 use super::task::Task;
 use super::{Detail, Selection, Selectors, StepRef};
 use crate::document::{Document, Severity};
@@ -104,7 +104,7 @@ impl Run<'_> {
                 problem.message
             )));
         }
-        let range = selected_range(document, selectors)?;
+        let (range, between) = selected_range(document, selectors)?;
         let skipped = find_all(document, &selectors.skip)?;
         let chosen = self.choose_alternatives(&range, past).await?;
         let taken = |span: &Span, alternatives: &[(usize, String)]| {
@@ -116,7 +116,13 @@ impl Run<'_> {
 
         let mut items = Vec::new();
         for (index, step) in document.steps.iter().enumerate() {
-            if !taken(&step.span, &step.alternatives) || skipped.contains(&index) {
+            let is_tagged =
+                selectors.tags.is_empty() || step.tags.iter().any(|tag| selectors.tags.contains(tag));
+            if !taken(&step.span, &step.alternatives)
+                || skipped.contains(&index)
+                || !is_tagged
+                || !between.contains(&index)
+            {
                 continue;
             }
             let Some(reason) = step.skip_reason.clone() else {
@@ -125,7 +131,7 @@ impl Run<'_> {
             };
             let line = document.line(step.span.start);
             self.summary.left_out.push((line, reason.clone()));
-            if step.attributes.manual {
+            if step.pauses() {
                 let task = Some(Box::new(Task::of_step(document, index, self.request.origin)));
                 items.push(Item::Pause { line, reason, text: step.script.clone(), task });
             }
@@ -154,8 +160,7 @@ impl Run<'_> {
         past: Option<&Past>,
     ) -> Result<BTreeMap<usize, String>> {
         let (document, given) = (self.document, &self.request.options.tabs);
-        let is_known =
-            |tab: &&String| document.choices.iter().any(|choice| match_label(&choice.labels, tab).is_some());
+        let is_known = |tab: &&String| document.choices.iter().any(|choice| choice.find(tab).is_some());
         if let Some(tab) = given.iter().find(|tab| !is_known(tab)) {
             let labels: Vec<_> = document.choices.iter().flat_map(|choice| choice.labels.clone()).collect();
             let known = if labels.is_empty() {
@@ -180,8 +185,8 @@ impl Run<'_> {
                 // Starting inside an alternative is choosing it.
                 let starts_inside = choice.span.start < range.start;
                 if !chosen.contains_key(index) {
-                    let answer = match preferred.iter().find_map(|tab| match_label(&choice.labels, tab)) {
-                        Some(label) => label.clone(),
+                    let answer = match preferred.iter().find_map(|tab| choice.find(tab)) {
+                        Some(label) => label.to_owned(),
                         None if starts_inside => label.clone(),
                         None if self.request.options.dry_run => continue,
                         None => {

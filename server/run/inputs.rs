@@ -25,13 +25,13 @@ impl Inputs {
     pub fn given(request: &RunRequest, masker: &Masker) -> Self {
         let mut inputs = Self::default();
         for (name, text) in &request.options.variables {
-            let declared = request.document.inputs.iter().find(|input| input.name == *name);
-            inputs.set(
-                name,
-                text.clone(),
-                declared.is_some_and(|input| input.secret) || is_secret_name(name),
-                masker,
-            );
+            let known = &request.document.inputs;
+            let input = known
+                .iter()
+                .find(|input| input.name == *name)
+                .or_else(|| known.iter().find(|input| input.answers_to(name)));
+            let secret = input.is_some_and(|input| input.secret) || is_secret_name(name);
+            inputs.set(input.map_or(name, |input| &input.name), text.clone(), secret, masker);
         }
         inputs
     }
@@ -70,15 +70,6 @@ impl Run<'_> {
                 self.obtain(&input, &step).await?;
             }
         }
-        for input in self.document.inputs.iter().filter(|input| !input.choices.is_empty()) {
-            if self.inputs.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
-                return Err(Error::bad_input(format!(
-                    "--var {} must be one of: {}.",
-                    input.name,
-                    input.choices.join(", ")
-                )));
-            }
-        }
         Ok(())
     }
 
@@ -95,7 +86,7 @@ impl Run<'_> {
                 return Err(missing(input, &task.step));
             }
             let filled = self.document.fill(step, &self.inputs.values)?;
-            (task.script, task.variables) = (filled.script, filled.secrets);
+            (task.script, task.variables) = (filled.script, [filled.secrets, filled.variables].concat());
         }
         if self.request.options.noninteractive && task.attributes.interpreter.is_none() {
             task.script = text::apply(&task.script, &noninteractive::edits(&task.script));
@@ -114,9 +105,19 @@ impl Run<'_> {
         self.inputs.settled.extend(names);
     }
 
-    pub(super) fn warn_of_unused_variables(&self) {
+    /// Looks for mistakes in `--var`.
+    pub(super) fn check_given_values(&self) -> Result<()> {
+        for input in self.document.inputs.iter().filter(|input| !input.choices.is_empty()) {
+            if self.inputs.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
+                return Err(Error::bad_input(format!(
+                    "--var {} must be one of: {}.",
+                    input.name,
+                    input.choices.join(", ")
+                )));
+            }
+        }
         for name in self.request.options.variables.keys() {
-            if !self.document.inputs.iter().any(|input| input.name == *name)
+            if !self.document.inputs.iter().any(|input| input.answers_to(name))
                 && !self.document.text.contains(name)
             {
                 self.front.warn(&format!(
@@ -124,6 +125,7 @@ impl Run<'_> {
                 ));
             }
         }
+        Ok(())
     }
 
     /// Values that are no input of any step, and so become variables of each shell.
@@ -137,7 +139,9 @@ impl Run<'_> {
 
     fn export_variables(&self, task: &mut Task) {
         let (mut exports, mut hidden, mut rows) = (String::new(), Vec::new(), Vec::new());
-        for (name, value) in self.plain_variables(task) {
+        // A step that names one got it when it was filled.
+        let is_unnamed = |name: &str| task.index.is_none() || !mentions(&task.script, name);
+        for (name, value) in self.plain_variables(task).filter(|(name, _)| is_unnamed(name)) {
             if value.secret || task.attributes.interpreter.is_some() {
                 hidden.push((name.clone(), value.text.clone()));
                 rows.push((format!("${name}"), self.session.masker.mask(&value.text)));

@@ -19,7 +19,7 @@ impl Run<'_> {
         if self.standing == Some(Approver::AutoApprove) {
             self.front.warn("AUTO_APPROVE is set, so steps run without asking.");
         }
-        self.warn_of_unused_variables();
+        self.check_given_values()?;
         if !self.is_attended() {
             self.gather_inputs().await?;
         }

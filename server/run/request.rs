@@ -42,6 +42,8 @@ pub struct Selectors {
     pub to: Option<String>,
     pub skip: Vec<String>,
     pub section: Option<String>,
+    /// Runme's tags; a step needs one of them.
+    pub tags: Vec<String>,
     /// An index into the document's sections, for when headings repeat.
     pub section_index: Option<usize>,
 }

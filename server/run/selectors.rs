@@ -1,30 +1,35 @@
 //! Finds the steps, sections and alternatives that a user names.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Selectors;
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
 use crate::text::Span;
 
-pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Result<Span> {
+/// The part of the text, and the step indices. Steps of a session on several hosts share a span, so both are needed.
+pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Result<(Span, Range<usize>)> {
+    let mut between = 0..document.steps.len();
     let mut range = match (selectors.section_index, &selectors.section) {
         (Some(index), _) => document.sections.get(index).ok_or_else(document_changed)?.span.clone(),
         (None, Some(heading)) => find_section(document, heading)?,
         (None, None) => 0..document.text.len(),
     };
     if let Some(from) = &selectors.from {
-        range.start = range.start.max(document.steps[find_step(document, from)?].span.start);
+        between.start = find_step(document, from)?;
+        range.start = range.start.max(document.steps[between.start].span.start);
     }
     if let Some(to) = &selectors.to {
-        range.end = range.end.min(document.steps[find_step(document, to)?].span.end);
+        between.end = find_step(document, to)? + 1;
+        range.end = range.end.min(document.steps[between.end - 1].span.end);
     }
     if range.start >= range.end && !document.text.is_empty() {
         return Err(Error::bad_input(
             "--from, --to and --section leave no step between them. Check their order.",
         ));
     }
-    Ok(range)
+    Ok((range, between))
 }
 
 fn find_section(document: &Document, heading: &str) -> Result<Span> {
@@ -82,19 +87,6 @@ pub(super) fn find_step(document: &Document, selector: &str) -> Result<usize> {
         nearest(selector, document.steps.iter().map(|step| step.name.as_str())).filter(|_| number.is_none());
     let hint = hint.unwrap_or_else(|| format!("`mdstep list` shows all {}.", document.steps.len()));
     Err(Error::bad_input(format!("There is no step \"{selector}\". {hint}")))
-}
-
-/// The label that equals `tab`, or else the only one that holds it as whole words; case is ignored.
-pub(super) fn match_label<'l>(labels: &'l [String], tab: &str) -> Option<&'l String> {
-    let words = |text: &str| {
-        let words: Vec<_> =
-            text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        format!(" {} ", words.join(" ").to_lowercase())
-    };
-    labels.iter().find(|label| label.to_lowercase() == tab.to_lowercase()).or_else(|| {
-        let mut holding = labels.iter().filter(|label| words(label).contains(&words(tab)));
-        holding.next().filter(|_| holding.next().is_none())
-    })
 }
 
 fn nearest<'n>(wanted: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {

@@ -58,6 +58,9 @@ pub struct StepFlags {
     /// Only the steps under this heading
     #[arg(long, value_name = "HEADING")]
     section: Option<String>,
+    /// Only the steps with this Runme tag; may be repeated
+    #[arg(long, value_name = "TAG", conflicts_with = "step")]
+    tag: Vec<String>,
     /// Give an input or a variable; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair, allow_hyphen_values = true)]
     var: Vec<(String, String)>,
@@ -105,8 +108,8 @@ impl StepFlags {
     }
 
     pub fn selection(&self) -> Selection {
-        let Self { step: steps, from, to, skip, section, .. } = self.clone();
-        Selection::Steps(Selectors { steps, from, to, skip, section, section_index: None })
+        let Self { step: steps, from, to, skip, section, tag: tags, .. } = self.clone();
+        Selection::Steps(Selectors { steps, from, to, skip, section, tags, section_index: None })
     }
 
     pub fn options(&self) -> RunOptions {

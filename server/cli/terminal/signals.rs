@@ -34,8 +34,9 @@ pub struct Listener {
 pub async fn cancellable<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let mut listener = Listener::new();
     tokio::select! {
-        result = work => result,
+        biased;
         () = async { while listener.next().await == Signal::Resize {} } => Err(Error::interrupted()),
+        result = work => result,
     }
 }
 

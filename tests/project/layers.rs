@@ -1,0 +1,79 @@
+//! Imports point one way.
+
+use std::path::Path;
+
+use regex::Regex;
+
+use crate::files;
+
+const LAYERS: [&[&str]; 6] = [
+    &["error", "secrets", "text"],
+    &["audit", "document", "syntax"],
+    &["gate"],
+    &["config", "knowledge", "model", "search", "shell", "store", "target"],
+    &["plan", "run", "solve"],
+    &["cli", "lsp"],
+];
+const LAST_PURE_LAYER: usize = 2;
+
+fn layer_of(module: &str) -> usize {
+    LAYERS
+        .iter()
+        .position(|layer| layer.contains(&module))
+        .unwrap_or_else(|| panic!("{module} is in no layer"))
+}
+
+/// Each source file with the top-level module that it is part of.
+fn sources() -> impl Iterator<Item = (String, String, String)> {
+    files("server", "rs").into_iter().filter_map(|(path, text)| {
+        let module = Path::new(path.iter().nth(1)?).file_stem()?.to_str()?.to_owned();
+        (module != "lib" && module != "main").then(|| (module, path.display().to_string(), text))
+    })
+}
+
+#[test]
+fn a_module_imports_only_from_its_own_layer_and_those_before() {
+    let import = Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
+    for (module, path, text) in sources() {
+        for found in import.captures_iter(&text) {
+            for used in found[1]
+                .trim_matches(['{', '}'])
+                .split(',')
+                .map(|used| used.trim().split("::").next().unwrap())
+            {
+                assert!(layer_of(used) <= layer_of(&module), "{path} imports {used}");
+            }
+        }
+    }
+}
+
+#[test]
+fn analysis_and_the_gate_do_no_io() {
+    let io = Regex::new(r"\b(std::(fs|net|process|env)|tokio|reqwest|rustix)\b").unwrap();
+    for (_, path, text) in sources().filter(|(module, ..)| layer_of(module) <= LAST_PURE_LAYER) {
+        assert_eq!(io.find(&text).map(|found| found.as_str()), None, "{path}");
+    }
+}
+
+#[test]
+fn crates_stay_behind_the_module_that_wraps_them() {
+    let homes = [
+        ("tower_lsp_server", "lsp"),
+        ("shuck_", "syntax"),
+        ("portable_pty", "shell"),
+        ("rusqlite", "store"),
+        ("async_openai", "model"),
+    ];
+    for (module, path, text) in sources() {
+        for (name, home) in homes {
+            assert!(module == home || !text.contains(name), "{path} uses {name}");
+        }
+    }
+}
+
+#[test]
+fn every_file_says_what_it_is_for() {
+    for (_, path, text) in sources() {
+        assert!(text.starts_with("//! "), "{path}");
+    }
+}

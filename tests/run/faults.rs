@@ -1,0 +1,78 @@
+//! The machine lets mdstep down, and nothing is lost or reported as success.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use crate::run;
+use crate::support::{Output, Workspace, guide};
+
+#[test]
+fn a_home_that_is_missing_or_cannot_be_written_costs_a_warning() {
+    let workspace = Workspace::with_guide(&guide(&["echo ok"]));
+    // Not even root can make a folder inside a file.
+    let unusable = workspace.write("file", "").join("home");
+    Output::of(workspace.command(&["run", "setup.md", "--yes"]).env("HOME", unusable), "")
+        .exits(0)
+        .prints("ok\n")
+        .says("warning");
+    Output::of(
+        workspace
+            .command(&["run", "setup.md", "--yes"])
+            .env_remove("HOME")
+            .env("XDG_DATA_HOME", &workspace.home),
+        "",
+    )
+    .exits(0)
+    .prints("ok\n");
+}
+
+#[test]
+fn a_closed_pipe_stops_the_run() {
+    let workspace = Workspace::with_guide(&guide(&["yes", "touch later"]));
+    let mut command = workspace.command(&["run", "setup.md", "--yes"]);
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 16]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(4));
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("Cannot write to standard output")
+            && !workspace.has("later")
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_no_success() {
+    let workspace = Workspace::with_guide(&guide(&["echo lost"]));
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let status = workspace
+        .command(&["run", "setup.md", "--yes"])
+        .stdin(Stdio::null())
+        .stdout(full)
+        .stderr(Stdio::null())
+        .status();
+    assert_eq!(status.unwrap().code(), Some(4));
+
+    std::os::unix::fs::symlink("/dev/full", workspace.path("r.json")).unwrap();
+    run(&workspace, &["--report", "r.json"]).exits(4).says("No space left");
+}
+
+#[test]
+fn a_killed_shell_is_no_success() {
+    let workspace = Workspace::with_guide(&guide(&["kill -9 $$", "touch later"]));
+    let output = run(&workspace, &[]).says("lost");
+    assert!(output.code != 0 && !workspace.has("later"), "{output:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ten_thousand_steps_leak_no_descriptors_or_processes() {
+    let count = "echo $(ls /proc/$PPID/fd | wc -l) $(cat /proc/$PPID/task/*/children | wc -w)";
+    let mut scripts = vec!["true"; 10_000];
+    (scripts[100], scripts[9_999]) = (count, count);
+    let output = run(&Workspace::with_guide(&guide(&scripts)), &[]);
+    assert_eq!(output.code, 0);
+    let counts: Vec<&str> = output.stdout.lines().collect();
+    assert_eq!(counts[0], counts[1]);
+}
