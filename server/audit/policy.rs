@@ -157,7 +157,7 @@ impl Policy {
 
     /// `None` if the user has set the rule to `low`.
     pub(super) fn finding(&self, rule: &str, subject: &str, span: Span) -> Option<Finding> {
-        let rule = self.rule(rule)?;
+        let rule = self.rule(rule).expect("a test checks the names that the audit reports");
         let risk = self.level(rule);
         let mut message = rule.message.replace("{}", &unknown::shown(subject));
         if self.additions.blocked_rules.contains(&rule.name) {

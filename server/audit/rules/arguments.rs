@@ -32,6 +32,7 @@ impl<'a> Arguments<'a> {
         while let Some(word) = words.get(index) {
             if word == "--" && !ended {
                 (ended, doubtful) = (true, false);
+                parsed.options.push(Flag { name: "", long: true, value: None, index });
             } else if ended || word.len() < 2 || !word.starts_with('-') {
                 parsed.operands.push(Operand { text: word, index, doubtful });
                 doubtful = false;

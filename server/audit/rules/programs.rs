@@ -30,6 +30,7 @@ pub struct Programs {
     pub steering_variables: Globs,
     pub shells: Words,
     pub destructive_verbs: Globs,
+    pub routine: Index<()>,
     pub harmless_verbs: Words,
     pub clients: BTreeMap<String, Words>,
     pub interpreters: HashMap<String, String>,

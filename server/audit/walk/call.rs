@@ -254,7 +254,7 @@ fn is_dry_run(call: &Call) -> bool {
 
 /// A subcommand such as `destroy` or `db:drop`, of a program whose operands are not free text.
 fn destructive_verb<'c>(call: &Call<'c>) -> Option<&'c str> {
-    if PROGRAMS.ordinary.has(call.program) {
+    if PROGRAMS.ordinary.has(call.program) || PROGRAMS.routine.any(call.program, &call.arguments) {
         return None;
     }
     let is_destructive = |word: &str| {

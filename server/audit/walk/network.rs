@@ -28,10 +28,7 @@ impl Walker<'_> {
             "aria2c" | "fetch" => (arguments.value("-o --out").or(url_name), None),
             "tee" => return Some(call.input.unwrap_or(UNKNOWN).to_owned()),
             "rsync" => return self.synchronise(call),
-            "crontab" => {
-                self.scheduled(call.input.unwrap_or_default());
-                return None;
-            }
+            "crontab" => return self.crontab(call),
             _ => return None,
         };
         let Some(file) = file.filter(|file| !matches!(*file, "-" | "/dev/stdout")) else {
@@ -74,6 +71,19 @@ impl Walker<'_> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// A table that is not built from the old one, or from anything else unknown, replaces it.
+    fn crontab(&mut self, call: &Call) -> Option<String> {
+        let table = match call.arguments.texts().next() {
+            None | Some("-") => call.input.filter(|_| !call.arguments.has("-l -e"))?.to_owned(),
+            Some(path) => self.contents(path),
+        };
+        if !table.contains(UNKNOWN) {
+            self.report("replace-crontab", "");
+        }
+        self.scheduled(&table);
+        None
     }
 
     /// `rsync --delete` onto a vital folder wipes it.
