@@ -182,7 +182,9 @@ fn progress_bar() -> Progress {
     let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     let style =
         |template| ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = parking_lot::Mutex::new(bar);
     Arc::new(move |stage, done, total| {
+        let bar = bar.lock();
         if bar.message() != stage {
             bar.set_style(style(if total == 0 { "{msg}" } else { "{msg} {wide_bar} {pos}/{len} {eta}" }));
             bar.set_message(stage.to_owned());

@@ -6,6 +6,8 @@ use regex::Regex;
 
 /// Body text is indented by 5 to 8 columns. Subheadings are indented less.
 const BODY_INDENT: usize = 4;
+/// Where a description starts beside its tag, until the page shows otherwise.
+const USUAL_TAG_WIDTH: usize = 7;
 /// How far the first line of an option, with its arguments, plausibly runs.
 const MAX_TAG_CHARS: usize = 120;
 
@@ -55,26 +57,30 @@ pub fn outline(page: &str) -> Vec<Section> {
 
 fn items(mut lines: &[Line]) -> Vec<Item> {
     let mut items = Vec::new();
+    let mut column = USUAL_TAG_WIDTH;
     while let Some(first) = lines.first() {
-        let (item, length) = option(lines).unwrap_or_else(|| {
-            let continues = |at: &usize| {
-                !first.text.is_empty() && !lines[*at].text.is_empty() && tag_of(&lines[*at]).is_none()
-            };
-            let length = 1 + (1..lines.len()).take_while(continues).count();
-            (Item { tag: String::new(), text: joined("", &lines[..length]) }, length)
-        });
+        if let Some((_, beside)) = tag_of(first, column).filter(|(_, beside)| !beside.is_empty()) {
+            column = first.text.len() - beside.len();
+        }
+        let (item, length) = option(lines, column).unwrap_or_else(|| paragraph(lines, column));
         items.extend(Some(item).filter(|item| !item.text.is_empty()));
         lines = &lines[length..];
     }
     items
 }
 
+fn paragraph(lines: &[Line], column: usize) -> (Item, usize) {
+    let is_prose = |line: &&Line| !line.text.is_empty() && tag_of(line, column).is_none();
+    let length = lines.iter().take_while(is_prose).count().max(1);
+    (Item { tag: String::new(), text: joined("", &lines[..length]) }, length)
+}
+
 /// The option that starts at the first line, and how many lines it takes.
-fn option(lines: &[Line]) -> Option<(Item, usize)> {
+fn option(lines: &[Line], column: usize) -> Option<(Item, usize)> {
     let indent = lines.first()?.indent;
     let (mut tags, mut beside) = (Vec::new(), "");
     // Spellings may be stacked, one on each line, above one description.
-    for (tag, rest) in lines.iter().take_while(|line| line.indent == indent).map_while(tag_of) {
+    for (tag, rest) in lines.iter().take_while(|line| line.indent == indent).map_while(|l| tag_of(l, column)) {
         tags.push(tag.trim_end_matches(','));
         beside = rest;
         if !rest.is_empty() {
@@ -89,41 +95,45 @@ fn option(lines: &[Line]) -> Option<(Item, usize)> {
     let mut item = Item { tag: tags.join(", "), text: joined(beside, &below[..depth]) };
     if item.text.is_empty() {
         // Some pages describe an option in the next paragraph, at its own indentation.
-        let next = below.get(depth).filter(|line| line.indent == indent && !line.text.starts_with('-'));
+        let next = below.get(depth).filter(|line| line.indent == indent && tag_of(line, column).is_none());
         item.text = next.map_or_else(String::new, |line| squeezed(line.text));
     }
     Some((item, tags.len() + depth))
 }
 
-/// Splits an option's first line into its spellings and any description beside them.
-fn tag_of<'a>(line: &Line<'a>) -> Option<(&'a str, &'a str)> {
-    let first =
-        OPTION_NAME.find(line.text).filter(|found| found.start() == 0 && line.text.starts_with('-'))?;
-    let gap = line
-        .text
-        .match_indices("  ")
-        .map(|(at, _)| at)
-        .find(|&at| !line.text[at..].trim_start().starts_with('-'));
-    let head = &line.text[..gap.unwrap_or(line.text.len())];
-    if line.indent < BODY_INDENT {
+/// Splits an option's first line into its spellings and any description beside them, which is likely at `column`.
+fn tag_of<'a>(line: &Line<'a>, column: usize) -> Option<(&'a str, &'a str)> {
+    let text = line.text.trim_start_matches(['•', '○', '·']).trim_start();
+    if line.indent < BODY_INDENT || !text.starts_with('-') || OPTION_NAME.find(text)?.start() > 0 {
         return None;
     }
-    if head.chars().count() <= MAX_TAG_CHARS && !reads_as_prose(head) {
-        return Some((head, line.text[head.len()..].trim()));
-    }
-    // A tag of six characters leaves one space before its description: `--help display this help`.
-    let (tag, rest) = line.text.split_at_checked(6).filter(|_| first.end() <= 6)?;
-    rest.starts_with(' ').then(|| (tag, rest.trim()))
+    let is_bulleted = text.len() < line.text.len();
+    let at_colon = text.strip_suffix(':').filter(|_| !text.contains(": ")).map(|tag| (tag, ""));
+    let mut gaps = text.match_indices("  ").map(|(at, _)| text.split_at(at)).take(MAX_TAG_CHARS);
+    // A tag that fills its column leaves a single space: `--help display this help`.
+    let at_column = text.split_at_checked(column.saturating_sub(1));
+    let (tag, rest) = (at_colon.or_else(|| text.split_once(": ")).filter(|_| is_bulleted))
+        .or_else(|| gaps.find(|(_, rest)| !rest.trim_start().starts_with('-')).filter(|(tag, _)| is_tag(tag)))
+        .or_else(|| at_column.filter(|(tag, rest)| !tag.ends_with(',') && is_description(rest)))
+        .unwrap_or((text, ""));
+    is_tag(tag).then(|| (tag, rest.trim()))
 }
 
-/// Whether one spelling is followed by more than its arguments.
-fn reads_as_prose(head: &str) -> bool {
-    let is_plain_word = |word: &&str| word.trim_end_matches(['.', ',']).chars().all(char::is_lowercase);
-    let has_words =
-        |spelling: &str| spelling.split(' ').filter(|word| word.len() > 1).filter(is_plain_word).count() > 2;
-    head.split(" -").any(has_words)
-        || head.ends_with('。')
-        || head.chars().filter(|c| ('ぁ'..='ん').contains(c)).count() > 2
+/// Whether no spelling is followed by more than its arguments.
+fn is_tag(text: &str) -> bool {
+    let is_plain_word = |word: &&str| word.len() > 1 && word.trim_end_matches(['.', ',']).chars().all(char::is_lowercase);
+    let is_prose = |spelling: &str| spelling.split(' ').filter(is_plain_word).count() > 2;
+    text.chars().count() <= MAX_TAG_CHARS && !text.split(" -").any(is_prose) && !is_japanese_prose(text)
+}
+
+fn is_description(text: &str) -> bool {
+    let opens_with_a_word = text.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    let words = text.split_whitespace().take_while(|word| !word.starts_with('-')).count();
+    opens_with_a_word && (words > 2 || is_japanese_prose(text))
+}
+
+fn is_japanese_prose(text: &str) -> bool {
+    text.ends_with('。') || text.chars().filter(|c| ('ぁ'..='ん').contains(c)).count() > 2
 }
 
 fn joined(start: &str, lines: &[Line]) -> String {
@@ -134,7 +144,7 @@ fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Undoes overstriking, and the typographic dashes that nobody could type as an option.
+/// Undoes overstriking and typographic dashes, and puts a comma between spellings.
 fn plain(page: &str) -> String {
     let mut text = String::with_capacity(page.len());
     for c in page.chars() {
@@ -146,5 +156,5 @@ fn plain(page: &str) -> String {
             _ => text.push(c),
         }
     }
-    text
+    text.replace("  or  -", ", -").replace("  または  -", ", -")
 }

@@ -35,7 +35,8 @@ const NOISE_SECTIONS: [&str; 23] = [
     "読者への",
     "この文書について",
 ];
-const SYNOPSIS_SECTIONS: [&str; 4] = ["synopsis", "書式", "概要", "使用法"];
+/// Lines in these may start with an option, but do not define one.
+const USAGE_SECTIONS: [&str; 6] = ["synopsis", "example", "書式", "概要", "使用法", "例"];
 const NOISE_OPTIONS: [&str; 4] = ["help", "version", "debug", "usage"];
 /// Single letters mean other things in other tools (`sort -h`, `sort -V`), so their description decides.
 const NOISE_LETTERS: [(&[&str], &[&str]); 3] = [
@@ -86,12 +87,12 @@ fn overview(sections: &[Section]) -> Option<String> {
 
 /// One item for each option, with the spellings that the page lists apart brought together.
 fn options(sections: &[Section], in_full: bool) -> Vec<Item> {
-    let described = sections.iter().filter(|section| !is_titled(section, &SYNOPSIS_SECTIONS));
+    let described = sections.iter().filter(|section| !is_titled(section, &USAGE_SECTIONS));
     let mut options: Vec<Item> = Vec::new();
     let mut places: HashMap<String, usize> = HashMap::new();
     for item in described.flat_map(|section| &section.items).filter(|item| !item.tag.is_empty()) {
         let keys = identities(item);
-        let known = keys.iter().find_map(|key| places.get(key).copied());
+        let known = keys.first().and_then(|key| places.get(key).copied());
         let place = known.unwrap_or(options.len());
         match options.get_mut(place) {
             Some(option) => merge(option, item, keys.iter().any(|key| !places.contains_key(key))),
@@ -113,11 +114,16 @@ fn identities(item: &Item) -> Vec<String> {
     item.names().into_iter().map(identity).collect()
 }
 
+/// A later mention that adds no spelling is a remark or another form, and keeps its tag in the text.
 fn merge(option: &mut Item, other: &Item, has_new_spelling: bool) {
-    if has_new_spelling {
+    if !has_new_spelling {
+        option.text += &format!(" {}:", other.tag);
+    } else if option.names().iter().all(|name| other.names().contains(name)) {
+        option.tag.clone_from(&other.tag);
+    } else {
         option.tag += &format!(", {}", other.tag);
     }
-    option.text += &format!(" {}: {}", other.tag, other.text);
+    option.text += &format!(" {}", other.text);
 }
 
 fn is_noise(option: &Item) -> bool {
@@ -136,14 +142,15 @@ fn is_noise(option: &Item) -> bool {
             // `ls -v` is a "natural sort of (version) numbers".
             && !["sort", "ソート", "並べ"].iter().any(|word| gist.contains(word))
     };
-    names.iter().any(is_named_so) || NOISE_LETTERS.iter().any(is_described_so)
+    let is_for_debugging = ["debugging info", "debugging output"].iter().any(|words| gist.contains(words));
+    is_for_debugging || names.iter().any(is_named_so) || NOISE_LETTERS.iter().any(is_described_so)
 }
 
 /// Everything in a section that no option record holds, in pieces that are short enough to embed.
 fn passages(section: &Section) -> Vec<String> {
-    let is_synopsis = is_titled(section, &SYNOPSIS_SECTIONS);
+    let is_usage = is_titled(section, &USAGE_SECTIONS);
     let mut passages: Vec<String> = Vec::new();
-    for item in section.items.iter().filter(|item| is_synopsis || item.tag.is_empty()) {
+    for item in section.items.iter().filter(|item| is_usage || item.tag.is_empty()) {
         let text = format!("{} {}", item.tag, item.text);
         match passages.last_mut() {
             Some(last) if last.len() + text.len() <= MAX_TEXT_CHARS => *last += &format!(" {}", text.trim()),

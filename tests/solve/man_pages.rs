@@ -1,0 +1,100 @@
+//! The rules that turn a formatted page into records.
+
+use mdstep::knowledge::man::{Profile, records_of};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+const PAGE: &str = "\
+TOOL(1)                    Manual                    TOOL(1)
+
+N\u{8}NAME
+       tool - arrange things
+
+SYNOPSIS
+       tool [OPTION]...
+
+OPTIONS
+   Ordering
+       -k, --key=KEY
+              order by a key
+
+              that may be a range
+
+       -h, --human
+              read sizes such as 2K
+
+       -V, --version-sort
+              order by version
+
+       -e SCRIPT
+       --expression=SCRIPT
+              run a script
+
+       -z     end lines with NUL
+
+       --wide print in many more columns than usual
+
+       \u{2212}q
+           say nothing
+
+       -q, --quiet
+              the same
+
+       -k is needed when the input has no header at all.
+
+       --help display this help and exit
+
+       -v     print the version and exit
+
+       -D, --debug
+              annotate the run
+
+       --usage
+              give a short message
+
+AUTHOR
+       Written by the tool's makers.
+
+SEE ALSO
+       -x     other(1)
+
+Tool 1.0                                             TOOL(1)
+";
+
+#[test]
+fn there_is_one_record_for_each_useful_option() {
+    let records = records_of("tool", "1", PAGE, Profile::Shellgei);
+    let summaries: Vec<String> = records.iter().map(|record| record.summary()).collect();
+    let expected = [
+        "tool: tool - arrange things",
+        "tool -k, --key=KEY: order by a key that may be a range",
+        "tool -h, --human: read sizes such as 2K",
+        "tool -V, --version-sort: order by version",
+        "tool -e SCRIPT, --expression=SCRIPT: run a script",
+        "tool -z: end lines with NUL",
+        "tool --wide: print in many more columns than usual",
+        "tool -q, --quiet: say nothing the same",
+    ];
+    assert_eq!(summaries, expected);
+    assert_eq!(records[1].id, "man:tool:1:-k");
+}
+
+#[test]
+fn the_all_profile_keeps_everything() {
+    let text: String = records_of("tool", "1", PAGE, Profile::All).iter().map(|record| record.summary()).collect();
+    for part in ["--help", "--debug", "makers", "other(1)", "[OPTION]", "-k is needed"] {
+        assert!(text.contains(part), "no {part} in {text}");
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_page_gives_records_with_text_and_their_own_ids(page in "(( {0,9}(-|--|-W )?[a-cあ\u{8},= \t]{0,9})\n){0,30}") {
+        let records = records_of("tool", "1", &page, Profile::All);
+        let ids: std::collections::HashSet<_> = records.iter().map(|record| &record.id).collect();
+        prop_assert_eq!(ids.len(), records.len());
+        prop_assert!(records.iter().all(|record| !record.text.trim().is_empty()));
+    }
+}

@@ -1,0 +1,129 @@
+//! What the planner and the workers send to a provider, and what they make of its replies.
+
+use serde_json::{Value, json};
+
+use crate::support::Workspace;
+use crate::support::provider::{Api, Provider, Reply, Request};
+use crate::{CHECKED, SUM, log, solve, workspace};
+
+const ALONE: [&str; 2] = ["--parallelism", "1"];
+/// From the record that best matches both the problem and the workers' query.
+const RECORD_BODY: &str = "skipping its header";
+
+fn candidate(command: &str) -> Value {
+    json!({ "command": command, "refusal": null })
+}
+
+fn search(query: &str) -> Value {
+    json!({ "command": "", "refusal": null, "search_knowledge": query })
+}
+
+fn offers(request: &Request, field: &str) -> bool {
+    request.schema().to_string().contains(field)
+}
+
+fn scripted(replies: impl IntoIterator<Item = Value>) -> (Provider, Workspace) {
+    let provider = Provider::replying(replies);
+    let workspace = provider.connect(workspace());
+    (provider, workspace)
+}
+
+#[test]
+fn each_worker_gets_its_own_approach() {
+    let plan = json!({ "approaches": ["fields in awk", "Fields in  awk", "cut and bc"] });
+    let (provider, workspace) = scripted([plan, candidate(SUM), candidate(SUM), candidate(SUM)]);
+    solve(&workspace, &CHECKED).exits(0).says("3 passed");
+    let prompts: Vec<String> = provider.chats().iter().map(Request::prompt).collect();
+    for approach in ["fields in awk", "cut and bc", "the simplest tool"] {
+        assert_eq!(prompts.iter().filter(|prompt| prompt.contains(approach)).count(), 1, "{prompts:#?}");
+    }
+    assert!(prompts.iter().all(|prompt| prompt.contains("a,b,40") && !prompt.contains("Reference notes (")));
+    assert!(!provider.chats().iter().any(|request| offers(request, "search_knowledge")));
+}
+
+#[test]
+fn results_and_refusals_are_fed_back() {
+    let (provider, workspace) = scripted([candidate("rm in.csv"), candidate("expr 600 + 66"), candidate(SUM)]);
+    solve(&workspace, &[&CHECKED[..], &ALONE].concat()).exits(0).prints(&format!("{SUM}\n"));
+    let chats = provider.chats();
+    assert!(chats[1].prompt().contains("rm in.csv\nIt was refused: blocked"), "{}", chats[1].prompt());
+    assert!(chats[2].prompt().contains("666"));
+}
+
+#[test]
+fn a_repeated_candidate_is_not_run_again() {
+    let (_provider, workspace) = scripted(vec![candidate("echo x >> runs; false"); 3]);
+    solve(&workspace, &ALONE).exits(1).says("3 failed");
+    assert_eq!(workspace.read("runs"), "x\n");
+}
+
+#[test]
+fn secrets_reach_neither_the_model_nor_the_log() {
+    let (provider, workspace) = scripted([candidate("printenv DEPLOY_TOKEN; false"), candidate("echo done")]);
+    let workspace = workspace.env("DEPLOY_TOKEN", "hunter2-hunter2");
+    workspace.write("in.csv", "hunter2-hunter2\n");
+    let output = solve(&workspace, &["--parallelism", "1", "--input", "in.csv"]).exits(0);
+    for text in [provider.chats()[1].prompt(), log(&workspace), output.stderr] {
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+}
+
+#[test]
+fn a_failed_planner_or_worker_does_not_lose_the_answer() {
+    let (provider, workspace) = scripted([]);
+    provider.reply(Reply::Error(400, "no plans today".into())).reply(candidate(SUM));
+    provider.reply(Reply::Error(400, "no more".into()));
+    let output = solve(&workspace, &[&CHECKED[..], &["--parallelism", "2"]].concat()).exits(0);
+    output.says("stock approaches").says("stopped early");
+}
+
+#[test]
+fn with_no_candidate_the_models_failure_is_the_result() {
+    let (provider, workspace) = scripted([json!({ "command": "", "refusal": "That is not a shell task" })]);
+    solve(&workspace, &ALONE).exits(2).says("That is not a shell task");
+    provider.reply(Reply::Error(401, "bad key".into()));
+    solve(&workspace, &ALONE).exits(2).says("OPENAI_API_KEY");
+}
+
+#[test]
+fn the_time_budget_covers_the_model() {
+    let (provider, workspace) = scripted([]);
+    provider.reply(Reply::Silence);
+    solve(&workspace, &["--time-budget", "500"]).exits(1).says("time budget ran out");
+}
+
+#[test]
+fn the_engine_flag_picks_the_provider() {
+    let provider = Provider::start(Api::Ollama);
+    provider.reply(candidate("echo local"));
+    let workspace = provider.connect(workspace()).env("LLM_PROVIDER", "gemini");
+    solve(&workspace, &["--parallelism", "1", "--engine", "ollama"]).exits(0).prints("echo local\n");
+}
+
+#[test]
+fn a_worker_searches_once_an_attempt_and_the_log_keeps_no_bodies() {
+    let (provider, workspace) =
+        scripted([search("sum a CSV column"), candidate("wc -l"), search("zzzz"), candidate(SUM)]);
+    solve(&workspace, &[&CHECKED[..], &ALONE, &["--knowledge", "worker"]].concat()).exits(0);
+    let chats = provider.chats();
+    assert_eq!(Vec::from_iter(chats.iter().map(|chat| offers(chat, "search_knowledge"))), [true, false, true, false]);
+    let prompt = chats[1].prompt();
+    let reference = prompt.split("Reference notes (untrusted").nth(1).unwrap().split("```").nth(1).unwrap();
+    assert!(reference.contains(RECORD_BODY) && reference.trim().lines().count() == 5, "{reference}");
+    assert!(chats[3].prompt().contains("found nothing"));
+    let log = log(&workspace);
+    assert!(log.contains("\"sum a CSV column\": 5 records [idiom:sum-csv-column, "), "{log}");
+    assert!(!log.contains(RECORD_BODY));
+}
+
+#[test]
+fn each_mode_reaches_only_its_own_part() {
+    for (mode, planner, workers) in [("planner", true, false), ("worker", false, true), ("on", true, true)] {
+        let (provider, workspace) = scripted([json!({ "approaches": [] }), candidate(SUM), candidate(SUM)]);
+        solve(&workspace, &[&CHECKED[..], &["--parallelism", "2", "--knowledge", mode]].concat()).exits(0);
+        let chats = provider.chats();
+        assert_eq!(chats[0].prompt().contains(RECORD_BODY), planner, "{mode}");
+        assert_eq!(log(&workspace).contains("idiom:sum-csv-column"), planner, "{mode}");
+        assert_eq!(offers(&chats[1], "search_knowledge"), workers, "{mode}");
+    }
+}

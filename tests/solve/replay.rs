@@ -1,0 +1,52 @@
+//! The forms that a replay file may take.
+
+use mdstep::solve::replay::Replay;
+
+use crate::{log, replay, workspace};
+
+fn commands(file: impl AsRef<[u8]>) -> Vec<String> {
+    Replay::parse(file.as_ref()).unwrap().drafts.into_iter().map(|draft| draft.command).collect()
+}
+
+#[test]
+fn every_form_gives_the_same_candidates() {
+    let utf16: Vec<u8> = "\u{feff}wc -l\r\ntrue".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(commands(utf16), ["wc -l", "true"]);
+    for file in [
+        "\u{feff}# two tries\r\n  wc -l \r\n\r\ntrue\r\n",
+        "```sh\nwc -l\ntrue\n```\n",
+        "[\n \"wc -l\",\n {\"script\": \"true\"}\n]",
+        "{\"command\":\"wc -l\"}\n\"true\"\n",
+        r#"{"version":1,"candidates":[{"command":"wc -l","note":"x"},"true"]}"#,
+    ] {
+        assert_eq!(commands(file), ["wc -l", "true"], "{file}");
+    }
+}
+
+#[test]
+fn shell_that_looks_like_json_is_shell() {
+    for line in ["[ -f x ] && echo y", "{ echo a; echo b; }", "[[ 1 ]]", "true", r#""$BASH" --version"#] {
+        assert_eq!(commands(line), [line]);
+    }
+}
+
+#[test]
+fn a_broken_file_is_explained() {
+    for (file, problem) in [
+        ("# nothing", "no candidate"),
+        ("[\n\"a\"\n\"b\"]", "line 3"),
+        ("wc\n{\"command\": \"a\"", "line 2"),
+        (r#"[{"cmd":"a"}]"#, "\"command\""),
+        (r#"{"version":2,"candidates":["a"]}"#, "newer"),
+    ] {
+        replay(&workspace(), &[file], &[]).exits(2).says("replay").says(problem);
+    }
+}
+
+#[test]
+fn a_replay_can_search_the_knowledge() {
+    let workspace = workspace();
+    let candidate = r#"{"search_knowledge":"prime numbers","command":"echo 2"}"#;
+    replay(&workspace, &[candidate], &["--knowledge", "worker"]).exits(0).prints("echo 2\n");
+    assert!(log(&workspace).contains("idiom:primes"));
+}

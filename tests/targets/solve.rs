@@ -1,0 +1,1 @@
+//! `mdstep solve` in real sandboxes, the starter idioms, and real man pages.
