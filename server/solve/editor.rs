@@ -53,6 +53,12 @@ pub fn problem_at(document: &Document, selection: Span) -> Problem {
     }
 }
 
+/// The selection with the samples that follow it. The answer belongs after this.
+pub fn problem_span(document: &Document, selection: Span) -> Span {
+    let end = samples_near(document, &selection).last().map_or(0, |block| block.span.end);
+    selection.start..selection.end.max(end)
+}
+
 /// The step feeds itself the sample, so that its expectation holds when it is run.
 fn step(command: &str, input: Option<&[u8]>, output: &str) -> String {
     let script = input.map(String::from_utf8_lossy).map_or_else(

@@ -21,7 +21,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use attempt::Attempt;
-pub use editor::{problem_at, solve_as_step};
+pub use editor::{problem_at, problem_span, solve_as_step};
 pub use problem::{MAX_SAMPLE_BYTES, Problem};
 pub use report::Report;
 pub use runner::RunnerKind;

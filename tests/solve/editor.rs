@@ -1,7 +1,7 @@
 //! Which fences around a selection are its samples.
 
 use mdstep::document::Document;
-use mdstep::solve::{Problem, problem_at};
+use mdstep::solve::{Problem, problem_at, problem_span};
 
 const ASKED: &str = "Output the total of the input";
 const IN: &str = "```text\n1\n2\n```\n\n";
@@ -13,7 +13,11 @@ fn problem(markdown: &str) -> Problem {
 }
 
 fn with(input: bool, expected: bool) -> Problem {
-    Problem { text: ASKED.into(), input: input.then(|| "1\n2\n".into()), expected: expected.then(|| "3\n".into()) }
+    Problem {
+        text: ASKED.into(),
+        input: input.then(|| "1\n2\n".into()),
+        expected: expected.then(|| "3\n".into()),
+    }
 }
 
 #[test]
@@ -48,6 +52,13 @@ fn steps_and_other_sections_are_not_samples() {
 fn selected_fences_are_samples_and_not_part_of_the_text() {
     let markdown = format!("{ASKED}\n\n{IN}{OUT}");
     assert_eq!(problem_at(&Document::parse(&markdown), 0..markdown.len()), with(true, true));
+}
+
+#[test]
+fn the_answer_belongs_after_the_samples() {
+    let markdown = format!("{ASKED}\n\n{IN}{OUT}Later.\n");
+    let span = problem_span(&Document::parse(&markdown), 0..ASKED.len());
+    assert_eq!(markdown[span.end..].trim(), "Later.");
 }
 
 #[test]
