@@ -1,13 +1,28 @@
 //! Where a shell runs. A target only changes the command that the PTY starts.
-#![allow(unused)]
 
-use std::path::{Path, PathBuf};
+mod bwrap;
+mod container;
+mod engine;
+mod keeper;
+mod launch;
+pub mod overlay;
+mod place;
+mod sandbox;
+mod ssh;
+mod sudo;
+mod system;
+
+use std::path::Path;
+
+pub use engine::Engine;
+pub use launch::{Invocation, Launch};
+pub use place::Place;
+pub use sandbox::Sandbox;
+pub use system::SystemInfo;
 
 use crate::config::Settings;
 use crate::document::FrontMatter;
-use crate::error::Result;
-
-pub mod overlay;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Target {
@@ -19,53 +34,53 @@ pub enum Target {
     Overlay(overlay::View),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Engine {
-    Docker,
-    Podman,
-    Bwrap,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Sandbox {
-    pub engine: Engine,
-    pub image: String,
-    pub workdir: PathBuf,
-    pub network: bool,
-    pub writable_workdir: bool,
-    pub ports: Vec<String>,
-}
-
-/// What a planner may know about a target: no paths, no environment.
-#[derive(Debug, Clone, Default)]
-pub struct SystemInfo {
-    /// Such as `debian`, `fedora` or `macos`: plans are cached for each.
-    pub family: String,
-    /// One line with the OS, architecture, package manager and privileges.
-    pub description: String,
-}
-
 impl Target {
     /// Settings beat the document, which may only tighten them.
     pub fn choose(settings: &Settings, front_matter: &FrontMatter, folder: &Path) -> Result<Self> {
-        Ok(Self::Local)
+        let engine = match (settings.sandbox_type, &settings.ssh_destination) {
+            (Some(engine), Some(host)) => {
+                return Err(Error::bad_input(format!(
+                    "Both a sandbox ({engine}) and a remote host ({host}) are set. Unset SANDBOX_TYPE or MDSTEP_SSH_DESTINATION."
+                )));
+            }
+            (None, Some(host)) => return Self::ssh(host),
+            (Some(engine), None) => Some(engine),
+            (None, None) => front_matter.sandbox.as_deref().map(Engine::named).transpose()?.flatten(),
+        };
+        let sandbox = engine.map(|engine| Sandbox::configure(engine, settings, front_matter, folder));
+        Ok(sandbox.transpose()?.map_or(Self::Local, Self::Sandbox))
     }
+
+    /// Refuses a destination that ssh could take for an option or a command.
+    pub fn ssh(destination: &str) -> Result<Self> {
+        ssh::check_destination(destination).map(|()| Self::Ssh(destination.to_owned()))
+    }
+
     /// Shown at every approval, and recorded in it.
     pub fn label(&self) -> String {
-        "this machine".to_owned()
+        match self {
+            Self::Local => "this machine".to_owned(),
+            Self::Ssh(destination) => format!("ssh {destination}"),
+            Self::Sandbox(sandbox) => sandbox.label(),
+            Self::Overlay(_) => "a rehearsal of this machine".to_owned(),
+        }
     }
+
     pub async fn system(&self) -> Result<SystemInfo> {
-        todo!()
+        system::describe(self).await
     }
+
     /// Names the flag that would help, when a step's output shows that it failed for lack of network or write access.
     pub fn explain_failure(&self, output: &str) -> Option<String> {
-        None
+        match self {
+            Self::Sandbox(sandbox) => sandbox.explain_failure(output),
+            _ => None,
+        }
     }
 }
 
-impl Engine {
-    /// Its version, or why it cannot be used and the remedy.
-    pub async fn probe(self) -> Result<String> {
-        todo!()
-    }
+/// The last line with any text, where tools give the reason that they failed.
+fn last_line(output: &str) -> &str {
+    let is_reason = |line: &&str| !line.is_empty() && !line.contains("--help'");
+    output.lines().map(str::trim).rfind(is_reason).unwrap_or("it gave no reason").trim_end_matches('.')
 }

@@ -1,0 +1,107 @@
+//! A quick look at a script's words, to choose how the driver runs it. Every doubt takes the thorough way.
+
+use crate::syntax::ShellState;
+
+/// The builtins and keywords that can change the folder, a variable, a function or an alias.
+const STATEFUL: &str = ". alias bind builtin case cd command compgen coproc declare do elif else enable eval exec export \
+    fc for function getopts if let local mapfile popd printf pushd read readarray readonly select set shopt source then \
+    time trap typeset unalias unset until wait while";
+
+/// What a script may change, and so what the shell reports after it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Reach<'a> {
+    /// It is only plain commands, and plain assignments to these.
+    Variables(Vec<&'a str>),
+    Anything,
+}
+
+pub fn reach<'a>(script: &'a str, state: &ShellState) -> Reach<'a> {
+    let mut assigned = Vec::new();
+    for line in script.lines().map(|line| line.trim_matches([' ', '\t'])).filter(|line| !line.is_empty()) {
+        if line.contains([';', '&', '|', '(', ')', '{', '}', '[', '`', '\\']) {
+            return Reach::Anything;
+        }
+        let first = line.split([' ', '\t']).next().unwrap_or(line);
+        if state.functions.contains_key(first) || state.aliases.contains_key(first) {
+            return Reach::Anything;
+        }
+        match plain_assignment(line, state) {
+            Some(name) => assigned.push(name),
+            None if first.starts_with('#') || is_plain_command(first) => {}
+            None => return Reach::Anything,
+        }
+    }
+    Reach::Variables(assigned)
+}
+
+/// Whether the script needs bash's own reading, line by line under a real `set -e`. The price is that an expansion
+/// error such as `${NAME:?}` then ends the shell.
+pub fn needs_literal_reading(script: &str, state: &ShellState) -> bool {
+    let changes_parsing = ["alias", "unalias", "shopt", "posix"].iter().any(|word| has_word(script, word));
+    let may_fail_expanding =
+        script.contains(":?") || script.contains("?}") || sets_option(script, 'u', "nounset");
+    let sources = commands(script).any(|mut words| matches!(words.next(), Some("source" | "." | "eval")));
+    let called = state.functions.iter().filter(|(name, _)| script.contains(name.as_str()));
+    changes_parsing
+        || is_verbose(script)
+        || (sources && !may_fail_expanding)
+        || state.functions.contains_key("command")
+        || escapes_the_trap(script)
+        || called.into_iter().any(|(_, definition)| escapes_the_trap(definition))
+}
+
+/// Under `set -v` bash prints the text of traps, so the driver sets as few as it can.
+pub fn is_verbose(script: &str) -> bool {
+    sets_option(script, 'v', "verbose")
+}
+
+pub fn has_word(script: &str, word: &str) -> bool {
+    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    script
+        .match_indices(word)
+        .any(|(at, _)| !script[..at].ends_with(in_word) && !script[at + word.len()..].starts_with(in_word))
+}
+
+/// Only a real `set -e` knows of `!`, and it alone is left when the ERR trap is taken away.
+fn escapes_the_trap(script: &str) -> bool {
+    commands(script).any(|mut words| match words.next() {
+        Some("!") => !matches!(words.next(), Some("[" | "[[" | "test" | "command" | "grep")),
+        Some("builtin" | "command") => words.next() == Some("trap"),
+        Some("set") => words.any(|word| word == "errtrace" || (word.starts_with('+') && word.contains('E'))),
+        _ => false,
+    })
+}
+
+fn sets_option(script: &str, letter: char, name: &str) -> bool {
+    commands(script).any(|mut words| {
+        words.next() == Some("set")
+            && words.any(|word| word == name || (word.starts_with('-') && word.contains(letter)))
+    })
+}
+
+/// The words of everything that looks like a command, with quotes ignored.
+fn commands(script: &str) -> impl Iterator<Item = impl Iterator<Item = &str>> {
+    script.split(['\n', ';', '&', '|', '(', ')']).map(|command| {
+        command.split_ascii_whitespace().skip_while(|&word| matches!(word, "{" | "then" | "else" | "do"))
+    })
+}
+
+fn plain_assignment<'a>(line: &'a str, state: &ShellState) -> Option<&'a str> {
+    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
+    // An integer or a reference can assign to other names.
+    let is_ordinary = state.variables.get(name).is_none_or(|variable| {
+        variable.declaration.starts_with("declare -- ") || variable.declaration.starts_with("declare -x ")
+    });
+    (is_name(name) && is_ordinary && !name.starts_with("BASH") && !value.contains([' ', '\t']))
+        .then_some(name)
+}
+
+fn is_plain_command(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c))
+        && !STATEFUL.split(' ').any(|stateful| stateful == word)
+}
+
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| !c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
