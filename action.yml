@@ -1,0 +1,36 @@
+name: mdstep
+description: Audit Markdown guides for dangerous commands, or run one as a test
+branding:
+  icon: check-square
+  color: green
+
+inputs:
+  command:
+    description: audit or run
+    default: audit
+  path:
+    description: For audit, files and folders, one on each line. For run, one file.
+    default: .
+  arguments:
+    description: Further arguments, one on each line, such as --fail-on=blocked or --report=report.xml
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/cache@v4
+      id: cache
+      with:
+        path: ${{ runner.temp }}/mdstep
+        key: mdstep-${{ runner.os }}-${{ runner.arch }}-${{ github.action_ref || github.sha }}
+    - name: Build mdstep
+      if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --no-default-features --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/mdstep"
+    - name: mdstep ${{ inputs.command }}
+      shell: bash
+      # Inputs travel as variables, so that they stay text.
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+      run: PATH="$RUNNER_TEMP/mdstep/bin:$PATH" bash "$GITHUB_ACTION_PATH/.github/action.sh"

@@ -1,0 +1,174 @@
+"""Measures mdstep beside its peers, and prints one Markdown row for each figure. Started by benches/run."""
+
+import os
+import pty
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median, quantiles
+
+from lsp_client import Client
+
+MDSTEP, SCRATCH, WANTED = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
+SERVERS = {"mdstep": [MDSTEP, "lsp"], "rumdl": ["rumdl", "server"]}
+SCRIPTS = [
+    "sudo apt-get install -y package-{n}\nsystemctl status service-{n} --no-pager",
+    'export DIR_{n}=/srv/app-{n}\nmkdir -p "$DIR_{n}/releases"\ncd "$DIR_{n}"',
+    "curl -fsSL https://example.com/{n}.json | jq -r '.items[].name' | sort > names-{n}.txt",
+    'for pod in $(kubectl get pods -n team-{n} -o name); do\n  kubectl describe "$pod"\ndone',
+    "docker compose -f stack-{n}.yml down\nrm -rf ./build-{n}",
+]
+FLOOD = "head -c 100000000 < <(yes 'a line of output of about the length that a compiler or a package manager prints')"
+
+
+def guide(scripts: list[str]) -> str:
+    steps = (f"## Step {n}\n\nSome words on what `step {n}` is for.\n\n```bash\n{text}\n```\n" for n, text in enumerate(scripts))
+    return "# Guide\n\n" + "\n".join(steps)
+
+
+def realistic(count: int, first: int = 0) -> str:
+    return guide([SCRIPTS[n % len(SCRIPTS)].format(n=n) for n in range(first, first + count)])
+
+
+def save(name: str, text: str) -> Path:
+    path = SCRATCH / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def row(work: str, ours: str, peer: str, holds: bool) -> None:
+    print(f"| {work} | {ours} | {peer} | {'yes' if holds else 'NO'} |", flush=True)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def process(command: list[str]) -> tuple[float, float, float]:
+    """Elapsed seconds, CPU seconds and peak megabytes, with output thrown away."""
+    start, nowhere = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == 0, command
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def edit_milliseconds(server: str, steps: int, whole: bool) -> float:
+    """From an edit inside a step to fresh diagnostics (mdstep) or symbols (rumdl). The median of 60."""
+    text = realistic(steps)
+    uri, lines = save("edit.md", text).as_uri(), text.split("\n")
+    line = next(n for n in range(len(lines) // 2, len(lines)) if lines[n].startswith("sudo"))
+    client, times = Client(SERVERS[server], SCRATCH), []
+    client.open(uri, text)
+    for version in range(1, 61):
+        end = {"line": line, "character": len(lines[line])}
+        lines[line] += "x"
+        change = {"text": "\n".join(lines)} if whole else {"range": {"start": end, "end": end}, "text": "x"}
+        params = {"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]}
+        frame = client.encode({"method": "textDocument/didChange", "params": params})
+        start = time.perf_counter()
+        client.write(frame)
+        if server == "mdstep":
+            client.wait(lambda message: message.get("params", {}).get("version") == version)  # noqa: B023
+        else:
+            client.request("textDocument/documentSymbol", {"textDocument": {"uri": uri}})
+        times.append(time.perf_counter() - start)
+    client.close()
+    return median(times) * 1000
+
+
+def edit() -> None:
+    peer = edit_milliseconds("rumdl", 200, whole=True)
+    for how, whole in [("a range", False), ("the whole text", True)]:
+        small, large = (edit_milliseconds("mdstep", steps, whole) for steps in (200, 2000))
+        row(f"Edit to diagnostics, 200 steps, sent as {how}", f"{small:.2f} ms", f"rumdl, to symbols: {peer:.2f} ms", small <= peer)
+        row("The same at 2,000 steps", f"{large:.1f} ms, {large / small:.1f} times", "at most 12 times", large <= 12 * small)
+
+
+def start() -> None:
+    text, figures = realistic(200), {}
+    for server, command in SERVERS.items():
+        times, sizes = [], []
+        for _ in range(15):
+            began = time.perf_counter()
+            client = Client(command, SCRATCH)
+            times.append((time.perf_counter() - began) * 1000)
+            client.open(save("start.md", text).as_uri(), text)
+            time.sleep(0.3)
+            sizes.append(client.resident_megabytes())
+            client.close()
+        figures[server] = (median(times), median(sizes))
+    for work, unit, at in [("Start to the `initialize` reply", "ms", 0), ("Memory with 200 steps open", "MB", 1)]:
+        ours, peer = figures["mdstep"][at], figures["rumdl"][at]
+        row(work, f"{ours:.1f} {unit}", f"rumdl: {peer:.1f} {unit}", ours <= peer)
+
+
+def steps() -> None:
+    path = save("steps.md", guide([f"echo {n}" for n in range(200)]))
+    wrapper = "from pexpect import replwrap\nbash = replwrap.bash()\nbash.child.delaybeforesend = None\n"
+    wrapper += "for n in range(200): bash.run_command(f'echo {n}')"
+    commands = [MDSTEP, "run", str(path), "--yes"], [sys.executable, "-c", wrapper]
+    ours, peer = (median(process(command)[0] for _ in range(9)) * 1000 for command in commands)
+    row("`mdstep run`, 200 trivial steps", f"{ours:.0f} ms", f"pexpect: {peer:.0f} ms; at most half", ours <= peer / 2)
+
+
+def drain_bare_pty() -> None:
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(["bash", "-c", FLOOD], stdout=theirs):
+        os.close(theirs)
+        try:
+            while os.read(ours, 1 << 16):
+                pass
+        except OSError:  # How Linux reports the end.
+            os.close(ours)
+
+
+def flood() -> None:
+    path = save("flood.md", guide([FLOOD]))
+    pairs = [(process([MDSTEP, "run", str(path), "--yes"]), seconds(drain_bare_pty)) for _ in range(5)]
+    ours, peer = median(run[0] for run, _ in pairs), median(bare for _, bare in pairs)
+    peak = max(run[2] for run, _ in pairs)
+    row("100 MB of output from one step", f"{ours:.2f} s", f"bare PTY: {peer:.2f} s; at most 1.5 times", ours <= 1.5 * peer)
+    row("Its peak memory", f"{peak:.0f} MB", "under 64 MB", peak < 64)
+
+
+def hover() -> None:
+    text = guide(["touch flooding\nyes 'a line of output that never ends'"])
+    uri, client = save("hover.md", text).as_uri(), Client(SERVERS["mdstep"], SCRATCH)
+    client.open(uri, text)
+    position = {"textDocument": {"uri": uri}, "position": {"line": text.split("\n").index("touch flooding"), "character": 2}}
+    lenses = client.request("textDocument/codeLens", {"textDocument": {"uri": uri}})
+    client.request("workspace/executeCommand", next(lens["command"] for lens in lenses if lens["command"]["title"] == "Run"))
+    while not (SCRATCH / "flooding").exists():
+        client.request("textDocument/hover", position)
+    times = []
+    for _ in range(500):
+        times.append(seconds(lambda: client.request("textDocument/hover", position)) * 1000)
+        time.sleep(0.005)
+    client.close()
+    slow = quantiles(times, n=20)[-1]
+    row("Hover while a step floods, 95th percentile", f"{slow:.1f} ms", "under 10 ms", slow < 10)
+
+
+def audit() -> None:
+    figures = []
+    for count in (1000, 10_000):
+        size = sum(save(f"guides-{count}/{n}.md", realistic(25, n)).stat().st_size for n in range(count))
+        figures.append((size / 1e6, *process([MDSTEP, "audit", str(SCRATCH / f"guides-{count}"), "--fail-on", "blocked"])))
+    size, elapsed, cpu, peak = figures[1]
+    ours = f"{elapsed:.1f} s, {size / elapsed:.1f} MB/s, {cpu / elapsed:.1f} cores"
+    row("`mdstep audit`, 10,000 guides of 25 steps", ours, "both cores", cpu / elapsed > 1.5)
+    row("Its peak memory", f"{peak:.0f} MB", f"1,000 guides: {figures[0][3]:.0f} MB; flat", peak < 1.25 * figures[0][3])
+
+
+if __name__ == "__main__":
+    os.environ.update(HOME=str(SCRATCH), XDG_DATA_HOME=str(SCRATCH / "data"), XDG_CONFIG_HOME=str(SCRATCH / "config"))
+    print("| Work | mdstep | Peer or target | Holds |\n|---|---|---|---|")
+    for measurement in (edit, start, steps, flood, hover, audit):
+        if not WANTED or measurement.__name__ in WANTED:
+            measurement()
