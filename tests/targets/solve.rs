@@ -66,7 +66,8 @@ fn the_editors_action_inserts_a_step_that_meets_its_expectation() {
     let guide = "# Totals\n\nSum the third column\n\n```csv\nINPUT,$(x),40\nc,d,2\n```\n\n```\n42\n```\n";
     let mut editor =
         Editor::open_in(provider.workspace().env("SANDBOX_TYPE", "bwrap"), lsp::standard(), guide);
-    editor.act("Sum the third column", "Solve");
+    let action = editor.action(editor.range("Sum the third column"), "Solve");
+    editor.execute(&action["command"]);
     editor.accept_edit();
     let solved = editor.text().to_owned();
     assert!(solved.starts_with(guide) && solved.contains(SUM), "{solved}");
