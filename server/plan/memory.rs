@@ -46,7 +46,7 @@ impl Assistant {
             return Ok(plan.into());
         }
         let markdown = self.plan(goal).await?;
-        let entry = CachedPlan { markdown: self.masker.mask(&markdown), ..entry };
+        let entry = entry.with_text(&markdown, &self.masker);
         let saved = self.save(&cache, &entry).await;
         self.pass_on_warnings(&cache);
         Ok(Plan { markdown, cache_key: self.or_warn(saved).map(|()| entry.key) })
@@ -102,6 +102,10 @@ impl Assistant {
     }
 
     async fn accept_exact(&self, plan: CachedPlan) -> Result<Option<CachedPlan>> {
+        if plan.has_gaps() {
+            self.front.info("The cached plan had a secret masked in it, so a new one is needed.");
+            return Ok(None);
+        }
         if plan.last_run_succeeded != Some(false) || !self.front.attended() {
             return Ok(Some(plan));
         }
@@ -132,8 +136,7 @@ impl Assistant {
     async fn save(&self, cache: &PlanCache, entry: &CachedPlan) -> Result<()> {
         cache.put(entry).await?;
         if entry.source.is_none()
-            && let Some(saved) = cache.get(&entry.key).await?
-            && let Some(embedding) = self.embedding(&format!("{}\n{}", saved.task, saved.title)).await
+            && let Some(embedding) = self.embedding(&format!("{}\n{}", entry.task, entry.title)).await
         {
             cache.set_embedding(&entry.key, embedding).await?;
         }

@@ -113,4 +113,7 @@ fn secrets_stay_out_of_the_cache() {
     let file = String::from_utf8_lossy(&file);
     assert!(file.contains("Log in with") && !file.contains("0123456789abcdef"));
     assert!(!provider.requests("/embeddings")[0].body.to_string().contains(provider::KEY));
+
+    provider.reply(provider::plan(&["echo afresh"]));
+    workspace.mdstep(&[&task, "--yes"]).exits(0).prints("afresh\n").says("had a secret masked");
 }

@@ -143,6 +143,6 @@ fn after_an_edit_the_plan_can_be_edited_again_and_run() {
     let workspace = with_editor(imported(), r#"printf '\n```sh\necho $((6 * 7))x\n```\n' >> "$2""#);
     let mut terminal = Terminal::start(&workspace, &["cache", "edit", "2"]);
     terminal.expect("Edit again").answer("2").expect("Edit again").answer("1");
-    terminal.expect("[Y]").answer("y!").expect("42x").expect("42x").exits(0);
+    terminal.expect("Run it?").answer("y!").expect("42x").expect("42x").exits(0);
     assert_eq!(cached(&workspace, "lastRunSucceeded")[1], true);
 }

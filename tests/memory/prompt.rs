@@ -78,7 +78,7 @@ fn the_prompt_keeps_one_shell_and_outlives_a_failure() {
 fn approving_the_rest_lasts_until_the_prompt_ends() {
     let workspace = Workspace::with_guide(&guide(&["echo $((6 * 7))x"]));
     let mut terminal = Terminal::start(&workspace, &[]);
-    say(&mut terminal, "setup.md").expect("[Y]").answer("y!").expect("42x");
+    say(&mut terminal, "setup.md").expect("Run it?").answer("y!").expect("42x");
     say(&mut terminal, "setup.md").expect("42x");
     ready(&mut terminal).press("\x04").exits(0);
 }

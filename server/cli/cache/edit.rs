@@ -3,7 +3,7 @@
 use super::{select, with_cache};
 use crate::cli::output;
 use crate::cli::run::Runner;
-use crate::cli::terminal::edit_externally;
+use crate::cli::terminal::{cancellable, edit_externally};
 use crate::error::{Error, Result};
 use crate::plan::Assistant;
 use crate::run::Detail;
@@ -16,7 +16,7 @@ pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
     let (_, mut plan) = with_cache(settings, async |cache| select(cache, wanted).await).await?;
     loop {
         let text = edit_externally(&plan.markdown, "md").await?;
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.replace("\r\n", "\n");
         if text.trim().is_empty() {
             output::note(
                 "The text is empty, so the plan stays as it was. `mdstep cache clear INDEX` removes one.",
@@ -28,7 +28,8 @@ pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
             output::note(&format!("Saved \"{}\".", plan.title));
         }
         output::print(&visible(&plan.markdown))?;
-        match front.choose("What next?", Detail::None, &["Run it", "Edit again", "Done"]).await {
+        let next = front.choose("What next?", Detail::None, &["Run it", "Edit again", "Done"]);
+ match cancellable(async { Ok(next.await) }).await? {
             Some(0) => return runner.run_plan(&plan.task.clone(), plan.into()).await,
             Some(1) => {}
             _ => return Ok(0),
@@ -38,13 +39,9 @@ pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
 
 /// Puts the whole entry back, since it may have expired or been cleared while the editor was open.
 async fn save(assistant: &Assistant, plan: CachedPlan, text: &str) -> Result<CachedPlan> {
-    let edited = CachedPlan { markdown: assistant.masker.mask(text), last_run_succeeded: None, ..plan };
-    let saved = with_cache(&assistant.settings, async |cache| {
-        cache.put(&edited).await?;
-        cache.get(&edited.key).await
-    });
-    match saved.await {
-        Ok(saved) => Ok(saved.unwrap_or(edited)),
+    let edited = CachedPlan { last_run_succeeded: None, ..plan.with_text(text, &assistant.masker) };
+    match with_cache(&assistant.settings, async |cache| cache.put(&edited).await).await {
+        Ok(()) => Ok(edited),
         Err(error) => {
             output::print(&visible(text))?;
             Err(Error::new(error.exit, format!("{error} Your text is printed above.")))

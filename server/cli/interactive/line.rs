@@ -1,4 +1,4 @@
-//! Reads the prompt's lines: with editing and history at a terminal, and plainly from a pipe.
+//! Reads the prompt's lines, with editing and history.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -35,17 +35,17 @@ impl Lines {
         Self { history: Arc::new(Mutex::new(history)), history_file, masker }
     }
 
-    pub fn is_terminal(&self) -> bool {
-        io::stdin().is_terminal()
-    }
+    
 
     /// `None` at the end of input. Ctrl-C gives an empty line.
     pub async fn next(&self) -> Result<Option<String>> {
         let failed =
             |error: &dyn std::error::Error| Error::unavailable(format!("Cannot read a line: {error}."));
         let (lines, modes) = (self.clone(), tcgetattr(io::stdin()).ok());
-        let read =
-            async { tokio::task::spawn_blocking(move || lines.read()).await.map_err(|error| failed(&error)) };
+        let read = async {
+ // A termination signal from the last run must win before the terminal is made raw.
+ tokio::task::yield_now().await;
+ tokio::task::spawn_blocking(move || lines.read()).await.map_err(|error| failed(&error)) };
         let read = cancellable(read).await;
         if let (Err(_), Some(modes)) = (&read, modes) {
             // A signal ended the wait, and the editor still has the terminal raw.
@@ -55,9 +55,7 @@ impl Lines {
     }
 
     fn read(&self) -> rustyline::Result<Option<String>> {
-        if !self.is_terminal() {
-            return Ok(io::stdin().lines().next().transpose()?);
-        }
+        
         // Standard output may be redirected, and is for the steps.
         let behavior = if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm };
         let mut history = self.history.lock();
@@ -81,7 +79,7 @@ impl Lines {
 
     /// A line with a secret is left out: masked, it would come back as another task.
     fn remember(&self, history: &mut DefaultHistory, line: &str) {
-        let is_new = self.masker.mask(line) == line && history.add(line.trim_end()).unwrap_or(false);
+        let is_new = !self.masker.holds_secret(line) && history.add(line.trim_end()).unwrap_or(false);
         if is_new && append_private(&self.history_file).is_ok() {
             let _ = history.append(&self.history_file);
         }

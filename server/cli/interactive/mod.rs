@@ -3,16 +3,20 @@
 mod line;
 mod request;
 
+use std::io::{IsTerminal, Read};
 use std::sync::Arc;
 
 use self::line::Lines;
 use self::request::{Request, Work};
 use super::flags::Globals;
 use super::run::{RunFlags, Runner};
+use super::terminal::cancellable;
 use super::{cache, input, output, refine};
 use crate::error::{Error, Result};
 use crate::model::Prompts;
 use crate::store::cache::keep_clean;
+
+const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
 const HELP: &str = "\
 Type a task, a URL or a Markdown file. One shell serves them all. Also:
@@ -41,7 +45,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let runner = Runner::new(args.flags, globals, &folder)?;
     let result = match &work {
         Some(work) => perform(&runner, work).await,
-        None => converse(&runner).await,
+        None if std::io::stdin().is_terminal() => converse(&runner).await,
+        None => follow_script(&runner).await,
     };
     runner.close().await;
     result
@@ -58,52 +63,51 @@ async fn perform(runner: &Runner, work: &Work) -> Result<u8> {
     }
 }
 
-/// At a terminal a failure is only reported. Piped lines are a script, which stops at the first.
 async fn converse(runner: &Runner) -> Result<u8> {
     let assistant = runner.assistant();
     Prompts::load(&assistant.settings)?;
     let settings = Arc::clone(&assistant.settings);
     tokio::spawn(async move { keep_clean(&settings).await });
     let lines = Lines::new(&assistant.settings, assistant.masker.clone());
-    if lines.is_terminal() {
-        output::note(HELP);
-    }
-    let mut is_first = true;
-    loop {
-        let request = match lines.next().await? {
-            Some(line) => request::of_line(&line),
-            None if is_first && !lines.is_terminal() => {
-                return Err(Error::bad_input(
-                    "There is no terminal to ask on. Give a task, a file or a URL; see `mdstep --help`.",
-                ));
-            }
-            None => Ok(Request::Exit),
-        };
-        is_first = false;
-        let result = match request {
-            Ok(Request::Exit) => return Ok(0),
-            Ok(request) => serve(runner, request).await,
-            Err(error) => Err(error),
-        };
-        match result {
-            Ok(0) => {}
-            stopped if !lines.is_terminal() => return stopped,
-            Ok(_) => {}
+    output::note(HELP);
+    while let Some(line) = lines.next().await? {
+        match serve(runner, &line).await {
+            Ok(None) => break,
+            Ok(Some(_)) => {}
             Err(error) => output::error(&error.message),
         }
     }
+    Ok(0)
 }
 
-async fn serve(runner: &Runner, request: Request) -> Result<u8> {
-    let assistant = runner.assistant();
-    match request {
-        Request::Work(work) => return perform(runner, &work).await,
-        Request::Edit(plan) => return cache::edit(runner, &plan).await,
-        Request::Refine(run) => return refine::refine_and_save(assistant, run.as_deref()).await,
-        Request::Clear => cache::clear(assistant, false).await?,
-        Request::Cleanup => cache::cleanup(&assistant.settings).await?,
-        Request::Help => output::note(HELP),
-        Request::Nothing | Request::Exit => {}
+/// Piped lines stop at the first failure. They are read whole, or else a step would take them as its input.
+async fn follow_script(runner: &Runner) -> Result<u8> {
+    let mut script = Vec::new();
+    let read = std::io::stdin().take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut script);
+    if read.is_err() || script.trim_ascii().is_empty() || script.len() as u64 > MAX_SCRIPT_BYTES {
+        return Err(Error::bad_input("There is no terminal to ask on. Give a task, a file or a URL; see `mdstep --help`."));
+    }
+    for line in String::from_utf8_lossy(&script).lines() {
+        match serve(runner, line).await? {
+            Some(0) => {}
+            code => return Ok(code.unwrap_or(0)),
+        }
     }
     Ok(0)
+}
+
+/// The exit code of what the line asks for; `None` if it asks to leave.
+async fn serve(runner: &Runner, line: &str) -> Result<Option<u8>> {
+    let assistant = runner.assistant();
+    match request::of_line(line)? {
+        Request::Exit => return Ok(None),
+        Request::Work(work) => return perform(runner, &work).await.map(Some),
+        Request::Edit(plan) => return cache::edit(runner, &plan).await.map(Some),
+        Request::Refine(run) => return cancellable(refine::refine_and_save(assistant, run.as_deref())).await.map(Some),
+        Request::Clear => cancellable(cache::clear(assistant, false)).await?,
+        Request::Cleanup => cancellable(cache::cleanup(&assistant.settings)).await?,
+        Request::Help => output::note(HELP),
+        Request::Nothing => {}
+    }
+    Ok(Some(0))
 }

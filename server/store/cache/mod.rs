@@ -106,18 +106,15 @@ impl PlanCache {
 
     /// Saves the plan, masked, over any with its key.
     pub async fn put(&self, plan: &CachedPlan) -> Result<()> {
-        let (task, markdown) = (self.masker.mask(&plan.task), self.masker.mask(&plan.markdown));
+        
         let updated_at = now();
-        let plan = CachedPlan {
-            title: plan::title_of(&markdown, &task),
+        let entry = CachedPlan {
+ task: self.masker.mask(&plan.task),
             source: plan.source.as_ref().map(|source| self.masker.mask(source)),
             created_at: if plan.created_at == 0 { updated_at } else { plan.created_at },
             updated_at,
-            task,
-            markdown,
-            ..plan.clone()
-        };
-        self.backend.put(plan).await
+            ..plan.clone() };
+ self.backend.put(entry.with_text(&plan.markdown, &self.masker)).await
     }
 
     pub async fn set_embedding(&self, key: &str, embedding: Embedding) -> Result<()> {

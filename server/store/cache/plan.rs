@@ -2,9 +2,12 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::secrets::Masker;
 use crate::text::sha256;
 
 const MAX_TITLE_CHARS: usize = 200;
+
+const GAP_NOTE: &str = "> A secret was masked in this plan. Put a variable in its place, then remove this line.";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CachedPlan {
@@ -41,6 +44,20 @@ impl CachedPlan {
         }
     }
 
+    /// With new text, masked. To a shell the mask is a wildcard, so text that lost a secret says so.
+    pub fn with_text(self, markdown: &str, masker: &Masker) -> Self {
+        let mut masked = masker.mask(markdown);
+        if masked != markdown && !masked.contains(GAP_NOTE) {
+            masked = format!("{}\n\n{GAP_NOTE}\n", masked.trim_end());
+        }
+        Self { title: title_of(&masked, &self.task), markdown: masked, ..self }
+    }
+
+    /// Whether masking changed it, so that it is not the text that was written.
+    pub fn has_gaps(&self) -> bool {
+        self.markdown.contains(GAP_NOTE)
+    }
+
     pub fn last_run(&self) -> &'static str {
         match self.last_run_succeeded {
             Some(true) => "last run succeeded",
@@ -57,7 +74,7 @@ pub fn normalise(task: &str) -> String {
 }
 
 /// The first line, without its heading marks; the task, if that line opens a code block or front matter.
-pub fn title_of(markdown: &str, task: &str) -> String {
+fn title_of(markdown: &str, task: &str) -> String {
     let first = markdown.trim_start_matches('\u{feff}').trim_start().lines().next().unwrap_or_default();
     let title = first.trim_start_matches('#').trim();
     let is_markup =
