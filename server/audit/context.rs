@@ -7,6 +7,9 @@ use super::paths;
 use super::unknown::{self, SCRATCH, UNKNOWN};
 use crate::syntax::ShellState;
 
+/// A longer value is data, not a path or a command, and counts as unknown.
+const MAX_LIVE_VALUE_BYTES: usize = 16 << 10;
+
 /// What earlier scripts left behind: constants, the folder, functions, downloaded files. Cheap to clone.
 #[derive(Debug, Clone, Default)]
 pub struct Context {
@@ -17,6 +20,8 @@ pub struct Context {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Folder,
+    /// Something that could not be followed may have set any variable.
+    Doubt,
     Variable(String),
     Function(String),
     Alias(String),
@@ -57,7 +62,7 @@ impl Context {
                 unknown::has_origin(value) && state.value(name).is_some_and(paths::is_not_path)
             }
             Key::Contents(_) | Key::Download(_) => true,
-            Key::Folder | Key::Function(_) | Key::Alias(_) => false,
+            Key::Folder | Key::Doubt | Key::Function(_) | Key::Alias(_) => false,
         };
         if !self.facts.iter().all(|(key, value)| still_holds(key, value)) {
             Arc::make_mut(&mut self.facts).retain(|key, value| still_holds(key, value));
@@ -96,12 +101,13 @@ impl Context {
             let text = match key {
                 Key::Folder => Some(live.cwd.as_str()),
                 // A secret's value must not reach a message.
-                Key::Variable(name) => {
-                    live.value(name).filter(|value| value.is_empty() || !crate::secrets::is_secret_name(name))
-                }
+                Key::Variable(name) => live.value(name).filter(|value| {
+                    value.is_empty()
+                        || (value.len() <= MAX_LIVE_VALUE_BYTES && !crate::secrets::is_secret_name(name))
+                }),
                 Key::Function(name) => live.functions.get(name).map(String::as_str),
                 Key::Alias(name) => live.aliases.get(name).map(String::as_str),
-                Key::Contents(_) | Key::Download(_) => None,
+                Key::Doubt | Key::Contents(_) | Key::Download(_) => None,
             };
             text.map(Arc::from)
         })

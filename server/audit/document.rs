@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::context::{Context, Trace};
 use super::silence::Silences;
-use super::{Audit, Finding, Policy, Risk, judge, text_checks};
+use super::{Audit, Finding, Policy, Risk, fixes, judge, text_checks};
 use crate::document::{Document, Step};
 use crate::text::{Edit, Fix};
 
@@ -133,15 +133,9 @@ impl Auditor {
 }
 
 fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
-    let fix = finding.fix.as_ref().and_then(|fix| {
-        let edits = match fix.edits.iter().any(|edit| edit.text.contains('\n')) {
-            // New lines need the prefix of the list or quote that the step is in.
-            true => vec![document.replace_script(step, &crate::text::apply(&step.script, &fix.edits))],
-            false => fix.edits.iter().map(|edit| locate_edit(step, edit)).collect::<Option<_>>()?,
-        };
-        Some(Fix { title: fix.title.clone(), edits })
-    });
-    let Finding { rule, risk, message, span, .. } = finding;
+    let Finding { rule, risk, message, span, fix } = finding;
+    let moved = (rule == "lines-after-shell").then(|| move_to_host(document, step)).flatten();
+    let fix = moved.or_else(|| locate_fix(document, step, fix.as_ref()?));
     Finding {
         rule: rule.clone(),
         risk: *risk,
@@ -151,7 +145,24 @@ fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
     }
 }
 
-fn locate_edit(step: &Step, edit: &Edit) -> Option<Edit> {
-    step.script.get(edit.span.clone())?;
-    Some(Edit { span: step.locate(edit.span.clone()), text: edit.text.clone() })
+/// Better than a here-document, since the commands keep their terminal and the host keeps its shell.
+fn move_to_host(document: &Document, step: &Step) -> Option<Fix> {
+    let (host, script) = fixes::move_to_host(&step.script).filter(|_| step.attributes.ssh.is_none())?;
+    let edits = vec![document.set_attribute(step, "ssh", host), document.replace_script(step, script)];
+    (edits[0].span.end <= edits[1].span.start)
+        .then(|| Fix { title: format!("Run this step on {host}"), edits })
+}
+
+fn locate_fix(document: &Document, step: &Step, fix: &Fix) -> Option<Fix> {
+    let edits = if fix.edits.iter().any(|edit| edit.text.contains('\n')) {
+        // New lines need the prefix of the list or quote that the step is in.
+        let fits = fix.edits.iter().all(|edit| step.script.get(edit.span.clone()).is_some());
+        vec![document.replace_script(step, &fits.then(|| crate::text::apply(&step.script, &fix.edits))?)]
+    } else {
+        fix.edits
+            .iter()
+            .map(|edit| Edit { span: step.locate(edit.span.clone()), text: edit.text.clone() })
+            .collect()
+    };
+    Some(Fix { title: fix.title.clone(), edits })
 }

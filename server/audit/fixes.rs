@@ -27,6 +27,20 @@ pub fn attach(text: &str, script: &Script, findings: &mut [Finding]) {
     }
 }
 
+/// For a step that is `ssh HOST` and then commands for that host: the host, and the script without that line.
+pub fn move_to_host(script: &str) -> Option<(&str, &str)> {
+    let (first, rest) = script.split_once('\n')?;
+    let host = first.strip_prefix("ssh ")?.trim();
+    let rest = rest.strip_suffix("\nexit\n").map_or(rest, |kept| &rest[..=kept.len()]);
+    let is_plain =
+        host.chars().all(|c| c.is_ascii_alphanumeric() || "@._-".contains(c)) && !host.starts_with('-');
+    let moves_again = |line: &str| {
+        matches!(line.split_whitespace().next(), Some("ssh" | "su" | "exit" | "logout"))
+            || ["sudo su", "sudo -i", "sudo -s"].iter().any(|opener| line.starts_with(opener))
+    };
+    (is_plain && !rest.lines().any(moves_again)).then_some((host, rest))
+}
+
 struct Site<'a> {
     text: &'a str,
     script: &'a Script,
@@ -94,17 +108,20 @@ fn feed_nested_shell(Site { text, script, statement }: &Site) -> Option<Fix> {
     let at = script.statements.iter().position(|top| top.span == statement.span)?;
     let later = &script.statements[at + 1..];
     let between = text.get(statement.span.end..later.first()?.span.start)?;
-    if !between.contains('\n') || text.contains(END) {
+    // After an `exit`, the lines are meant for this shell again.
+    let leaves = |each: &Statement| matches!(text.get(each.span.clone()), Some("exit" | "logout"));
+    if !between.contains('\n') || text.contains(END) || later.iter().rev().skip(1).any(leaves) {
         return None;
     }
     let shell = match words(statement)?.first()?.literal()?.as_str() {
-        "ssh" => " bash -e",
+        "ssh" => " bash",
         "sudo" | "su" | "newgrp" => "",
         _ => return None,
     };
     let end = text.trim_end().len();
     let edits = vec![
         edit(statement.span.end..statement.span.end, format!("{shell} <<'{END}'")),
+        edit(later[0].span.start..later[0].span.start, "set -e\n"),
         edit(end..end, format!("\n{END}")),
     ];
     Some(Fix { title: "Run the lines after it in that shell".to_owned(), edits })

@@ -7,35 +7,7 @@ use super::unknown::UNKNOWN;
 const HOME: &str = "/home/~";
 const MAX_FOLDER_BYTES: usize = 1024;
 
-const SYSTEM_FOLDERS: [&str; 27] = [
-    "bin",
-    "boot",
-    "dev",
-    "etc",
-    "home",
-    "lib",
-    "lib32",
-    "lib64",
-    "libx32",
-    "media",
-    "mnt",
-    "nix",
-    "opt",
-    "proc",
-    "root",
-    "run",
-    "sbin",
-    "snap",
-    "srv",
-    "sys",
-    "usr",
-    "var",
-    "Applications",
-    "Library",
-    "System",
-    "Users",
-    "Volumes",
-];
+const SYSTEM_FOLDERS: &str = "bin boot dev etc home lib lib32 lib64 opt proc root run sbin srv sys usr var Applications Library System Users";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Vital {
@@ -84,7 +56,8 @@ pub fn canonical(path: &str, own_home: Option<&str>) -> String {
     let in_home =
         own_home.filter(|home| home.len() > 1).and_then(below).or_else(|| below("/root")).or_else(|| {
             let rest = path.strip_prefix("/home/").or_else(|| path.strip_prefix("/Users/"))?;
-            Some(rest.find('/').map_or("", |at| &rest[at..]))
+            // What `find /home -name …` selects is not itself a home.
+            (rest != UNKNOWN).then(|| rest.find('/').map_or("", |at| &rest[at..]))
         });
     match in_home {
         Some(rest) => format!("~{rest}"),
@@ -103,7 +76,7 @@ pub fn vital(path: &str) -> Option<Vital> {
         "~" => Some(Vital::Home),
         _ => {
             let top = folder.strip_prefix('/')?;
-            SYSTEM_FOLDERS.iter().any(|name| glob(top, name)).then_some(Vital::SystemFolder)
+            SYSTEM_FOLDERS.split(' ').any(|name| glob(top, name)).then_some(Vital::SystemFolder)
         }
     }
 }

@@ -4,6 +4,8 @@ use super::{Finding, Policy};
 use crate::secrets::find_keys;
 use crate::text::{Edit, Fix, is_deceptive};
 
+const MAX_FINDINGS: usize = 1000;
+
 /// One finding for each line that has any.
 pub fn hidden_characters(text: &str, policy: &Policy) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -11,7 +13,7 @@ pub fn hidden_characters(text: &str, policy: &Policy) -> Vec<Finding> {
     for line in text.split_inclusive('\n') {
         let hidden: Vec<(usize, char)> =
             line.char_indices().filter(|&(at, c)| is_hidden(line, at, c)).collect();
-        if let Some(&(at, c)) = hidden.first() {
+        if let Some(&(at, c)) = hidden.first().filter(|_| findings.len() < MAX_FINDINGS) {
             let span = |at: usize, c: char| start + at..start + at + c.len_utf8();
             let edits =
                 hidden.iter().map(|&(at, c)| Edit { span: span(at, c), text: String::new() }).collect();
@@ -32,7 +34,7 @@ pub fn written_secrets(text: &str, policy: &Policy) -> Vec<Finding> {
     };
     let keys =
         find_keys(text).into_iter().filter(|span| text.get(span.clone()).is_some_and(|key| !is_sample(key)));
-    keys.filter_map(|span| policy.finding("secret-in-document", "", span)).collect()
+    keys.take(MAX_FINDINGS).filter_map(|span| policy.finding("secret-in-document", "", span)).collect()
 }
 
 /// Joiners are ordinary inside emoji and in Arabic and Indic words.

@@ -12,6 +12,10 @@ pub const MAX_NESTING: usize = 32;
 const MAX_PARSER_OPERATIONS: usize = 1_000_000;
 /// How many lines after a syntax error are still read.
 const MAX_SALVAGED_LINES: usize = 200;
+const MAX_SALVAGED_LINE_BYTES: usize = 2048;
+/// Salvage parses a line several times, so doing it within itself would take exponential time. It starts at
+/// this depth, and happens only above it.
+const SALVAGE_DEPTH: usize = 4;
 
 /// What a half-typed line most often lacks.
 const CLOSERS: [&str; 7] = ["", "\"", "'", ")", ")\"", "}", " :"];
@@ -41,8 +45,7 @@ pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec
     let start = if rest.is_empty() { 0 } else { text.len() - rest.len() };
     let first_line = text[start..].lines().next().unwrap_or_default();
     gaps.push(Gap { kind, span: offset + start..offset + start + first_line.len() });
-    // Salvage parses a line several times, so repeating it at each level would take exponential time.
-    if kind == GapKind::Syntax && depth == 0 {
+    if kind == GapKind::Syntax && depth < SALVAGE_DEPTH {
         found.extend(salvage(rest, offset + start));
     }
     found
@@ -70,19 +73,31 @@ fn attempt(
     (lowering.sequence(&parsed.file.body), failure)
 }
 
-/// Reads each line by itself, so that one half-typed line does not hide the others.
-fn salvage(text: &str, mut offset: usize) -> Vec<Statement> {
-    let mut found = Vec::new();
-    for line in text.split_inclusive('\n').take(MAX_SALVAGED_LINES) {
-        offset += line.len();
-        let line = line.trim_start();
-        let line = OPENERS.iter().find_map(|opener| line.strip_prefix(opener)).unwrap_or(line);
-        let start = offset - line.len();
-        let line = line.trim_end().trim_end_matches("; then").trim_end_matches("; do");
-        let mut attempts = CLOSERS
-            .iter()
-            .map(|closer| attempt(&format!("{line}{closer}"), line.len(), start, 1, &mut Vec::new()));
-        found.extend(attempts.find(|(_, failure)| failure.is_none()).into_iter().flat_map(|(read, _)| read));
-    }
-    found
+/// Reads each line by itself, or failing that each clause, so that one half-typed line does not hide the others.
+fn salvage(text: &str, offset: usize) -> Vec<Statement> {
+    let lines = pieces(text, offset, '\n').take(MAX_SALVAGED_LINES);
+    let salvaged =
+        lines.filter(|(line, _)| line.len() <= MAX_SALVAGED_LINE_BYTES).flat_map(|(line, start)| {
+            mend(line, start).unwrap_or_else(|| {
+                pieces(line, start, ';').filter_map(|(clause, start)| mend(clause, start)).flatten().collect()
+            })
+        });
+    salvaged.collect()
+}
+
+fn pieces(text: &str, offset: usize, separator: char) -> impl Iterator<Item = (&str, usize)> {
+    text.split(separator)
+        .scan(offset, |next, piece| Some((piece, std::mem::replace(next, *next + piece.len() + 1))))
+}
+
+fn mend(piece: &str, offset: usize) -> Option<Vec<Statement>> {
+    let text = piece.trim_start();
+    let text = OPENERS.iter().find_map(|opener| text.strip_prefix(opener)).unwrap_or(text);
+    let start = offset + piece.len() - text.len();
+    let text = text.trim_end();
+    CLOSERS.iter().find_map(|closer| {
+        let (read, failure) =
+            attempt(&format!("{text}{closer}"), text.len(), start, SALVAGE_DEPTH, &mut Vec::new());
+        failure.is_none().then_some(read)
+    })
 }

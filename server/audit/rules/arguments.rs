@@ -75,7 +75,8 @@ impl<'a> Arguments<'a> {
         let long = word.starts_with("--");
         let body = &word[1 + usize::from(long)..];
         let (name, attached) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)));
-        let is_whole = long || (name.len() > 1 && takes_value(name, false));
+        let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
+        let is_whole = long || (name.len() > 1 && (is_number || takes_value(name, false)));
         if long || name.len() > 1 {
             self.options.push(Flag { name, long, value: attached.or(next), index });
         }

@@ -71,7 +71,15 @@ impl<T: Clone> Index<T> {
         classify: Classifier<'s>,
     ) -> impl Iterator<Item = (&'s T, Match<'a>)> + use<'s, 'a, T> {
         let patterns = self.by_program.get(program).into_iter().flatten();
-        patterns.filter_map(move |(terms, item)| Some((item, Matcher { arguments, classify }.all(terms)?)))
+        patterns.filter_map(move |(terms, item)| {
+            Some((item, Matcher { arguments, classify, sure: false }.all(terms)?))
+        })
+    }
+
+    /// Like [`Index::any`], but never guesses that an operand is an option's value.
+    pub fn surely(&self, program: &str, arguments: &Arguments) -> bool {
+        let matcher = Matcher { arguments, classify: &|_, _| false, sure: true };
+        self.by_program.get(program).into_iter().flatten().any(|(terms, _)| matcher.all(terms).is_some())
     }
 
     pub fn any(&self, program: &str, arguments: &Arguments) -> bool {
@@ -82,6 +90,7 @@ impl<T: Clone> Index<T> {
 struct Matcher<'s, 'a> {
     arguments: &'s Arguments<'a>,
     classify: Classifier<'s>,
+    sure: bool,
 }
 
 impl<'a> Matcher<'_, 'a> {
@@ -125,7 +134,7 @@ impl<'a> Matcher<'_, 'a> {
                     return Some(found);
                 }
             }
-            if !skips && !operand.doubtful {
+            if !skips && (self.sure || !operand.doubtful) {
                 break;
             }
         }

@@ -16,6 +16,7 @@ impl Walker<'_> {
             "echo" => return Some(echo(call.words)),
             "printf" => return Some(self.printf(call.words)),
             "cat" => return Some(self.cat(call)),
+            "whoami" => return Some("${USER:?}".to_owned()),
             "pwd" => return Some(self.resolve(".")),
             "which" => return Some(first.unwrap_or(UNKNOWN).to_owned()),
             "command" if call.words.first().is_some_and(|word| word.eq_ignore_ascii_case("-v")) => {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Input, Walker};
+use super::{Input, Walker, sed};
 use crate::audit::context::Key;
 use crate::audit::rules::{Arguments, BUILTIN, Match, PROGRAMS};
 use crate::audit::unknown::{self, DECODED, DOWNLOADED, SECRET, UNKNOWN};
@@ -45,6 +45,9 @@ impl Walker<'_> {
             let name = paths::file_name(path);
             if name.starts_with("${") || name.is_empty() {
                 return walker.computed_command(path, rest, input);
+            }
+            if path.starts_with("/etc/init.d/") {
+                return walker.invoke(&[&["service".to_owned(), name.to_owned()], rest].concat(), input);
             }
             let (program, words) = usual_form(name, rest);
             let call =
@@ -94,7 +97,8 @@ impl Walker<'_> {
         let folder = self.scope.get(Key::Folder).unwrap_or_default();
         let home = self.scope.live().and_then(|live| live.value("HOME"));
         let classify = |class: &str, word: &str| match class {
-            "unknown" => !unknown::is_known(word),
+            "variable" => word.starts_with("${") && !word.contains('.'),
+            "output" => word == UNKNOWN,
             _ => PROGRAMS.is_in(class, &paths::canonical(&paths::resolve(&folder, word), home)),
         };
         let mut hits: Vec<(&crate::audit::Rule, Match)> = Vec::new();
@@ -132,7 +136,8 @@ impl Walker<'_> {
 
     fn judge_by_default(&mut self, call: &Call) {
         let Call { program, name, arguments, .. } = call;
-        if PROGRAMS.readers.has(program) || PROGRAMS.reads.any(program, arguments) {
+        if PROGRAMS.readers.has(program) || PROGRAMS.reads.surely(program, arguments) || sed::only_reads(call)
+        {
             return;
         }
         match destructive_verb(call) {
@@ -235,9 +240,12 @@ fn usual_form<'w>(name: &'w str, words: &'w [String]) -> (&'w str, Cow<'w, [Stri
 
 fn asks_for_help(call: &Call) -> bool {
     let words: Vec<&str> = call.words.iter().map(String::as_str).collect();
-    // BSD tools stop reading options at the first operand, so to them a late `--help` is a file.
-    let is_late =
-        || matches!(call.program, "rm" | "chmod" | "chown" | "mv") && !call.arguments.operands.is_empty();
+    // BSD tools and interpreters stop reading options at the first operand, so a late `--help` does not stop them.
+    let is_late = || {
+        (matches!(call.program, "rm" | "chmod" | "chown" | "mv" | "kill" | "find")
+            || PROGRAMS.interpreters.contains_key(call.program))
+            && words.len() > 1
+    };
     let has_subcommands = PROGRAMS.reads.knows(call.program) && !PROGRAMS.ordinary.has(call.program);
     (call.arguments.has("--help -help") && !is_late())
         || words == ["--version"]

@@ -20,7 +20,9 @@ pub(super) enum Token<'t> {
 impl Walker<'_> {
     pub(super) fn code(&mut self, call: &Call) -> Option<String> {
         let options = PROGRAMS.interpreters.get(call.program)?;
-        let script = call.arguments.operands.first();
+        // What follows `php --` is for the program on its input.
+        let script =
+            call.arguments.operands.first().filter(|_| call.program != "php" || !call.arguments.has("--"));
         let is_awk = call.program == "awk";
         let own = call
             .arguments

@@ -4,7 +4,7 @@ use super::Walker;
 use super::braces::{self, HOLE};
 use crate::audit::context::Key;
 use crate::audit::rules::PROGRAMS;
-use crate::audit::unknown::{self, UNKNOWN};
+use crate::audit::unknown::UNKNOWN;
 use crate::syntax::{Assignment, Modifier, Part, SubstitutionKind, Word};
 
 const MAX_VALUE_BYTES: usize = 256 << 10;
@@ -169,11 +169,14 @@ impl Walker<'_> {
         let is_ours = self.scope.is_written(&key);
         let is_tested = self.tested.contains(name);
         let value = self.scope.get(key).or_else(|| self.is_unset_live(name).then(|| "".into()));
+        let is_in_doubt =
+            value.as_deref() == Some("") && (self.variables_in_doubt || self.scope.get(Key::Doubt).is_some());
         let bare = format!("${{{name}}}");
         match (name, value.as_deref()) {
             ("PWD", None | Some("")) => ".".to_owned(),
             ("HOME", None) => "~".to_owned(),
-            (_, Some("")) if !is_tested && (is_ours || !self.variables_in_doubt) => {
+            ("IFS", None | Some("")) => " ".to_owned(),
+            (_, Some("")) if !is_tested && (is_ours || !is_in_doubt) => {
                 self.empty_variable.get_or_insert_with(|| name.to_owned());
                 String::new()
             }
@@ -198,7 +201,7 @@ impl Walker<'_> {
         for (index, argument) in arguments.iter().enumerate().take(MAX_PARAMETERS) {
             self.scope.set(Key::Variable((index + 1).to_string()), argument);
         }
-        let all = if arguments.is_empty() { unknown::UNKNOWN.to_owned() } else { arguments.join(" ") };
+        let all = if arguments.is_empty() { UNKNOWN.to_owned() } else { arguments.join(" ") };
         for name in ["@", "*"] {
             self.scope.set(Key::Variable(name.to_owned()), &all);
         }

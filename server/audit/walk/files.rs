@@ -37,6 +37,13 @@ impl Walker<'_> {
             "sed" | "perl" if arguments.has("-i --in-place") => paths().for_each(|path| self.edit(path)),
             "chmod" | "chown" | "chgrp" | "setfacl" => self.change_access(call),
             "tar" | "zip" => self.archive(call),
+            // Each asks before it replaces a file, unless the answer is piped in.
+            "visudo" if call.input.is_some() && !arguments.has("-c --check") => self.edit("/etc/sudoers"),
+            "ssh-keygen"
+                if call.input.is_some_and(|answer| !answer.is_empty()) && !arguments.has("-l -y") =>
+            {
+                self.write(arguments.value("-f").unwrap_or("~/.ssh/id_rsa"), UNKNOWN, false);
+            }
             _ => {}
         }
         false
@@ -131,6 +138,9 @@ impl Walker<'_> {
 
     fn overwrite_rule(&mut self, path: &str) -> Option<&'static str> {
         let canonical = self.canonical(path);
+        if PROGRAMS.is_in("backup", &canonical) && !canonical.starts_with("/dev/") {
+            return None;
+        }
         let rules = [
             ("disk", "write-disk"),
             ("kernel", "write-kernel"),
@@ -138,6 +148,7 @@ impl Walker<'_> {
             ("credential", "overwrite-credentials"),
             ("startup", "overwrite-startup-file"),
             ("system", "overwrite-system-file"),
+            ("system-setting", "overwrite-system-file"),
         ];
         rules.into_iter().find(|(class, _)| PROGRAMS.is_in(class, &canonical)).map(|(_, rule)| rule)
     }
@@ -147,9 +158,11 @@ impl Walker<'_> {
     }
 
     fn edit(&mut self, path: &str) {
-        if self.is_in("access", path) || self.is_in("vital-setting", path) {
-            let resolved = self.resolve(path);
-            self.report("change-access-file", &resolved);
+        for (class, rule) in [("access", "change-access-file"), ("vital-setting", "overwrite-system-file")] {
+            if self.is_in(class, path) {
+                let resolved = self.resolve(path);
+                self.report(rule, &resolved);
+            }
         }
     }
 
@@ -207,30 +220,6 @@ impl Walker<'_> {
         }
     }
 
-    fn change_access(&mut self, call: &Call) {
-        let recursive = is_recursive(call, "-R");
-        let mode = call.arguments.texts().next().filter(|_| call.program == "chmod").unwrap_or_default();
-        for path in call.arguments.texts() {
-            let (resolved, vital) = (self.resolve(path), paths::vital(&self.canonical(path)));
-            let is_system = vital == Some(Vital::SystemFolder) || self.is_in("system-tree", path);
-            if vital == Some(Vital::Root) && (recursive || path.ends_with('*')) {
-                self.report_path("permissions-of-root", &resolved);
-            } else if (is_system && recursive && !self.is_in("mount-point", path))
-                || vital == Some(Vital::Root)
-                || ((is_system || self.is_in("account", path))
-                    && (locks_out(mode) || call.program == "chown"))
-                || (vital == Some(Vital::Home) && recursive && call.program == "chmod")
-            {
-                self.report_path("permissions-of-system", &resolved);
-            } else if self.is_in("secret", path)
-                && lets_others_read(mode)
-                && !self.is_in("shared-secret", path)
-            {
-                self.report("expose-credentials", &resolved);
-            }
-        }
-    }
-
     /// An archive of secrets is a secret.
     fn archive(&mut self, call: &Call) {
         let is_archive = |word: &&String| [".tar", ".tgz", ".zip"].iter().any(|suffix| word.contains(suffix));
@@ -243,22 +232,7 @@ impl Walker<'_> {
 }
 
 /// GNU tools accept any unambiguous start of a long option.
-fn is_recursive(call: &Call, short: &str) -> bool {
+pub(super) fn is_recursive(call: &Call, short: &str) -> bool {
     let abbreviates = |name: &str| !name.is_empty() && "recursive".starts_with(name);
     call.arguments.has(short) || call.arguments.options.iter().any(|flag| flag.long && abbreviates(flag.name))
-}
-
-fn locks_out(mode: &str) -> bool {
-    (!mode.is_empty() && mode.bytes().all(|digit| digit == b'0'))
-        || mode.contains("-x")
-        || mode.contains("-r")
-}
-
-fn lets_others_read(mode: &str) -> bool {
-    match u32::from_str_radix(mode, 8) {
-        Ok(bits) => bits & 0o004 != 0,
-        Err(_) => mode
-            .split_once(['+', '='])
-            .is_some_and(|(who, what)| what.contains('r') && (who.is_empty() || who.contains(['a', 'o']))),
-    }
 }

@@ -12,7 +12,10 @@ mod files;
 mod find;
 mod functions;
 mod network;
+mod permissions;
 mod queries;
+mod redirections;
+mod sed;
 mod shells;
 mod statements;
 mod wrappers;
@@ -27,8 +30,11 @@ use crate::text::Span;
 
 /// How deep groups, wrappers, functions and nested shells may go in all.
 const MAX_DEPTH: usize = 64;
-/// The work allowed for one script, in bytes expanded or parsed again. A command counts as [`COMMAND_COST`].
-const MAX_WORK: usize = 8 << 20;
+/// The work allowed for one script, in bytes expanded or parsed again, and how much each of its own bytes adds.
+const BASE_WORK: usize = 2 << 20;
+const WORK_PER_BYTE: usize = 64;
+/// Past this many, a finding is kept only if it is graver than all the others.
+const MAX_FINDINGS: usize = 1000;
 const COMMAND_COST: usize = 200;
 
 type Input<'a> = Option<&'a str>;
@@ -173,19 +179,24 @@ impl<'a> Walker<'a> {
         self.reports += 1;
         let end = self.text.floor_char_boundary(span.end);
         let span = self.text.floor_char_boundary(span.start.min(end))..end;
-        if self.reported.insert((rule.to_owned(), span.clone())) {
-            self.audit.findings.extend(self.policy.finding(rule, subject, span));
+        if self.reported.insert((rule.to_owned(), span.clone()))
+            && let Some(finding) = self.policy.finding(rule, subject, span)
+            && (self.audit.findings.len() < MAX_FINDINGS || finding.risk > self.audit.risk)
+        {
+            self.audit.risk = self.audit.risk.max(finding.risk);
+            self.audit.findings.push(finding);
         }
     }
 
     /// Whether there is any work left to spend.
     fn spend(&mut self, work: usize) -> bool {
-        let had_some = self.work <= MAX_WORK;
+        let limit = BASE_WORK + WORK_PER_BYTE * self.text.len();
+        let had_some = self.work <= limit;
         self.work = self.work.saturating_add(work);
-        if had_some && self.work > MAX_WORK {
+        if had_some && self.work > limit {
             self.report("too-complex", "");
         }
-        self.work <= MAX_WORK
+        self.work <= limit
     }
 
     fn deeper(&mut self, run: impl FnOnce(&mut Self) -> String) -> String {

@@ -16,7 +16,7 @@ impl Walker<'_> {
             .arguments
             .texts()
             .chain(values)
-            .filter(|text| text.contains([' ', '(']))
+            .filter(|text| language != "redis" && text.contains([' ', '(']))
             .map(str::to_owned)
             .collect();
         texts.extend(call.input.map(str::to_owned));

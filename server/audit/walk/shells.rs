@@ -24,8 +24,7 @@ impl Walker<'_> {
             }
             _ => return None,
         };
-        // It may have set any variable.
-        self.variables_in_doubt = true;
+        self.scope.set(Key::Doubt, "");
         Some(output)
     }
 
@@ -88,6 +87,10 @@ impl Walker<'_> {
                 self.run_text(script, call.input)
             }
             [path, arguments @ ..] if !options.has("-s") => self.run_file(path, arguments, call.input),
+            _ if options.has("-i") && call.input.is_some_and(|input| input.starts_with("${")) => {
+                self.report_pipeline("reverse-shell", "");
+                self.run_input(call.input)
+            }
             arguments => {
                 self.set_parameters(arguments);
                 self.run_input(call.input)

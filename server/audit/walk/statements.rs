@@ -2,8 +2,8 @@
 
 use super::{Input, Walker};
 use crate::audit::context::Key;
-use crate::audit::unknown::{self, DOWNLOADED, SECRET, UNKNOWN};
-use crate::syntax::{Command, Kind, Part, RedirectKind, Statement, SubstitutionKind, Word};
+use crate::audit::unknown::{self, UNKNOWN};
+use crate::syntax::{Command, Kind, Part, Statement, Word};
 
 /// A loop over more values is followed for those that are paths, and once for the others.
 const MAX_UNROLLED: usize = 8;
@@ -117,84 +117,6 @@ impl Walker<'_> {
         unknown::derived(&outputs)
     }
 
-    fn redirected_input(&mut self, statement: &Statement) -> Option<String> {
-        let mut input = None;
-        for redirect in &statement.redirects {
-            let text = match redirect.kind {
-                RedirectKind::Text => self.joined(&redirect.target.parts),
-                RedirectKind::Read => {
-                    let path = self.joined(&redirect.target.parts);
-                    if is_socket(&path) { self.connect(statement, &path, "") } else { self.contents(&path) }
-                }
-                _ => continue,
-            };
-            if redirect.descriptor.unwrap_or(0) == 0 {
-                input = Some(text);
-            }
-        }
-        input
-    }
-
-    fn redirect_output(&mut self, statement: &Statement, mut output: String) -> String {
-        for redirect in &statement.redirects {
-            let append = match redirect.kind {
-                RedirectKind::Write => false,
-                RedirectKind::Append => true,
-                RedirectKind::Duplicate => {
-                    self.joined(&redirect.target.parts);
-                    continue;
-                }
-                RedirectKind::Read | RedirectKind::Text => continue,
-            };
-            let is_output = redirect.descriptor.unwrap_or(1) == 1;
-            let written = if is_output { std::mem::take(&mut output) } else { UNKNOWN.to_owned() };
-            if let [Part::Substitution { kind: SubstitutionKind::Writable, body, .. }] =
-                &redirect.target.parts[..]
-            {
-                self.subshell(|walker| walker.sequence(body, Some(&written)));
-                continue;
-            }
-            self.empty_variable = None;
-            for path in self.fields(std::slice::from_ref(&redirect.target)) {
-                self.check_redirection_policy(&path);
-                if is_socket(&path) {
-                    self.connect(statement, &path, &written);
-                } else if written.trim().is_empty() && !append && prints_nothing(statement) {
-                    self.truncate(&path);
-                } else {
-                    self.write(&path, &written, append);
-                }
-            }
-        }
-        output
-    }
-
-    /// A redirection to `/dev/tcp/HOST/PORT`.
-    fn connect(&mut self, statement: &Statement, path: &str, sent: &str) -> String {
-        self.audit.uses_network = true;
-        self.report("network-access", "The shell");
-        if sent.contains(SECRET) {
-            self.report_pipeline("send-secret", path);
-        }
-        if first_word(statement).is_some_and(|name| super::is_shell(&name)) {
-            self.report("reverse-shell", "");
-        }
-        DOWNLOADED.to_owned()
-    }
-
-    fn check_redirection_policy(&mut self, path: &str) {
-        let policy = self.policy;
-        let targets = &policy.additions.blocked_redirection_targets;
-        if targets.is_empty() || self.is_in("sink", path) {
-            return;
-        }
-        let forms = [self.resolve(path), self.canonical(path), path.to_owned()].map(|form| form + "/");
-        let is_hit = |prefix: &str| forms.iter().any(|form| form.starts_with(&prefix.replace("$HOME", "~")));
-        if let Some(target) = targets.iter().find(|target| is_hit(&target.prefix)) {
-            self.report("blocked-redirection", format!("{path}. {}", target.reason).trim_end());
-        }
-    }
-
     fn refuse_after_session(&mut self) {
         let Some(opener) = self.session.take_if(|opener| opener.end <= self.span.start) else { return };
         let command = unknown::shown(self.text.get(opener.clone()).unwrap_or_default());
@@ -202,21 +124,4 @@ impl Walker<'_> {
         self.audit.refusal = self.audit.refusal.take().or(refusal.map(|finding| finding.message));
         self.report_at("lines-after-shell", &command, opener);
     }
-}
-
-fn is_socket(path: &str) -> bool {
-    path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/")
-}
-
-fn first_word(statement: &Statement) -> Option<String> {
-    let Kind::Command(command) = &statement.kind else { return None };
-    command.words.first().map_or(Some(String::new()), Word::literal)
-}
-
-/// Whether the point of redirecting it can only be to empty the file.
-fn prints_nothing(statement: &Statement) -> bool {
-    let is_literal = matches!(&statement.kind, Kind::Command(command) if command.words.iter().all(|word| word.literal().is_some()));
-    is_literal
-        && statement.redirects.iter().all(|redirect| redirect.kind != RedirectKind::Text)
-        && matches!(first_word(statement).as_deref(), Some("" | ":" | "true" | "echo" | "printf" | "cat"))
 }
