@@ -12,7 +12,7 @@ impl Run<'_> {
     pub(super) async fn place_tasks(&mut self) -> Result<()> {
         self.session.memory.lock().hosts.extend(self.request.options.hosts.clone());
         if let Target::Sandbox(sandbox) = &mut self.target {
-            sandbox.network |= self.session.memory.lock().network_granted;
+            sandbox.network |= !sandbox.network_forbidden && self.session.memory.lock().network_granted;
         }
         let mut items = std::mem::take(&mut self.agenda.items);
         for item in &mut items {
@@ -46,7 +46,7 @@ impl Run<'_> {
             None => self.ask_for_host(name, task).await?,
         };
         task.target = match &self.target {
-            _ if destination != LOCAL => Target::Ssh(destination),
+            _ if destination != LOCAL => Target::ssh(&destination)?,
             Target::Ssh(_) => Target::Local,
             here => here.clone(),
         };

@@ -121,8 +121,8 @@ impl Run<'_> {
             previews.iter().find(|(task, audited)| task.target == closed && audited.audit().uses_network);
         let Some((task, _)) = needy.filter(|_| !sandbox.network) else { return Ok(()) };
         let need = format!("The sandbox has no network, and {} uses it.", task.step);
-        if self.request.settings.sandbox_policy.is_some() {
-            self.front.warn(&format!("{need} The sandbox policy decides that."));
+        if sandbox.network_forbidden {
+            self.front.warn(&format!("{need} The sandbox policy forbids it."));
             return Ok(());
         }
         if !self.is_attended() {

@@ -4,6 +4,10 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod action;
+#[path = "../../fuzz/checks.rs"]
+mod checks;
+mod fuzzed;
 mod layers;
 mod manual;
 

@@ -68,11 +68,11 @@ fn a_killed_shell_is_no_success() {
 #[cfg(target_os = "linux")]
 #[test]
 fn ten_thousand_steps_leak_no_descriptors_or_processes() {
-    let count = "echo $(ls /proc/$PPID/fd | wc -l) $(cat /proc/$PPID/task/*/children | wc -w)";
+    let count = "echo $(ls /proc/$PPID/fd | wc -l) $(grep -ls \"^PPid:.$PPID$\" /proc/[0-9]*/status | wc -l)";
     let mut scripts = vec!["true"; 10_000];
     (scripts[100], scripts[9_999]) = (count, count);
     let output = run(&Workspace::with_guide(&guide(&scripts)), &[]);
-    assert_eq!(output.code, 0);
+    assert_eq!(output.code, 0, "{}", output.stdout);
     let counts: Vec<&str> = output.stdout.lines().collect();
     assert_eq!(counts[0], counts[1]);
 }
