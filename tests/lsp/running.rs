@@ -192,7 +192,6 @@ fn resume_goes_on_from_the_step_that_failed() {
     let mut editor =
         approving(&guide(&["echo x >> count\nNAME=kept", "test -e ready", "echo \"name:$NAME\""]));
     editor.click("Run all", 1);
-    editor.choose("Quit");
     editor.settle();
     editor.command("resetShell", json!({}));
     editor.workspace.write("ready", "");

@@ -30,10 +30,9 @@ impl<'a> Offers<'a> {
     }
 
     pub fn can_resume(&self) -> bool {
-        let settings =
-            self.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
         let file = self.runbook.provenance.subject.file.as_ref();
-        file.zip(settings).is_some_and(|(file, settings)| crate::run::can_resume(file, settings))
+        let Some((file, settings)) = file.zip(self.snapshot.settings()) else { return false };
+        *self.runbook.states.lock().can_resume.get_or_insert_with(|| crate::run::can_resume(file, settings))
     }
 
     pub fn plain(&self, verb: Verb, title: &str) -> Command {

@@ -48,17 +48,17 @@ impl Job {
     /// Shows what is going on, as the runbook's status and the job's progress.
     pub(super) fn announce(&self, activity: String) {
         self.progress.send_replace(activity.clone());
-        self.runbook.states.lock().activity = Some(activity);
+        self.runbook.states.lock().activity = Some(activity).filter(|activity| !activity.is_empty());
         self.runbook.states_changed();
     }
 
     /// A flow that ended without a last word must not leave anything shown as running.
     pub(super) fn wind_up(&self) {
-        if !self.work.needs_shell || self.course.lock().total == 0 {
+        if !self.course.lock().had_session {
             return;
         }
         let mut states = self.runbook.states.lock();
-        states.waiting = None;
+        (states.waiting, states.can_resume) = (None, None);
         let unfinished = states.running.take();
         drop(states);
         if let Some(step) = unfinished {
@@ -108,7 +108,7 @@ impl Job {
         {
             let mut course = self.course.lock();
             course.ahead.remove(&result.step.id);
-            course.stumbled = matches!(result.outcome, Outcome::Failed | Outcome::Unknown);
+            course.stumbled = matches!(result.outcome, Outcome::Failed | Outcome::Unknown) && !result.stopped;
             course.settled = course.stumbled || course.ahead.is_empty();
         }
         let state = StepState::of(result);
@@ -120,6 +120,7 @@ impl Job {
             states.record(&self.snapshot, &result.step.id, state.clone());
         }
         runbook.output.finish(result, &state);
+        runbook.terminal.lock().forget_past();
         runbook.states_changed();
     }
 
@@ -133,23 +134,20 @@ impl Job {
             let went_wrong = |result: &StepResult| match result.outcome {
                 Outcome::Passed | Outcome::Skipped => false,
                 Outcome::Failed => !has_shim,
-                Outcome::Refused | Outcome::Unknown => true,
+                Outcome::Refused | Outcome::Unknown => !result.stopped,
             };
             if summary.results.iter().any(went_wrong) && !self.cancelled.is_cancelled() {
                 runbook.workspace.peer.show(MessageType::Warning, reason);
             }
         }
         let activity = match summary.results.as_slice() {
-            [] => "Nothing ran".to_owned(),
-            [only] if only.outcome != Outcome::Passed || summary.exit_code == 0 => {
-                format!("{}: {}", title(&only.step), StepState::of(only).label)
-            }
-            results => {
-                let passed = results.iter().filter(|result| result.outcome == Outcome::Passed).count();
-                let ending = if summary.exit_code == 0 { "Done" } else { "Stopped" };
-                format!("{ending}: {passed} of {} passed", self.course.lock().total.max(passed))
-            }
+            [] => String::new(),
+            [only] => format!("{}: {}", title(&only.step), only.verdict()),
+            _ => summary.tally(),
         };
+        if summary.results.len() > 1 {
+            runbook.output.note(&activity);
+        }
         self.announce(activity);
     }
 }

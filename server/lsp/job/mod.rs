@@ -4,6 +4,7 @@ mod events;
 mod plain;
 pub mod progress;
 mod prompts;
+mod queue;
 mod shim;
 
 use std::collections::HashSet;
@@ -22,10 +23,10 @@ use super::types::MessageType;
 use crate::error::{Error, Exit, Result};
 use crate::run::{Answer, Approval, Decision, Event, Front, Question};
 pub use prompts::{Prompt, Prompts, Reply};
+pub use queue::Jobs;
 
 /// A prompt that nobody answers is taken back, so that it does not hold the runbook for ever.
 const PROMPT_PATIENCE: Duration = Duration::from_secs(60 * 60);
-const MAX_JOBS: usize = 64;
 
 pub struct Job {
     pub runbook: Arc<Runbook>,
@@ -65,11 +66,9 @@ struct Course {
     /// Nothing more will run unless the user says so.
     settled: bool,
     follows_failure: bool,
+    had_session: bool,
+    is_asking: bool,
 }
-
-/// A runbook's jobs, oldest first.
-#[derive(Default)]
-pub struct Jobs(Mutex<Vec<Arc<Job>>>);
 
 impl Job {
     pub fn start<F>(runbook: &Arc<Runbook>, work: Work, task: impl FnOnce(Arc<Job>) -> F) -> Result<()>
@@ -91,6 +90,9 @@ impl Job {
         });
         let task = task(Arc::clone(&job));
         let earlier = runbook.jobs.admit(&job)?;
+        if earlier.iter().any(|other| other.course.lock().is_asking && !other.cancelled.is_cancelled()) {
+            job.say("This waits for the run before it, which has a prompt open. Answer that, or cancel it.");
+        }
         runbook.states_changed();
         runbook.workspace.runtime.spawn(progress::show(Arc::clone(&job)));
         runbook.workspace.runtime.spawn(async move {
@@ -107,6 +109,7 @@ impl Job {
 
     /// Wraps a call into the runbook's session.
     pub async fn in_session<T>(&self, call: impl Future<Output = T>) -> T {
+        self.course.lock().had_session = true;
         self.is_in_session.store(true, SeqCst);
         let result = call.await;
         self.is_in_session.store(false, SeqCst);
@@ -151,24 +154,26 @@ impl Job {
             runbook.complain(&error);
         }
         self.wind_up();
-        runbook.jobs.0.lock().retain(|job| !Arc::ptr_eq(job, self));
+        runbook.jobs.remove(self);
         self.done.cancel();
         runbook.states_changed();
         runbook.workspace.release(runbook);
     }
 
-    /// The answer, unless the prompt is taken back first.
-    async fn answer<T>(&self, prompt: impl Future<Output = Option<T>>) -> Option<T> {
-        // After a failure, asking for another run answers "what now?".
-        let stumbled = self.course.lock().stumbled;
-        tokio::select! {
+    /// The answer, unless the prompt is taken back first. `is_dead_end` if the run cannot go on as it is, so that
+    /// asking for another run is an answer too.
+    async fn answer<T>(&self, is_dead_end: bool, prompt: impl Future<Output = Option<T>>) -> Option<T> {
+        self.course.lock().is_asking = !is_dead_end;
+        let answer = tokio::select! {
             biased;
             () = self.cancelled.cancelled() => None,
             () = self.abandoned.cancelled() => None,
-            () = self.superseded.cancelled(), if stumbled => None,
+            () = self.superseded.cancelled(), if is_dead_end => None,
             () = tokio::time::sleep(PROMPT_PATIENCE) => None,
             answer = prompt => answer,
-        }
+        };
+        self.course.lock().is_asking = false;
+        answer
     }
 }
 
@@ -179,15 +184,19 @@ impl Front for Job {
     }
 
     async fn approve(&self, request: &Approval) -> Decision {
+        let before = self.runbook.states.lock().activity.clone();
         self.announce(format!("Waiting for approval: {}", super::runbook::title(&request.step)));
-        self.answer(prompts::decide(self, request)).await.unwrap_or(Decision::Quit)
+        let decision = self.answer(request.forbidden.is_some(), prompts::decide(self, request)).await;
+        self.announce(before.unwrap_or_default());
+        decision.unwrap_or(Decision::Quit)
     }
 
     async fn ask(&self, question: &Question) -> Option<Answer> {
+        let is_after_failure = self.course.lock().stumbled;
         if self.runbook.workspace.abilities().has_shim() {
-            self.answer(shim::ask(&self.runbook, question)).await
+            self.answer(is_after_failure, shim::ask(&self.runbook, question)).await
         } else {
-            self.answer(plain::ask(&self.runbook, question)).await
+            self.answer(is_after_failure, plain::ask(&self.runbook, question)).await
         }
     }
 
@@ -201,71 +210,5 @@ impl Runbook {
         self.output.note(&error.message);
         self.output_changed();
         self.workspace.peer.show(MessageType::Error, &error.message);
-    }
-}
-
-impl Jobs {
-    pub fn is_busy(&self) -> bool {
-        !self.0.lock().is_empty()
-    }
-
-    /// Whether a run that is going has this step still to finish.
-    pub fn will_run(&self, step: &str) -> bool {
-        self.0.lock().iter().any(|job| {
-            let course = job.course.lock();
-            !job.cancelled.is_cancelled() && !course.settled && course.ahead.contains(step)
-        })
-    }
-
-    pub fn cancel_all(&self) {
-        self.0.lock().iter().for_each(|job| job.cancelled.cancel());
-    }
-
-    pub fn cancel_runs(&self) {
-        self.0.lock().iter().filter(|job| job.work.needs_shell).for_each(|job| job.cancelled.cancel());
-    }
-
-    /// Cancels the runs that wait for their turn.
-    pub fn cancel_waiting(&self) {
-        self.0
-            .lock()
-            .iter()
-            .filter(|job| job.work.needs_shell)
-            .skip(1)
-            .for_each(|job| job.cancelled.cancel());
-    }
-
-    pub fn abandon_all(&self) {
-        self.cancel_waiting();
-        self.0.lock().iter().for_each(|job| job.abandoned.cancel());
-    }
-
-    pub async fn finished(&self) {
-        let jobs = self.0.lock().clone();
-        for job in jobs {
-            job.done.cancelled().await;
-        }
-    }
-
-    /// Returns the jobs that must end before this one begins.
-    fn admit(&self, job: &Arc<Job>) -> Result<Vec<Arc<Job>>> {
-        let mut jobs = self.0.lock();
-        let is_live = |other: &Job| !other.cancelled.is_cancelled() && !other.course.lock().settled;
-        if jobs.iter().any(|other| other.work.key == job.work.key && is_live(other)) {
-            return Err(Error::new(
-                Exit::Interrupted,
-                "That is already under way. Interrupt it to start again.",
-            ));
-        }
-        if jobs.len() >= MAX_JOBS {
-            return Err(Error::unavailable(format!(
-                "{MAX_JOBS} actions are waiting already. Let them end, or cancel them."
-            )));
-        }
-        let shares_shell = |other: &&Arc<Job>| job.work.needs_shell && other.work.needs_shell;
-        let earlier: Vec<_> = jobs.iter().filter(shares_shell).cloned().collect();
-        earlier.iter().for_each(|other| other.superseded.cancel());
-        jobs.push(Arc::clone(job));
-        Ok(earlier)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::json;
 use tower_lsp_server::jsonrpc::ErrorCode;
 
-use super::prompts::{Prompt, Reply, details, label, prose};
+use super::prompts::{Prompt, Reply, details, label};
 use crate::audit::Risk;
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::types::MessageType;
@@ -80,7 +80,7 @@ fn describe(request: &Approval) -> String {
     for (label, value) in details(request) {
         let _ = write!(message, "\n{label}: {value}");
     }
-    let prose = prose(request);
+    let prose = visible(&request.prose);
     if !prose.is_empty() {
         let _ = write!(message, "\n\nThe runbook says:\n{prose}");
     }

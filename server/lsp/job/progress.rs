@@ -13,9 +13,7 @@ const CREATION_PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn cancel(workspace: &Arc<Workspace>, params: Value) {
     for runbook in workspace.runbooks() {
-        if let Some(job) = runbook.jobs.0.lock().iter().find(|job| params["token"] == token(job)) {
-            job.cancelled.cancel();
-        }
+        runbook.jobs.cancel_where(|job| params["token"] == token(job));
     }
 }
 

@@ -116,7 +116,4 @@ pub(super) fn details(request: &Approval) -> Vec<(String, String)> {
     rows.map(|(label, value)| (label.to_owned(), visible(value).into_owned())).collect()
 }
 
-/// Prose keeps its line ends, whatever the file's are.
-pub(super) fn prose(request: &Approval) -> String {
-    visible(request.prose.replace("\r\n", "\n").trim()).into_owned()
-}
+

@@ -169,7 +169,7 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         (states.running.is_some() || states.waiting.is_some(), states.last_run.is_some())
     };
     let settings =
-        offers.snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref());
+        offers.snapshot.settings();
     let table = [
         (is_running, Verb::Interrupt, "Interrupt the step"),
         (is_running, Verb::SendInput, "Type a line for the program…"),

@@ -237,7 +237,7 @@ impl Runbook {
     }
 
     fn target_label(&self, snapshot: &Snapshot) -> String {
-        match snapshot.configuration.as_ref().and_then(|configuration| configuration.settings.as_ref()) {
+        match snapshot.settings() {
             Some(settings) => Target::choose(settings, &snapshot.document.front_matter, &self.folder)
                 .map_or_else(|_| "no usable target".to_owned(), |target| target.label()),
             None => String::new(),

@@ -67,6 +67,10 @@ impl Snapshot {
         Self::new(Document::parse(""), unit)
     }
 
+    pub fn settings(&self) -> Option<&Settings> {
+        self.configuration.as_ref()?.settings.as_ref()
+    }
+
     pub fn offset(&self, position: Position) -> usize {
         offset_in(&self.document.text, &self.document.lines, position, self.unit)
     }

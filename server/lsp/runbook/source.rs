@@ -63,6 +63,7 @@ impl Runbook {
     pub fn reconfigure(&self) {
         if self.is_open() {
             self.revise(|source| source.auditing = None);
+            self.states.lock().can_resume = None;
             self.states_changed();
         }
     }
@@ -120,7 +121,7 @@ impl Runbook {
         let mut snapshot =
             Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
         // Ordinary Markdown costs no settings and no rules, and shows no complaint about them.
-        if snapshot.document.blocks.is_empty() && snapshot.document.steps.is_empty() {
+        if snapshot.document.steps.is_empty() {
             return snapshot;
         }
         let (configuration, auditor) = source.auditing.get_or_insert_with(|| {
@@ -129,7 +130,7 @@ impl Runbook {
             (Arc::new(configuration), auditor)
         });
         snapshot.audit = auditor.audit(&snapshot.document);
-        snapshot.trouble = configuration.error.clone().filter(|_| !snapshot.document.steps.is_empty());
+        snapshot.trouble.clone_from(&configuration.error);
         snapshot.configuration = Some(Arc::clone(configuration));
         snapshot
     }

@@ -23,6 +23,8 @@ pub struct States {
     pub activity: Option<String>,
     /// The log of the run that Refine works from.
     pub last_run: Option<String>,
+    /// Whether the last run can be resumed, once the journal has been read.
+    pub can_resume: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -72,20 +74,16 @@ impl StepState {
     }
 
     pub fn of(result: &StepResult) -> Self {
-        let time = match result.duration.as_secs() {
-            0 => format!("{} ms", result.duration.as_millis()),
-            1..60 => format!("{:.1} s", result.duration.as_secs_f64()),
-            seconds => format!("{} min {} s", seconds / 60, seconds % 60),
+        let phase = match result.outcome {
+            Outcome::Passed => Phase::Passed,
+            Outcome::Failed => Phase::Failed,
+            Outcome::Skipped => Phase::Skipped,
+            Outcome::Refused => Phase::Refused,
+            // Stopping a background step is neither a success nor a failure.
+            Outcome::Unknown if result.stopped => Phase::Skipped,
+            Outcome::Unknown => Phase::Unknown,
         };
-        let status = result.status.map(|status| format!(" with status {status}")).unwrap_or_default();
-        let (phase, label) = match result.outcome {
-            Outcome::Passed => (Phase::Passed, format!("passed in {time}")),
-            Outcome::Failed => (Phase::Failed, format!("failed{status} in {time}")),
-            Outcome::Skipped => (Phase::Skipped, "skipped".to_owned()),
-            Outcome::Refused => (Phase::Refused, "refused".to_owned()),
-            Outcome::Unknown => (Phase::Unknown, format!("outcome unknown after {time}")),
-        };
-        Self { phase, label, ..Self::default() }
+        Self { phase, label: result.verdict(), ..Self::default() }
     }
 
     pub fn title(&self) -> String {

@@ -59,9 +59,12 @@ impl super::Runbook {
 }
 
 impl Terminal {
+    /// A replay must not show a secret that was recognised only when its step ended.
+    pub fn forget_past(&mut self) {
+        self.forget(if self.attached { self.sent } else { self.recent.len() });
+    }
+
     pub fn start_step(&mut self, title: &str) {
-        let past = if self.attached { self.sent } else { self.recent.len() };
-        self.forget(past);
         self.push(format!("\r\n\x1b[0;1m{title}\x1b[0m\r\n").as_bytes());
     }
 
