@@ -115,5 +115,3 @@ pub(super) fn details(request: &Approval) -> Vec<(String, String)> {
     let rows = place.into_iter().chain(request.details.iter().map(|(label, value)| (label.as_str(), value)));
     rows.map(|(label, value)| (label.to_owned(), visible(value).into_owned())).collect()
 }
-
-

@@ -168,8 +168,7 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         let states = runbook.states.lock();
         (states.running.is_some() || states.waiting.is_some(), states.last_run.is_some())
     };
-    let settings =
-        offers.snapshot.settings();
+    let settings = offers.snapshot.settings();
     let table = [
         (is_running, Verb::Interrupt, "Interrupt the step"),
         (is_running, Verb::SendInput, "Type a line for the program…"),

@@ -3,40 +3,34 @@
 //! Taking in a program's bytes only copies them. They are rendered when someone looks, outside the lock, so a flood
 //! slows neither the program nor the editor's requests.
 
+mod layout;
+mod splice;
+
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::Serialize;
 
 use super::StepState;
 use crate::run::{StepRef, StepResult};
 use crate::shell::Capture;
-use crate::text::visible;
+pub use layout::title;
+use layout::{END_LINES, ends, head, prefixed, tail_start};
+use splice::Splice;
 
 /// The head and tail that are shown while a step runs. When it ends, its stored output replaces them.
 const LIVE_BYTES: usize = 128 << 10;
 /// Past either, the oldest sections go.
 const MAX_SECTIONS: usize = 2_000;
 const MAX_DOCUMENT_BYTES: usize = 16 << 20;
-/// What a shim is sent of each end of a step's output, and in one message.
-const SHIM_END_LINES: usize = 2_500;
-const SHIM_END_BYTES: usize = 256 << 10;
+/// A message to a shim takes no further section past this.
 const SHIM_MESSAGE_BYTES: usize = 512 << 10;
 
 pub struct Output {
     log: Mutex<Log>,
     rendering: Mutex<()>,
     for_shim: bool,
-}
-
-/// `lines.splice(start, remove, ...lines)`.
-#[derive(Serialize)]
-pub struct Splice {
-    start: usize,
-    remove: usize,
-    lines: Vec<String>,
 }
 
 #[derive(Default)]
@@ -170,7 +164,7 @@ impl Output {
     pub fn printed(&self, step: &str, limit: usize) -> Option<String> {
         let log = self.log.lock();
         let section = &log.sections[log.last_of(step)?];
-        let is_whole = section.body.len() <= limit && section.body.lines().count() <= 2 * SHIM_END_LINES;
+        let is_whole = section.body.len() <= limit && section.body.lines().count() <= 2 * END_LINES;
         (is_whole && !section.running).then(|| section.body.clone())
     }
 
@@ -207,19 +201,8 @@ impl Output {
         }
     }
 
-    /// A shim holds the text in a live buffer, which must stay quick.
     fn fit<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if !self.for_shim {
-            return Cow::Borrowed(text);
-        }
-        let line_end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(SHIM_END_LINES - 1);
-        let head = text.floor_char_boundary(line_end.map_or(text.len(), |at| at + 1).min(SHIM_END_BYTES));
-        let tail = tail_start(text.trim_end_matches('\n'), SHIM_END_LINES, SHIM_END_BYTES);
-        if tail <= head {
-            return Cow::Borrowed(text);
-        }
-        let notice = format!("! Output truncated: {} bytes are not shown here.", tail - head);
-        Cow::Owned(format!("{}\n{notice}\n{}", text[..head].trim_end_matches('\n'), &text[tail..]))
+        if self.for_shim { ends(text) } else { Cow::Borrowed(text) }
     }
 }
 
@@ -255,7 +238,7 @@ impl Log {
             let Some(section) = self.sections.remove(index) else { return };
             bytes -= size(&section);
             if section.sent_lines > 0 {
-                self.removals.push(Splice { start, remove: section.sent_lines, lines: Vec::new() });
+                self.removals.push(Splice::removal(start, section.sent_lines));
             }
         }
     }
@@ -270,39 +253,4 @@ impl Section {
                 .get_or_insert_with(|| parts.map(|part| [part, ended(part)]).as_flattened().concat().into()),
         )
     }
-}
-
-impl Splice {
-    /// The one splice that spares the lines with which both texts start and end.
-    fn between(old: &str, new: &str, first_line: usize) -> Option<Self> {
-        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let same_start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let (old, new) = (&old[same_start..], &new[same_start..]);
-        let same_end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
-        let lines: Vec<_> = new[..new.len() - same_end].iter().map(|&line| line.to_owned()).collect();
-        let remove = old.len() - same_end;
-        (remove + lines.len() > 0).then_some(Self { start: first_line + same_start, remove, lines })
-    }
-}
-
-pub fn title(step: &StepRef) -> String {
-    let name = visible(&step.name).replace('\n', " ");
-    if step.number == 0 { name } else { format!("{}. {name}", step.number) }
-}
-
-fn head(step: &StepRef, script: &str) -> String {
-    let line = if step.line == 0 { String::new() } else { format!(" (line {})", step.line) };
-    format!("## {}{line}\n{}", title(step), prefixed("$ ", "> ", script))
-}
-
-fn prefixed(first: &str, rest: &str, text: &str) -> String {
-    let prefixes = std::iter::once(first).chain(std::iter::repeat(rest));
-    prefixes.zip(visible(text).lines()).flat_map(|(prefix, line)| [prefix, line, "\n"]).collect()
-}
-
-/// Where the last `lines` lines start, or the last `bytes` bytes if that is later.
-fn tail_start(text: &str, lines: usize, bytes: usize) -> usize {
-    let earliest = text.ceil_char_boundary(text.len().saturating_sub(bytes));
-    let line_start = memchr::memrchr_iter(b'\n', &text.as_bytes()[earliest..]).nth(lines - 1);
-    earliest + line_start.map_or(0, |at| at + 1)
 }
