@@ -45,7 +45,10 @@ pub fn new_runbook(call: &Call) -> Result<()> {
 pub fn open_cached_plan(call: &Call) -> Result<()> {
     call.start("Open a cached plan", "", |job| async move {
         let (front, settings): (&dyn Front, _) = (&*job, cache_settings(&job)?);
-        let plans = PlanCache::open(&settings).await?.list().await?;
+        let cache = PlanCache::open(&settings).await?;
+        let plans = cache.list().await?;
+        cache.take_warnings().iter().for_each(|warning| front.warn(warning));
+        drop(cache);
         if plans.is_empty() {
             job.say("The cache holds no plans yet. A new runbook from a task is kept there.");
             return Ok(());
@@ -105,12 +108,7 @@ fn cache_settings(job: &Job) -> Result<Arc<Settings>> {
 }
 
 fn label(plan: &CachedPlan) -> String {
-    let last_run = match plan.last_run_succeeded {
-        Some(true) => "last run passed",
-        Some(false) => "last run failed",
-        None => "never run",
-    };
-    format!("{} ({last_run})", plan.task.replace('\n', " "))
+    format!("{} ({})", plan.task.replace('\n', " "), plan.last_run())
 }
 
 fn file_stem(title: &str) -> String {
