@@ -131,7 +131,7 @@ fn a_new_runbook_is_opened_and_can_be_picked_from_the_cache() {
     let planned = opened_runbook(&mut editor);
     assert!(planned.contains("touch planned") && !editor.workspace.has("planned"));
     editor.execute(&json!({ "command": "mdstep.openCachedPlan", "arguments": [] }));
-    editor.choose("make a file (never run)");
+    editor.choose("make a file (not run yet)");
     assert_eq!(opened_runbook(&mut editor), planned);
 }
 

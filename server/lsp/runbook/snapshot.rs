@@ -120,7 +120,10 @@ impl Snapshot {
         let line_end = self.line_at(offset).end;
         let steps = &self.document.steps;
         let started = steps.partition_point(|step| step.span.start <= line_end);
-        steps[..started].last().filter(|step| self.is_beside(&step.span, offset))
+        let last = steps[..started].last().filter(|step| self.is_beside(&step.span, offset))?;
+        // A session on several hosts is one block with a step for each.
+        let sharing = self.steps_in(&last.span);
+        sharing.iter().rfind(|step| step.locate(0..0).start <= line_end).or(sharing.first())
     }
 
     pub fn block_at(&self, offset: usize) -> Option<&Block> {
