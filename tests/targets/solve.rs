@@ -3,11 +3,11 @@
 use mdstep::knowledge::{Dataset, Record};
 use serde_json::json;
 
+use crate::ENGINES;
 use crate::support::lsp::{self, Editor};
 use crate::support::provider::Provider;
 use crate::support::{Output, Workspace};
 
-const ENGINES: [&str; 3] = ["bwrap", "docker", "podman"];
 const SUM: &str = "awk -F, '{s+=$3} END{print s}'";
 
 fn replay(workspace: &Workspace, candidates: &[&str], flags: &[&str]) -> Output {
