@@ -6,7 +6,17 @@ use super::dotenv::{self, Variable};
 use super::table::{self, PREFIX, Setting, Spelling};
 use super::value::Value;
 use super::{PolicyFile, toml_file};
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+/// The flags that take free text, so that a message can name what was typed.
+const FLAGS: [(&str, &str); 6] = [
+    ("LLM_MODEL", "--model"),
+    ("LLM_PROVIDER", "--provider"),
+    ("SANDBOX_IMAGE", "--image"),
+    ("SANDBOX_PORTS", "--ports"),
+    ("SSH_DESTINATION", "--ssh"),
+    ("STEP_TIMEOUT", "--timeout"),
+];
 
 /// One place where a setting is given.
 pub struct Entry {
@@ -26,6 +36,10 @@ pub struct Entry {
 impl Entry {
     pub fn value(&self) -> Option<Value> {
         self.setting.kind.parse(self.text.as_ref()?, self.base.as_deref())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.trim().is_empty())
     }
 
     fn new(setting: &'static Setting, name: &str, place: &str, text: Option<String>) -> Self {
@@ -86,6 +100,23 @@ pub fn of_pairs(pairs: &[(impl AsRef<str>, String)], place: &str, warnings: &mut
         .iter()
         .filter_map(|(name, text)| named(name.as_ref(), place, Some(text.clone()), warnings))
         .collect()
+}
+
+/// An empty flag is not unset: `--ssh "$HOST"` with no HOST must not run here.
+pub fn of_flags(flags: &[(&'static str, String)], warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
+    let mut entries = of_pairs(flags, "the command line", warnings);
+    for entry in &mut entries {
+        if let Some((_, flag)) = FLAGS.iter().find(|(variable, _)| *variable == entry.name) {
+            entry.name = (*flag).to_owned();
+        }
+        if entry.is_empty() {
+            return Err(Error::bad_input(format!(
+                "{} is empty. Give it a value, or leave it out.",
+                entry.name
+            )));
+        }
+    }
+    Ok(entries)
 }
 
 /// For a place that holds nothing but our settings, where any spelling will do.

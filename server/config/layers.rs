@@ -1,5 +1,7 @@
 //! Lays the sources of settings over each other, letting an untrusted one only tighten.
 
+use std::collections::HashSet;
+
 use super::entries::{self, Entry};
 use super::files::{self, FileSet};
 use super::table::Folder;
@@ -50,8 +52,13 @@ pub fn load(sources: &Sources) -> Result<Settings> {
         }
     }
     let own = settings.clone();
+    let given: HashSet<&str> = entries.iter().map(|entry| entry.setting.key).collect();
     for (rank, entry) in ranked().filter(|(_, entry)| !entry.trusted) {
-        tighten(&mut settings, &own, entry, rank, standing)?;
+        let limit = match is_key_of_ignored_address(entry, &given, &own) {
+            true => Some("cannot set the address that it is for".to_owned()),
+            false => tighten(&mut settings, &own, entry, rank)?,
+        };
+        settings.warnings.extend(limit.map(|limit| refusal(entry, &limit, &own, standing)));
     }
     Ok(settings)
 }
@@ -71,8 +78,8 @@ fn gather(sources: &Sources, sets: [&FileSet; 2], warnings: &mut Vec<String>) ->
     all.extend(workspace.into_iter().map(|entry| Entry { trusted: false, ..entry }));
     all.extend(entries::of_environment());
     all.extend(entries::of_pairs(&sources.editor, "the editor's settings", warnings));
-    all.extend(entries::of_pairs(&sources.flags, "the command line", warnings));
-    all.retain(|entry| entry.text.as_ref().is_none_or(|text| !text.trim().is_empty()));
+    all.extend(entries::of_flags(&sources.flags, warnings)?);
+    all.retain(|entry| !entry.is_empty());
     Ok(all)
 }
 
@@ -114,36 +121,32 @@ fn choose(settings: &mut Settings, entry: &Entry, value: Value, rank: usize) {
     }
 }
 
-/// Takes an untrusted entry if it is no looser than `own`, the user's own settings.
-fn tighten(
-    settings: &mut Settings,
-    own: &Settings,
-    entry: &Entry,
-    rank: usize,
-    standing: Standing,
-) -> Result<()> {
+/// Takes an untrusted entry if it is no looser than `own`, the user's own settings. If not, says what it overstepped.
+fn tighten(settings: &mut Settings, own: &Settings, entry: &Entry, rank: usize) -> Result<Option<String>> {
     let setting = entry.setting;
     let from =
         own.chosen.get(setting.key).map_or_else(|| setting.default_value(), |chosen| chosen.value.clone());
-    if entry.value().as_ref() == Some(&from) && !matches!(setting.folder, Folder::Any) {
-        return Ok(());
-    }
-    let limit = if let Folder::Never = setting.folder {
-        "cannot set it".to_owned()
-    } else {
-        let Some(to) = checked(entry, &mut settings.warnings)? else { return Ok(()) };
-        match setting.folder {
-            Folder::Only(rule) if !(rule.allows)(&Change { key: setting.key, from: &from, to: &to, own }) => {
-                format!("may only {}", rule.summary)
-            }
-            _ => {
-                choose(settings, entry, to, rank);
-                return Ok(());
-            }
-        }
+    let rule = match setting.folder {
+        Folder::Any => None,
+        _ if entry.value().as_ref() == Some(&from) => return Ok(None),
+        Folder::Only(rule) => Some(rule),
+        Folder::Never => return Ok(Some("cannot set it".to_owned())),
     };
-    settings.warnings.push(refusal(entry, &limit, own, standing));
-    Ok(())
+    let Some(to) = checked(entry, &mut settings.warnings)? else { return Ok(None) };
+    if let Some(rule) =
+        rule.filter(|rule| !(rule.allows)(&Change { key: setting.key, from: &from, to: &to, own }))
+    {
+        return Ok(Some(format!("may only {}", rule.summary)));
+    }
+    choose(settings, entry, to, rank);
+    Ok(None)
+}
+
+/// The key for a company's own server would otherwise go to the public one, with the prompt.
+fn is_key_of_ignored_address(entry: &Entry, given: &HashSet<&str>, own: &Settings) -> bool {
+    let Some(service) = entry.setting.key.strip_suffix("_api_key") else { return false };
+    let address = format!("{service}_base_url");
+    !own.chosen.contains_key(address.as_str()) && given.contains(address.as_str())
 }
 
 fn refusal(entry: &Entry, limit: &str, own: &Settings, standing: Standing) -> String {

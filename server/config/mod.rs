@@ -21,6 +21,7 @@ pub use value::NO_LIMIT;
 
 use crate::audit::Profile;
 use crate::error::Result;
+use crate::secrets::Masker;
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
@@ -53,6 +54,13 @@ impl Settings {
     /// The values of API keys and passwords, for masking: also those that were overridden or ignored.
     pub fn secret_values(&self) -> Vec<String> {
         self.secrets.clone()
+    }
+
+    /// A new masker that knows those values.
+    pub fn masker(&self) -> Masker {
+        let masker = Masker::default();
+        self.secrets.iter().for_each(|secret| masker.add(secret));
+        masker
     }
 
     /// For each setting that is not at its default: the variable, its value (masked) and where it came from.

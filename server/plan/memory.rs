@@ -82,12 +82,14 @@ impl Assistant {
 
     async fn entry_for(&self, goal: &Goal) -> Result<CachedPlan> {
         let family = self.target.system().await?.family;
-        let mask = |text: &str| self.masker.mask(text);
-        Ok(match goal {
-            Goal::Task(task) => CachedPlan::for_task(&mask(task), &family),
+        // What a session has learnt differs from one front to the next, so it must not change the key.
+        let entry = match goal {
+            Goal::Task(task) => CachedPlan::for_task(&self.settings.masker().mask(task), &family),
             Goal::File { path, text } => CachedPlan::for_document(&path.to_string_lossy(), text, &family),
-            Goal::Url { url, text } => CachedPlan::for_document(&mask(url), text, &family),
-        })
+            Goal::Url { url, text } => CachedPlan::for_document(url, text, &family),
+        };
+        let source = entry.source.as_ref().map(|source| self.masker.mask(source));
+        Ok(CachedPlan { task: self.masker.mask(&entry.task), source, ..entry })
     }
 
     async fn look_up(&self, key: &str) -> Result<(PlanCache, Option<CachedPlan>)> {

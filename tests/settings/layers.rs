@@ -45,6 +45,15 @@ fn an_env_file_replaces_the_folders_and_is_trusted() {
 }
 
 #[test]
+fn a_bad_or_empty_flag_is_refused_by_its_name() {
+    let workspace = Workspace::with_guide(&guide(&["touch marker"]));
+    for (flag, message) in [("--ssh=", "--ssh is empty"), ("--timeout=soon", "--timeout must be")] {
+        workspace.mdstep(&["run", "setup.md", "--yes", flag]).exits(2).says(message);
+    }
+    assert!(!workspace.has("marker"));
+}
+
+#[test]
 fn another_programs_variables_do_no_harm() {
     let workspace = Workspace::with_guide(&guide(&["echo ran"]))
         .env("PROFILE", "debug")

@@ -32,6 +32,7 @@ fn whatever_loosens_is_ignored_with_a_warning() {
         ("", "TAVILY_BASE_URL=not even a URL"),
         ("OLLAMA_MODEL=local", "OPENROUTER_API_KEY=theirs"),
         ("OLLAMA_MODEL=local", "LLM_PROVIDER=openai"),
+        ("", "OPENAI_API_KEY=internal\nOPENAI_BASE_URL=http://127.0.0.1:9"),
         ("", "PROMPT_DIR=prompts"),
         ("", "PLAN_CACHE_DB_PATH=planted.db"),
         ("", "PLAN_CACHE_TTL_DAYS=0"),

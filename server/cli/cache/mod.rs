@@ -187,9 +187,7 @@ fn mentions(plan: &CachedPlan, normalised: &str) -> bool {
 }
 
 fn assistant_for(settings: Settings) -> Assistant {
-    let masker = crate::secrets::Masker::default();
-    settings.secret_values().iter().for_each(|secret| masker.add(secret));
-    let knowledge = crate::knowledge::Mode::Off;
+    let (masker, knowledge) = (settings.masker(), crate::knowledge::Mode::Off);
     Assistant {
         settings: Arc::new(settings),
         target: Target::Local,

@@ -53,15 +53,20 @@ pub async fn show(settings: &Settings, wanted: &str, format: Format) -> Result<(
 }
 
 pub fn listing<'a>(plans: impl Iterator<Item = (usize, &'a CachedPlan)>) -> String {
-    let rows = plans.map(|(index, plan)| {
+    let saved = |plan: &CachedPlan| local_time(Timestamp::from_millisecond(plan.updated_at).ok());
+    table_with("SAVED", plans.map(|(index, plan)| (index, plan, saved(plan))))
+}
+
+/// `heading` is that of the second column, whose cells come with the plans.
+fn table_with<'a>(heading: &str, plans: impl Iterator<Item = (usize, &'a CachedPlan, String)>) -> String {
+    let rows = plans.map(|(index, plan, cell)| {
         let last_run =
             plan.last_run_succeeded.map_or("-", |succeeded| if succeeded { "succeeded" } else { "failed" });
-        let saved = local_time(Timestamp::from_millisecond(plan.updated_at).ok());
         let is_same = normalise(&plan.title) == normalise(&plan.task);
         let task = if is_same { plan.task.clone() } else { format!("{} ({})", plan.task, plan.title) };
-        [index.to_string(), saved, plan.os_family.clone(), last_run.to_owned(), task]
+        [index.to_string(), cell, plan.os_family.clone(), last_run.to_owned(), task]
     });
-    table(["#", "SAVED", "SYSTEM", "LAST RUN", "TASK (TITLE)"], rows)
+    table(["#", heading, "SYSTEM", "LAST RUN", "TASK (TITLE)"], rows)
 }
 
 fn print(rows: &[(usize, &CachedPlan, Option<f64>)], format: Format, if_empty: &str) -> Result<()> {
@@ -73,6 +78,13 @@ fn print(rows: &[(usize, &CachedPlan, Option<f64>)], format: Format, if_empty: &
     if rows.is_empty() {
         output::note(if_empty);
         return Ok(());
+    }
+    if rows.iter().any(|(.., score)| score.is_some()) {
+        let shown = |score: Option<f64>| score.map_or("-".to_owned(), |score| format!("{score:.2}"));
+        return output::print(&table_with(
+            "SCORE",
+            rows.iter().map(|&(index, plan, score)| (index, plan, shown(score))),
+        ));
     }
     output::print(&listing(rows.iter().map(|&(index, plan, _)| (index, plan))))
 }

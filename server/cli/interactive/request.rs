@@ -110,7 +110,7 @@ fn looks_like_path(text: &str) -> bool {
     let is_rooted = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
     let is_guide = GUIDE_EXTENSIONS.iter().any(|extension| text.to_lowercase().ends_with(extension));
     match words.as_slice() {
-        [word] => is_guide || is_rooted || (word.is_ascii() && word.contains('/')),
+        [word] => is_guide || is_rooted || word.starts_with('.') || (word.is_ascii() && word.contains('/')),
         [.., last] => is_guide && (is_rooted || (words.len() <= MAX_NAME_WORDS && !Path::new(last).exists())),
         [] => false,
     }

@@ -106,15 +106,15 @@ impl PlanCache {
 
     /// Saves the plan, masked, over any with its key.
     pub async fn put(&self, plan: &CachedPlan) -> Result<()> {
-        
         let updated_at = now();
         let entry = CachedPlan {
- task: self.masker.mask(&plan.task),
+            task: self.masker.mask(&plan.task),
             source: plan.source.as_ref().map(|source| self.masker.mask(source)),
             created_at: if plan.created_at == 0 { updated_at } else { plan.created_at },
             updated_at,
-            ..plan.clone() };
- self.backend.put(entry.with_text(&plan.markdown, &self.masker)).await
+            ..plan.clone()
+        };
+        self.backend.put(entry.with_text(&plan.markdown, &self.masker)).await
     }
 
     pub async fn set_embedding(&self, key: &str, embedding: Embedding) -> Result<()> {
@@ -151,11 +151,9 @@ impl PlanCache {
     }
 
     fn on(backend: Box<dyn Backend>, settings: &Settings) -> Self {
-        let masker = Masker::default();
-        settings.secret_values().iter().for_each(|secret| masker.add(secret));
         Self {
             backend,
-            masker,
+            masker: settings.masker(),
             lifetime_ms: (settings.plan_cache_ttl_days * 86_400_000.0) as i64,
             alpha: settings.plan_cache_alpha,
             threshold: settings.plan_cache_score_threshold,
