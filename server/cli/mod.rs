@@ -38,11 +38,11 @@ use crate::error::{Error, Result};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Read this file in place of the folder's .env; /dev/null for none
+    #[arg(long, global = true, help_heading = "Settings", value_name = "PATH")]
+    env_file: Option<PathBuf>,
     #[command(flatten)]
     bare: interactive::Args,
-    /// Read this file in place of the folder's .env; /dev/null for none
-    #[arg(long, global = true, value_name = "PATH")]
-    env_file: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

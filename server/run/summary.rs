@@ -63,6 +63,12 @@ impl StepRef {
             line: document.line(step.span.start),
         }
     }
+
+    /// Such as `2. Install`. A heading that carries the same number is not numbered twice.
+    pub fn title(&self) -> String {
+        let prefix = if self.number == 0 { String::new() } else { format!("{}. ", self.number) };
+        format!("{prefix}{}", self.name.strip_prefix(&prefix).unwrap_or(&self.name))
+    }
 }
 
 impl fmt::Display for StepRef {

@@ -112,7 +112,7 @@ impl Screen {
     }
 
     fn step_started(&mut self, step: &StepRef, target: &str, background: bool) {
-        let mut heading = paint(BOLD, &format!("▶ {}", title(step)));
+        let mut heading = paint(BOLD, &format!("▶ {}", visible(&step.title())));
         if target != crate::target::Target::Local.label() {
             heading += &paint(DIM, &format!(" on {}", visible(target)));
         }
@@ -137,7 +137,8 @@ impl Screen {
             Outcome::Unknown if !result.stopped => (YELLOW, "?"),
             Outcome::Unknown | Outcome::Skipped => (DIM, "–"),
         };
-        let subject = if was_foreground { String::new() } else { format!("{}: ", title(&result.step)) };
+        let subject =
+            if was_foreground { String::new() } else { format!("{}: ", visible(&result.step.title())) };
         let mut text = paint(style, &format!("{mark} {subject}{}", result.verdict()));
         let notes = result.notes.iter().filter(|_| result.outcome != Outcome::Skipped);
         text.extend(notes.map(|note| format!("\n  {}", visible(note.trim_end()).replace('\n', "\n  "))));
@@ -235,11 +236,4 @@ impl Screen {
 
 pub fn write_error(bytes: &[u8]) {
     let _ = io::stderr().write_all(bytes);
-}
-
-fn title(step: &StepRef) -> String {
-    match step.number {
-        0 => visible(&step.name).into_owned(),
-        number => format!("{number}. {}", visible(&step.name)),
-    }
 }

@@ -75,7 +75,6 @@ const SYMPTOMS: &[&str] = &[
     "Operation not permitted",
     "Permission denied",
     "Read-only file system",
-    "Value too large for defined data type",
     "Too many levels of symbolic links",
     "Device or resource busy",
 ];
@@ -161,6 +160,10 @@ impl Limits<'_> {
             self.hidden_path_in(&result.script)
                 .map(|path| format!("it names {path}, which is hidden from a rehearsal")),
         );
+        if result.output.contains("Value too large for defined data type") {
+            reasons
+                .push("it changes a file of another user or group, which only root can rehearse".to_owned());
+        }
         if reasons.is_empty() {
             let symptom = SYMPTOMS.iter().find(|symptom| result.output.contains(**symptom));
             reasons.extend(

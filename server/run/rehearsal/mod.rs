@@ -172,7 +172,8 @@ impl Front for Stage {
                     target,
                 });
             }
-            Event::StepStarted { step, script, target, background } => {
+            Event::StepStarted { step, script, background, .. } => {
+                let target = &Target::Local.label();
                 front.report(Event::StepStarted { step: &renamed(step), script, target, background });
             }
             Event::Output { step, bytes } => front.report(Event::Output { step: &id(step), bytes }),

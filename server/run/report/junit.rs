@@ -44,7 +44,7 @@ fn element(result: &StepResult) -> Option<&'static str> {
 }
 
 fn case(source: &str, result: &StepResult) -> String {
-    let name = escape(&format!("{}. {}", result.step.number, result.step.name));
+    let name = escape(&result.step.title());
     let seconds = result.duration.as_secs_f64();
     let mut case =
         format!("    <testcase classname=\"{}\" name=\"{name}\" time=\"{seconds:.3}\">\n", escape(source));

@@ -20,7 +20,7 @@ pub(super) fn render(source: &str, summary: &RunSummary) -> String {
 }
 
 fn step(result: &StepResult) -> String {
-    let mut text = format!("\n## {}. {}\n\n", result.step.number, plain(&result.step.name));
+    let mut text = format!("\n## {}\n\n", plain(&result.step.title()));
     text += &format!(
         "**{}** on {}\n\n{}",
         result.verdict(),

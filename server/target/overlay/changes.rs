@@ -75,7 +75,7 @@ impl Search<'_> {
             for path in gone.collect::<Vec<_>>() {
                 // Others may have added to a skeleton folder since it was made.
                 let in_skeleton = upper.starts_with(&self.layout.root);
-                if !in_skeleton || self.layout.prepared.contains_key(&path) || path.is_symlink() {
+                if !in_skeleton || self.layout.prepared.contains_key(&path) {
                     self.delete(&path);
                 }
             }

@@ -17,6 +17,7 @@ const MAX_SPLIT_DEPTH: usize = 3;
 /// Files beside a mount cannot be overlaid, so they are copied within these limits.
 const MAX_COPIED_FILE: u64 = 1 << 20;
 const MAX_COPIED_TOTAL: u64 = 32 << 20;
+const ROOM_IN_MEMORY: u64 = 4 << 30;
 const UPPER_TYPES: [&str; 6] = ["ext4", "xfs", "btrfs", "tmpfs", "f2fs", "zfs"];
 const OTHER_LOWER_TYPES: [&str; 6] = ["overlay", "squashfs", "erofs", "ext2", "ext3", "bcachefs"];
 
@@ -56,12 +57,22 @@ pub(super) fn read_mounts() -> io::Result<Mounts> {
 
 /// A temporary folder whose file system can take an overlay's writes.
 pub(super) fn scratch_place(mounts: &Mounts) -> PathBuf {
+    // Unmounting an overlay flushes the whole disk below it, which can take seconds. Memory has nothing to flush.
+    let memory = Path::new("/dev/shm");
+    let is_roomy =
+        rustix::fs::statvfs(memory).is_ok_and(|fs| fs.f_bavail.saturating_mul(fs.f_frsize) >= ROOM_IN_MEMORY);
     let usual = std::env::temp_dir();
-    let places = [usual.clone(), "/var/tmp".into(), "/dev/shm".into()]
-        .into_iter()
-        .filter_map(|place| place.canonicalize().ok());
-    let mut fitting = places.filter(|place| UPPER_TYPES.contains(&type_at(mounts, place)));
-    fitting.next().unwrap_or(usual)
+    let places = [is_roomy.then_some(memory), Some(&usual), Some(Path::new("/var/tmp")), Some(memory)];
+    let mut places = places.into_iter().flatten().filter_map(|place| place.canonicalize().ok());
+    places
+        .find(|place| UPPER_TYPES.contains(&type_at(mounts, place)) && takes_attributes(place))
+        .unwrap_or(usual.clone())
+}
+
+/// An overlay marks its folders with extended attributes, which tmpfs has only since Linux 6.6.
+fn takes_attributes(folder: &Path) -> bool {
+    let mark = |file| rustix::fs::fsetxattr(file, "user.mdstep", b"y", rustix::fs::XattrFlags::empty());
+    tempfile::tempfile_in(folder).is_ok_and(|file| mark(file).is_ok())
 }
 
 impl Layout {
@@ -100,7 +111,9 @@ impl Layout {
             match metadata {
                 Some(metadata) if metadata.is_dir() => self.add_folder(&host, wanted)?,
                 Some(metadata) if metadata.is_symlink() => {
-                    std::os::unix::fs::symlink(fs::read_link(&host)?, stand_in)?
+                    std::os::unix::fs::symlink(fs::read_link(&host)?, &stand_in)?;
+                    std::os::unix::fs::lchown(&stand_in, Some(metadata.uid()), Some(metadata.gid())).ok();
+                    self.prepared.insert(host, metadata.mode());
                 }
                 Some(metadata) if self.copy(&host, &metadata) => {}
                 _ if is_folder => self.hide_folder(&host)?,
