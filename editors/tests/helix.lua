@@ -46,7 +46,7 @@ Screen.run({
     function(screen)
       open(screen, runbook({ 'Write', 'touch made; echo answer-$((6 * 7))' }))
       act(screen, 'Run step 1')
-      screen:see('● 1')
+      screen:see('Run 1. Write? Its risk is medium.')
       assert(not screen:exists('work/made'))
       act(screen, 'Approve and run')
       screen:see('answer-42')

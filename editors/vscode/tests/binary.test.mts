@@ -13,6 +13,8 @@ after(() => rmSync(root, { recursive: true }));
 async function chosen(versions: { bin?: string; server?: string }): Promise<string> {
   const home = mkdtempSync(path.join(root, "home-"));
   Object.assign(process.env, { HOME: home, PATH: path.join(home, "bin") });
+  // No process has this id, so no other PATH is found.
+  Object.defineProperty(process, "ppid", { value: 0 });
   for (const [folder, version] of Object.entries(versions)) {
     mkdirSync(path.join(home, folder));
     const mode = folder === "server" ? 0o644 : 0o755;

@@ -36,7 +36,7 @@ test("audits in Restricted Mode and runs nothing", async () => {
   editor.setMachineSettings({});
   await editor.page.locator(".squiggly-warning").first().waitFor();
   await editor.line("touch marker").click();
-  await editor.page.keyboard.press("Control+Enter");
+  await editor.pressInStep("Control+Enter");
   await editor.notification("Restricted Mode").waitFor();
   await editor.shot("restricted");
   assert.ok(!editor.exists("marker"));

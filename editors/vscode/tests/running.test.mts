@@ -69,7 +69,7 @@ scenario("follows a real guide, step by step in one shell", "guide.md", async ()
 
   await editor.line("server=$!").click();
   for (const step of ["2. Start the server", "3. Query it", "4. Stop it"]) {
-    await press("Shift+Enter");
+    await editor.pressInStep("Shift+Enter");
     await editor.choose(step, "y");
     await editor.output(`## ${step}`).waitFor();
     await editor.idle();
@@ -95,7 +95,7 @@ scenario("warns as you type, and never runs a blocked step", "typing.md", async 
   await type("; mkfs.ext4 /dev/sdzz9");
   await editor.page.locator(".squiggly-error").first().waitFor();
   await editor.shot("squiggles");
-  await press("Control+Enter");
+  await editor.pressInStep("Control+Enter");
   const prompt = await editor.promptFor("1. Tidy");
   await prompt.getByText("This cannot run").waitFor();
   assert.equal(await prompt.getByRole("button", { name: "Run", exact: true }).count(), 0);
@@ -171,7 +171,7 @@ scenario(
     assert.doesNotMatch(await editor.page.locator("body").innerText(), /hunter2/);
 
     await editor.line("<your-token>").click();
-    await press("Control+Enter");
+    await editor.pressInStep("Control+Enter");
     await editor.page.locator('.quick-input-box input[type="password"]').fill("s3cret-value");
     await editor.shot("secret-input");
     await press("Enter");
@@ -189,7 +189,7 @@ scenario("interrupts a step, reports a failure and links it both ways", "trouble
     .lens(/Interrupt/)
     .first()
     .click();
-  await editor.output(/^✗.*130/).waitFor();
+  await editor.output("It was interrupted").waitFor();
   await editor.idle();
   await editor.command("mdstep: Go to Step");
   await editor.shot("step-picker");

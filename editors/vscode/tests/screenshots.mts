@@ -21,7 +21,7 @@ async function pictureVsCode(): Promise<void> {
   await editor.page.locator(".pane-header", { hasText: "Runbook Steps" }).click();
   await editor.line("source .venv").click();
   for (const step of STEPS) {
-    await editor.page.keyboard.press("Shift+Enter");
+    await editor.pressInStep("Shift+Enter");
     await editor.choose(step, "y");
     await editor.output(`## ${step}`).waitFor();
     await editor.idle();

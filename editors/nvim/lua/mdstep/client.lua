@@ -24,11 +24,22 @@ local crash_times = {}
 local ready = nil
 local restart_wanted = false
 
+---Neovim 0.11 decodes a null as nil, and 0.12 as `vim.NIL`, which is true.
+---@generic T
+---@param value T
+---@return T?
+local function without_nulls(value)
+  if value == vim.NIL then
+    return nil
+  end
+  return type(value) == 'table' and vim.tbl_map(without_nulls, value) or value
+end
+
 ---@param handle fun(params: any): any
 ---@return lsp.Handler
 local function handler(handle)
   return function(_, params)
-    return handle(params)
+    return handle(without_nulls(params))
   end
 end
 
@@ -127,7 +138,8 @@ local function start(binary)
     init_options = server_options(),
     handlers = HANDLERS,
     on_init = on_init,
-    on_exit = vim.schedule_wrap(on_exit),
+    -- Twice, to come after Neovim's own message about the exit.
+    on_exit = vim.schedule_wrap(vim.schedule_wrap(on_exit)),
   }, {
     attach = false,
     reuse_client = function(client)
@@ -199,7 +211,7 @@ function M.request(uri, method, params, on_result)
       if err then
         ui.warn(err.message)
       elseif on_result then
-        on_result(result)
+        on_result(without_nulls(result))
       end
     end, runbooks.buffer_of(uri)) -- Naming the buffer sends its unsent edits first.
   end)

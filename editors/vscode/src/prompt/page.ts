@@ -129,7 +129,7 @@ function findings(request: Approve): string {
   const items = request.findings.map(
     ({ risk, line, message, rule }) =>
       `<li class="${escapeHtml(risk)}"><b>${escapeHtml(risk)}, line ${line + 1}:</b> ${escapeHtml(message)}
-       <span class="rule">${escapeHtml(rule)}</span></li>`,
+       <span class="rule">(${escapeHtml(rule)})</span></li>`,
   );
   return items.length > 0 ? `<ul class="findings">${items.join("")}</ul>` : "";
 }

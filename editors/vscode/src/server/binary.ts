@@ -1,6 +1,6 @@
 // Finds the mdstep binary.
 import { execFile } from "node:child_process";
-import { accessSync, chmodSync, constants, existsSync, statSync } from "node:fs";
+import { accessSync, chmodSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
@@ -34,9 +34,19 @@ export async function findBinary(configured: string, extensionPath: string): Pro
 
 /** Never looks in a relative folder, where a repository could have put a program. */
 function resolve(program: string): string | undefined {
-  const folders = [...(process.env.PATH ?? "").split(path.delimiter), path.join(homedir(), ".cargo", "bin")];
+  const lists = [process.env.PATH ?? "", pathAtLaunch(), path.join(homedir(), ".cargo", "bin")];
+  const folders = lists.flatMap((list) => list.split(path.delimiter));
   const places = program.includes(path.sep) ? [program] : folders.map((folder) => path.join(folder, program));
   return places.find((place) => path.isAbsolute(place) && isExecutable(place));
+}
+
+/** A remote VS Code gives extensions a login shell's PATH, and Debian's profile drops the one it was started with. */
+function pathAtLaunch(): string {
+  try {
+    return /(?:^|\0)PATH=([^\0]*)/.exec(readFileSync(`/proc/${process.ppid}/environ`, "utf8"))?.[1] ?? "";
+  } catch {
+    return "";
+  }
 }
 
 function bundled(extensionPath: string): string | undefined {

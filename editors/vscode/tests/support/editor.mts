@@ -176,6 +176,12 @@ export class Editor {
     await this.page.keyboard.press(key);
   }
 
+  /** Presses a key that acts on the step at the cursor, once the extension knows that it is in one. */
+  async pressInStep(key: string): Promise<void> {
+    await this.page.locator('.editor-actions [aria-label^="Run Step"]').waitFor();
+    await this.page.keyboard.press(key);
+  }
+
   /** Waits until no run is going and no prompt is open. */
   async idle(): Promise<void> {
     await this.page.locator("iframe.webview").waitFor({ state: "detached" });
