@@ -33,6 +33,8 @@ pub const PAGERS_OFF: [(&str, &str); 8] = [
 const DRIVER: &str = include_str!("bash/driver.bash");
 const BOOTSTRAP: &str = r#"builtin printf -v __mdstep_driver %b "$MDSTEP_DRIVER"; builtin eval "$__mdstep_driver"; builtin eval "$__mdstep_serve""#;
 
+const REPORT_EVERYTHING: &str = "-";
+
 /// A terminal cuts a line at 1,024 bytes on macOS.
 const LINE_BYTES: usize = 900;
 
@@ -72,19 +74,23 @@ pub fn step(proposal: &Proposal, state: &ShellState) -> Result<String> {
         let _ = write!(request, "\\__mdstep_save {} && ", shell_quote(&text));
         text = format!("{interpreter} \"$__mdstep_scratch/step\"\n");
     }
-    let mode = if script::needs_literal_reading(&text, state) { "literal" } else { "guarded" };
-    let traps = match (script::is_verbose(&text), text.replace("||", "").contains('|')) {
+    let (report, is_simple) = match script::reach(&text, state) {
+        Reach::Variables(names) if request.is_empty() => (names.join(" "), script::is_one_command(&text)),
+        _ => (REPORT_EVERYTHING.to_owned(), false),
+    };
+    let preparer = if is_simple { "\\__mdstep_prepare_simple".to_owned() } else { preparer(&text, state) };
+    Ok(format!("{request}{preparer} {} {}", shell_quote(&report), shell_quote(&text)))
+}
+
+/// With the mode, and the traps that are needed: `j` forgets finished jobs, and `p` watches pipelines.
+fn preparer(text: &str, state: &ShellState) -> String {
+    let mode = if script::needs_literal_reading(text, state) { "literal" } else { "guarded" };
+    let traps = match (script::is_verbose(text), text.replace("||", "").contains('|')) {
         (true, _) => "-",
         (false, false) => "j",
         (false, true) => "jp",
     };
-    let report = match script::reach(&text, state) {
-        Reach::Variables(names) if proposal.secrets.is_empty() => names.join(" "),
-        _ => "-".to_owned(),
-    };
-    let _ =
-        write!(request, "\\__mdstep_prepare {mode} {traps} {} {}", shell_quote(&report), shell_quote(&text));
-    Ok(request)
+    format!("\\__mdstep_prepare {mode} {traps}")
 }
 
 /// The request that silently runs text of our own at the top level, and reports the state.

@@ -96,6 +96,8 @@ impl Pty {
         {
             modes.local_modes |= LocalModes::ICANON;
             self.set_modes(&modes);
+            // The read under way insists on a byte. Bash skips a NUL, and its next read can then be ended.
+            self.send(&[0]);
         }
         self.send(&[END_OF_INPUT]);
     }

@@ -2,8 +2,8 @@
 
 use crate::syntax::ShellState;
 
-/// The builtins and keywords that can change the folder, a variable, a function or an alias.
-const STATEFUL: &str = ". alias bind builtin case cd command compgen coproc declare do elif else enable eval exec export \
+/// The builtins and keywords that can change the folder, a variable, a function, an alias or the flow.
+const STATEFUL: &str = ". alias bind break builtin case cd command compgen continue coproc declare do elif else enable eval exec export \
     fc for function getopts if let local mapfile popd printf pushd read readarray readonly select set shopt source then \
     time trap typeset unalias unset until wait while";
 
@@ -32,6 +32,13 @@ pub fn reach<'a>(script: &'a str, state: &ShellState) -> Reach<'a> {
         }
     }
     Reach::Variables(assigned)
+}
+
+/// Whether a script whose reach is known to be narrow is also a single command that leaves the driver alone.
+pub fn is_one_command(script: &str) -> bool {
+    let mut lines = script.lines().filter(|line| !line.trim_ascii().is_empty());
+    lines.next().is_some_and(|line| !line.contains("<<") && !line.contains("PROMPT_COMMAND"))
+        && lines.next().is_none()
 }
 
 /// Whether the script needs bash's own reading, line by line under a real `set -e`. The price is that an expansion

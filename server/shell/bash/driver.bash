@@ -12,6 +12,7 @@ builtin unset HISTFILE MAILCHECK MDSTEP_DRIVER __mdstep_driver
 __mdstep_line=0 __mdstep_status=0 __mdstep_running= __mdstep_report=- __mdstep_options= __mdstep_last_word=
 __mdstep_pipes= __mdstep_back= __mdstep_scratch= __mdstep_debug_trap= __mdstep_int_trap= __mdstep_err_action=
 __mdstep_err_level=0 __mdstep_unwinding= __mdstep_unwind= __mdstep_text= __mdstep_mode= __mdstep_request=
+__mdstep_traps=
 
 __mdstep_open() { builtin printf '\033]7770;%s;%s' "$__mdstep_nonce" "$1"; }
 __mdstep_shut() { builtin printf '\033]7770;%s.' "$__mdstep_nonce"; }
@@ -47,49 +48,78 @@ __mdstep_send_state() {
   __mdstep_report=
 }
 
-# Reports the last step, then obeys requests until one has prepared the next.
+# Reports the last step, then obeys requests until one has prepared the next. Every step pays for each command here.
 __mdstep_next() {
-  [[ -z $__mdstep_report ]] || __mdstep_send_state
+  [[ -z $__mdstep_report ]] || __mdstep_send_state >&255 2>/dev/null
+  ! builtin read -u 255 -t 0 || __mdstep_return_input <&255 >&255
   builtin local REPLY
-  while builtin read -t 0; do
-    builtin read -r -t 1 && __mdstep_frame "U$REPLY"
-    [[ -t 0 ]] || builtin exit 129
-  done
   __mdstep_mode=
   while [[ -z $__mdstep_mode ]]; do
     # The frame is the prompt, so it is sent only once echo is off. The time limit overrides TMOUT.
-    builtin read -r -s -t 86400 2>&1 -p \
+    builtin read -u 255 -r -s -t 86400 2>&255 -p \
       $'\033'"]7770;$__mdstep_nonce;R$__mdstep_line $__mdstep_status$__mdstep_pipes"$'\033'"]7770;$__mdstep_nonce." ||
-      [[ -t 0 ]] || builtin exit 129
+      [[ -t 255 ]] || builtin exit 129
     # Anything without the nonce was typed for a step, and is dropped.
-    [[ $REPLY == *"#$__mdstep_nonce"[+=]* ]] || builtin continue
-    REPLY=${REPLY#*"#$__mdstep_nonce"}
-    ((++__mdstep_line))
-    __mdstep_request+=${REPLY:1}
-    [[ $REPLY == =* ]] || builtin continue
-    builtin printf -v REPLY %b "$__mdstep_request"
-    __mdstep_request= __mdstep_status=0 __mdstep_pipes=
-    builtin eval "$REPLY"
+    case $REPLY in
+      *"#$__mdstep_nonce="*)
+        builtin printf -v REPLY %b "$__mdstep_request${REPLY#*"#$__mdstep_nonce="}"
+        __mdstep_line=$((__mdstep_line + 1)) __mdstep_request= __mdstep_status=0 __mdstep_pipes=
+        builtin eval "$REPLY"
+        ;;
+      *"#$__mdstep_nonce+"*) __mdstep_line=$((__mdstep_line + 1)) __mdstep_request+=${REPLY#*"#$__mdstep_nonce+"} ;;
+    esac
   done
+}
+
+# Hands back the lines that the step did not read.
+__mdstep_return_input() {
+  builtin local REPLY
+  while [[ -t 0 ]] && builtin read -t 0; do
+    builtin read -r -t 1 && __mdstep_frame "U$REPLY"
+  done
+}
+
+# REPORT SCRIPT: the short way for one simple command, which has nothing to stop early and nothing to check first.
+__mdstep_prepare_simple() {
+  if [[ -n $__mdstep_options$__mdstep_debug_trap$__mdstep_err_action ]]; then
+    __mdstep_prepare guarded j "$@"
+  else
+    __mdstep_mode=simple __mdstep_running=1 __mdstep_report=$1 \
+      __mdstep_text='\builtin : "$__mdstep_last_word"'$'\n'"$2"$'\n''__mdstep_status=$? __mdstep_last_word=$_'
+    builtin printf '\033]7770;%s;S\033]7770;%s.' "$__mdstep_nonce" "$__mdstep_nonce" >&255
+  fi
 }
 
 # Parses a script without running any of it. No stray closing word can end both wrappers.
 __mdstep_parses() { builtin eval "\\builtin return 0; $1 \\:; $2"$'\n\n'"$3"; }
 
+__mdstep_is_whole() {
+  if [[ $1 != *'('* ]]; then
+    __mdstep_parses '{' "$1" '}' && __mdstep_parses 'if \:; then' "$1" fi
+  else
+    # After an error between parentheses, `eval` would run the lines that follow, except in a subshell.
+    [[ $({ __mdstep_parses '{' "$1" '}' && __mdstep_parses 'if \:; then' "$1" fi && builtin echo yes; } 2>&1) == yes ]]
+  fi
+}
+
+# A second opinion, which words the error and accepts an open here-document or patterns that the script itself enables.
+__mdstep_check_syntax() {
+  builtin local __mdstep_extglob=+O __mdstep_complaint
+  if builtin shopt -q extglob || [[ $1 == *extglob* ]]; then __mdstep_extglob=-O; fi
+  __mdstep_complaint=$(builtin printf %s "$1" | builtin exec -c -a bash "$BASH" "$__mdstep_extglob" extglob -n 2>&1) &&
+    [[ -z $__mdstep_complaint || $__mdstep_complaint == *'warning: here-document'* ]] && builtin return
+  __mdstep_frame S
+  builtin printf '%s\n' "$__mdstep_complaint"
+  __mdstep_status=2
+  __mdstep_leave
+  builtin return 1
+}
+
 # MODE TRAPS REPORT SCRIPT: makes the text that the loop evaluates, or fails as a syntax error does.
 __mdstep_prepare() {
-  builtin local __mdstep_how=$1 __mdstep_extglob=+O
-  if ! { __mdstep_parses '{' "$4" '}' && __mdstep_parses 'if \:; then' "$4" fi; } 2>/dev/null; then
-    # A second opinion words the error, and accepts an open here-document or patterns that the step itself enables.
-    if builtin shopt -q extglob || [[ $4 == *extglob* ]]; then __mdstep_extglob=-O; fi
-    if ! __mdstep_text=$(builtin printf %s "$4" | builtin exec -c -a bash "$BASH" "$__mdstep_extglob" extglob -n 2>&1) ||
-      [[ $__mdstep_text == *'syntax error'* || $__mdstep_text == *conditional* ]]; then
-      __mdstep_frame S
-      builtin printf '%s\n' "$__mdstep_text"
-      __mdstep_status=2
-      __mdstep_leave
-      builtin return
-    fi
+  builtin local __mdstep_how=$1
+  if ! __mdstep_is_whole "$4"; then
+    __mdstep_check_syntax "$4" || builtin return
     __mdstep_how=literal
   fi
   __mdstep_traps=$2 __mdstep_report=$3
@@ -106,19 +136,19 @@ __mdstep_prepare() {
   # Bash runs the trap for `eval` itself only if one was set before it began.
   [[ $__mdstep_how == guarded ]] || builtin trap '\:' ERR
   __mdstep_mode=$__mdstep_how
-}
+} >&255 2>/dev/null
 
 # Enters a folder for one step.
 __mdstep_visit() {
   builtin local CDPATH= __mdstep_from=$PWD __mdstep_before=${OLDPWD-}
-  builtin cd -- "$1" 2>&1 || { __mdstep_status=1; builtin return 1; }
+  builtin cd -- "$1" >/dev/null 2>&255 || { __mdstep_status=1; builtin return 1; }
   __mdstep_back=$__mdstep_from __mdstep_old_back=$__mdstep_before
 }
 
 # Saves a script for another interpreter, which keeps the terminal as its input.
 __mdstep_save() {
   __mdstep_scratch=$(builtin command -p mktemp -d "${TMPDIR:-/tmp}/mdstep.XXXXXXXX" 2>&255) &&
-    builtin printf %s "$1" 2>&1 >"$__mdstep_scratch/step" && builtin return
+    builtin printf %s "$1" 2>&255 >"$__mdstep_scratch/step" && builtin return
   __mdstep_status=1
   __mdstep_leave
   builtin return 1
@@ -239,12 +269,14 @@ __mdstep_enter() {
   builtin eval "\\builtin ${__mdstep_int_trap:-:}"
   __mdstep_int_trap=
   command exec </dev/null
-  command exec <<<'\builtin unset PROMPT_COMMAND; PROMPT_COMMAND=$__mdstep_serve'
+  command exec <<<'\__mdstep_claim_prompt 2>/dev/null || \builtin eval "$__mdstep_serve"'
 }
+
+__mdstep_claim_prompt() { builtin unset PROMPT_COMMAND && PROMPT_COMMAND=$__mdstep_serve; }
 
 __mdstep_reset_terminal() {
   builtin : "$(builtin command -p stty sane -ixon "$1"; builtin command -p stty iutf8)"
-}
+} <&255 2>/dev/null
 
 # Runs the driver's own text at the top level.
 __mdstep_evaluate() { __mdstep_mode=literal __mdstep_report=- __mdstep_text=$1; }
@@ -252,9 +284,9 @@ __mdstep_evaluate() { __mdstep_mode=literal __mdstep_report=- __mdstep_text=$1; 
 # At the top level, so that `declare` makes globals. In a guarded step, `&&` stops `set -e` from ending the shell,
 # while the ERR trap, set inside, still fires by its rules. The outer loop catches a stray `break`.
 __mdstep_serve='{ \__mdstep_stop 130; \__mdstep_enter; } >/dev/null 2>&1; while { [[ 1 ]]; } 2>/dev/null; do '
-__mdstep_serve+='while { \__mdstep_stop 1; \builtin jobs -n; } >/dev/null 2>&1; do '
-__mdstep_serve+='\builtin unset PROMPT_COMMAND; PROMPT_COMMAND=$__mdstep_serve; '
-__mdstep_serve+='\__mdstep_next <&255 >&255 2>/dev/null; '
+__mdstep_serve+='while { \__mdstep_stop 1; \__mdstep_claim_prompt; \builtin jobs -n; } >/dev/null 2>&1; do '
+__mdstep_serve+='while \__mdstep_next; [[ $__mdstep_mode == simple ]]; do '
+__mdstep_serve+='\builtin eval "$__mdstep_text" || __mdstep_status=$?; __mdstep_running=; \builtin jobs -n >/dev/null; done; '
 __mdstep_serve+='if [[ $__mdstep_mode == guarded ]]; then \command eval "$__mdstep_text" && [[ 1 ]]; '
 __mdstep_serve+='else \builtin eval "$__mdstep_text"; fi; '
 __mdstep_serve+='{ \__mdstep_stop "$?"; } >/dev/null 2>&1; done; done <&255'
