@@ -95,7 +95,7 @@ async fn capture(place: &Place, options: &ShellOptions, input: &[u8], timeout: D
     };
     tokio::join!(wait, read);
     let code =
-        status.map(|status| status.ok().and_then(|status| status.code().or(Some(128 + status.signal()?))));
+        status.map(|status| status.ok().and_then(|status| status.code().or_else(|| Some(128 + status.signal()?))));
     match memchr::memchr(STARTED, &stderr) {
         Some(at) => drop(stderr.drain(..=at)),
         None if code.is_none() => {}
