@@ -7,6 +7,7 @@ pub mod support;
 mod behaviour;
 mod containers;
 mod isolation;
+mod rehearsal;
 mod remote;
 mod solve;
 
