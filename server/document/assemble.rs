@@ -25,7 +25,7 @@ pub fn assemble(document: &mut Document) {
 
     let mut drafts: Vec<Draft> =
         page.blocks.into_iter().map(|block| Draft::new(text, block, &front, &page.directives)).collect();
-    read_all(&mut drafts);
+    read_all(&mut drafts, front.title.as_ref().or(sections.first().map(|section| &section.title)));
     let prompted = drafts.iter().flat_map(Draft::prompted_hosts);
     let mut builder = Builder {
         text,
@@ -141,7 +141,7 @@ impl<'a> Draft<'a> {
 }
 
 /// Tagged blocks come first, since they say how the others are to be taken.
-fn read_all(drafts: &mut [Draft]) {
+fn read_all(drafts: &mut [Draft], title: Option<&String>) {
     let (mut tagged, others): (Vec<_>, Vec<_>) =
         drafts.iter_mut().partition(|draft| draft.language.is_shell());
     let mut programs = HashSet::new();
@@ -150,6 +150,8 @@ fn read_all(drafts: &mut [Draft]) {
     let tags_shell = steps.peek().is_some();
     if others.iter().any(|draft| matches!(draft.language, Language::Untagged | Language::Text)) {
         programs.extend(steps.flat_map(Commands::programs).map(str::to_owned));
+        // A guide is often named after the tool that it runs.
+        programs.extend(title.into_iter().flat_map(|title| title.split_whitespace()).map(str::to_lowercase));
     }
     others.into_iter().for_each(|draft| draft.read(tags_shell, &programs));
 }
@@ -181,6 +183,9 @@ impl Builder<'_> {
                 self.problems.append(&mut draft.problems);
             }
             Reading::Nothing => {}
+        }
+        if draft.block.form == Form::Unrendered && !draft.block.hidden && left_out.is_none() {
+            return;
         }
         let CodeBlock { span, form, info, body: Excerpt { text, map }, hidden, .. } = draft.block;
         let language = draft.info.language;

@@ -55,15 +55,26 @@ fn tidy(text: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// `...` stands for any text; alone on a line, for any number of lines.
+/// `...` stands for any text; alone on a line, for any number of whole lines.
 fn matches(expected: &str, actual: &str) -> bool {
-    let lines = expected.split_inclusive('\n').map(|line| if line.trim() == "..." { "..." } else { line });
-    let pattern: String = lines.collect();
-    let Some((first, others)) = pattern.split_once("...") else { return expected == actual };
-    let (middle, last) = others.rsplit_once("...").unwrap_or(("", others));
-    let Some(between) = actual.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else {
-        return expected == actual;
-    };
-    middle.split("...").try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
-        || expected == actual
+    let mut pieces = expected.split("...").peekable();
+    let mut previous = pieces.next().unwrap_or_default();
+    let Some(mut at) = actual.starts_with(previous).then_some(previous.len()) else { return false };
+    let mut opens_line = previous.is_empty() || previous.ends_with('\n');
+    while let Some(piece) = pieces.next() {
+        let lines_only = piece.strip_prefix('\n').filter(|_| opens_line);
+        previous = lines_only.unwrap_or(piece);
+        let mut starts = (at..=actual.len()).filter(|start| match lines_only {
+            Some(_) => *start == 0 || actual.as_bytes()[start - 1] == b'\n',
+            None => actual.is_char_boundary(*start),
+        });
+        let is_last = pieces.peek().is_none();
+        let fits = |start: &usize| {
+            if is_last { &actual[*start..] == previous } else { actual[*start..].starts_with(previous) }
+        };
+        let Some(start) = starts.find(fits) else { return false };
+        at = start + previous.len();
+        opens_line = piece.ends_with('\n');
+    }
+    at == actual.len()
 }

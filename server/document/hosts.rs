@@ -65,7 +65,8 @@ impl<'a> Hosts<'a> {
         let first = program(&step.script[last[0].clone()]);
         let reason = if matches!(first, "exit" | "logout") && scan.commands.len() == 1 {
             self.logins.pop().map(|host| format!("it logs out of {host}"))
-        } else if matches!(first, "ssh" | "mosh" | "sudo" | "vagrant" | "gcloud") && !step.attributes.excluded
+        } else if matches!(first, "ssh" | "mosh" | "sudo" | "vagrant" | "gcloud")
+            && !step.attributes.background
         {
             let host = login(step, scan, last);
             self.logins.extend(host.clone());
@@ -109,8 +110,9 @@ fn login(step: &Step, scan: &Scan, command: &[Span]) -> Option<String> {
         [ssh, arguments @ ..] if matches!(program(ssh), "ssh" | "mosh") => {
             let index = ssh_destination(arguments)?;
             let is_switch = |word: &&str| word.starts_with('-') && word.len() <= 5;
-            let has_no_shell =
-                arguments.iter().any(|word| is_switch(word) && word.contains(['N', 'T', 'G', 'O', 'W', 'f']));
+            let has_no_shell = arguments
+                .iter()
+                .any(|word| is_switch(word) && word.contains(['N', 'T', 'G', 'O', 'W', 'R', 'f']));
             (!has_no_shell && ssh_destination(&arguments[index + 1..]).is_none())
                 .then_some(arguments[index])?
         }

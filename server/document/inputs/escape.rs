@@ -61,7 +61,10 @@ impl Place {
             Quoting::Single => value.replace('\'', r"'\''"),
             Quoting::Double => format!("{}{}", apart("\"\""), backslashed(&value, "\\\"$`")),
             Quoting::Ansi => backslashed(&value, "\\'"),
-            Quoting::Parameter => format!("\"{}\"", backslashed(&value, "\\\"$`")),
+            // Bash expands braces in quotes that are nested this way.
+            Quoting::Parameter => {
+                format!("\"{}\"", backslashed(&value, "\\\"$`").replace('{', r"$(echo \{)"))
+            }
             Quoting::Arithmetic => value.parse::<i64>().ok().map(|_| value)?,
             Quoting::Heredoc => format!("{}{}", apart("${MDSTEP_NOTHING-}"), backslashed(&value, "\\$`")),
             Quoting::QuotedHeredoc => value,

@@ -162,9 +162,13 @@ fn is_markup(before: &str, name: &str) -> bool {
     ];
     let is_address =
         name.contains('@') && name.contains('.') && !name.contains(' ') && !name.contains("your");
-    let is_generic_type = before.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && !before.ends_with('v')
-        && !name.contains(['-', '_', ' ']);
+    let stem = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+    let word = &before[stem.len()..];
+    let is_type = word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+    let is_generic_type = !stem.ends_with('$')
+        && (is_type
+            || stem.ends_with("::")
+            || matches!(word, "vector" | "map" | "set" | "list" | "ptr" | "cast" | "template"));
     WORDS.iter().any(|word| word.eq_ignore_ascii_case(name))
         || is_address
         || is_generic_type
@@ -253,10 +257,10 @@ fn is_yours(word: &str) -> bool {
             || word.ends_with("-HERE"))
 }
 
-/// `XXXXXXXX` or `xxxxxxxx-xxxx-xxxx`.
+/// `XXXXXXXX` or `xxxxxxxx-xxxx-xxxx`. A plain run of lower-case letters is as often test data.
 fn is_crossed_out(word: &str) -> bool {
-    word.len() >= 5
-        && word.starts_with(['x', 'X'])
+    (5..=MAX_NAME_BYTES).contains(&word.len())
+        && (word.starts_with("XXXX") || (word.starts_with("xxxx") && word.contains("-x")))
         && word.bytes().all(|byte| matches!(byte, b'x' | b'X' | b'-'))
 }
 

@@ -9,11 +9,14 @@ use super::comments::{self, Directive};
 use super::tags::{Tag, leading_value, value_of};
 use super::{CodeBlock, Fence, Grouping, Page, Tab};
 use crate::document::excerpt::{Excerpt, indent_of, lines, span_in};
+use crate::document::info::Info;
+use crate::document::reading::Language;
 use crate::document::step::Form;
 use crate::text::Span;
 
 /// Containers nested deeper than this are read as plain text.
 const MAX_NESTING: usize = 32;
+const MAX_LOOKAHEAD_BYTES: usize = 8 << 10;
 
 /// What the rewriting took out.
 #[derive(Default)]
@@ -24,6 +27,8 @@ pub struct Dialects {
     hidden: Vec<Span>,
     /// Containers in which each fence is a tab.
     fence_groups: Vec<Span>,
+    /// Fences that run into the next one.
+    unclosed: Vec<Span>,
     comments_end: usize,
 }
 
@@ -43,9 +48,12 @@ pub fn to_commonmark(text: &str, start: usize) -> (Cow<'_, str>, Dialects) {
         found: Dialects::default(),
         open: Vec::new(),
         code: None,
+        read_to: 0,
     };
-    for (_, line) in lines(&plain[start..]) {
-        rewriter.line(line);
+    for (at, line) in lines(&plain[start..]) {
+        if start + at >= rewriter.read_to {
+            rewriter.line(line);
+        }
     }
     rewriter.close_from(0, text.len());
     let Rewriter { patches, found, .. } = rewriter;
@@ -79,6 +87,8 @@ impl Dialects {
     }
 
     pub fn finish(mut self, page: &mut Page, text: &str) {
+        let unclosed = |span| CodeBlock { span, form: Form::Unclosed, ..CodeBlock::default() };
+        page.blocks.extend(self.unclosed.into_iter().map(unclosed));
         let code = Cover::new(page.blocks.iter().map(|block| block.span.start + 1..block.span.end).collect());
         let hidden = Cover::new(self.hidden);
         self.tabs.retain(|tab| !code.holds(tab.span.start) && !hidden.holds(tab.span.start));
@@ -138,6 +148,7 @@ struct Rewriter<'a> {
     found: Dialects,
     open: Vec<Container<'a>>,
     code: Option<Code<'a>>,
+    read_to: usize,
 }
 
 struct Container<'a> {
@@ -168,13 +179,15 @@ enum Role<'a> {
 
 /// The code that is being passed over, and the column that its fence was moved to.
 enum Code<'a> {
-    Fence { fence: Fence, indent: usize, moved_to: Option<usize> },
+    Fence { fence: Fence, opening: &'a str, indent: usize, moved_to: Option<usize> },
     Shortcode { name: &'a str, column: usize },
 }
 
 impl<'a> Rewriter<'a> {
     fn line(&mut self, line: &'a str) {
         let line = line.trim_end();
+        let line = if self.code.is_none() { self.long_tag(line).unwrap_or(line) } else { line };
+        self.read_to = span_in(self.text, line).end;
         let indent = indent_of(line);
         let content = &line[indent..];
         if content.is_empty() || self.passes_over_code(line, indent) {
@@ -203,7 +216,7 @@ impl<'a> Rewriter<'a> {
             self.tag(line, &tag);
         } else if let Some((end, role)) = container(content) {
             if end == End::Outdent {
-                self.patches.push((span.clone(), "+   x".to_owned()));
+                self.patches.push((span.clone(), format!("+   {}", "x".repeat(content.len() - 4))));
             }
             self.enter(Container { end, role, start: span.start, indent: width });
         }
@@ -213,7 +226,14 @@ impl<'a> Rewriter<'a> {
         let content = &line[indent..];
         match self.code {
             None => return false,
-            Some(Code::Fence { fence, indent: opened, moved_to }) => {
+            Some(Code::Fence { fence, opening, indent: opened, moved_to }) => {
+                if width_of(line) == opened && moved_to.is_none() && self.runs_into(opening, fence, content) {
+                    let span = span_in(self.text, opening);
+                    self.patches.push((span.clone(), "x".repeat(opening.len())));
+                    self.found.unclosed.push(span);
+                    self.code = None;
+                    return false;
+                }
                 if width_of(line) < opened + 4 && fence.is_closed_by(content) {
                     self.code = None;
                     moved_to.inspect(|column| self.rewrite(line, *column, content));
@@ -230,6 +250,29 @@ impl<'a> Rewriter<'a> {
         true
     }
 
+    /// A shell fence that lacks its end would take the prose and the next block for commands.
+    fn runs_into(&self, opening: &str, fence: Fence, line: &str) -> bool {
+        let Some(next) = Fence::opening(line).filter(|next| *next == fence) else { return false };
+        let (start, end) = (span_in(self.text, opening).end, span_in(self.text, line).start);
+        line[next.length..].starts_with(|c: char| c.is_ascii_alphabetic())
+            && end - start < MAX_LOOKAHEAD_BYTES
+            && Language::of(&Info::parse(opening[fence.length..].trim()).language).is_shell()
+            && !self.text[start..end].contains("<<")
+    }
+
+    /// A component whose attributes take several lines, from `line` to its `>`.
+    fn long_tag(&self, line: &'a str) -> Option<&'a str> {
+        line.trim_start()
+            .strip_prefix('<')
+            .filter(|name| name.starts_with(char::is_uppercase) && !name.contains('>'))?;
+        let rest = &self.text[span_in(self.text, line).start..];
+        let mut further = lines(&rest[..rest.floor_char_boundary(MAX_LOOKAHEAD_BYTES)]).take(32);
+        let (at, last) = further.find(|(_, line)| {
+            line.trim_end().ends_with('>') || line.trim().is_empty() || line.contains("```")
+        })?;
+        Some(rest[..at + last.len()].trim_end()).filter(|tag| tag.ends_with('>'))
+    }
+
     fn open_fence(&mut self, line: &'a str, fence: Fence) {
         let indent = indent_of(line);
         let marker = line.len() - indent - without_list_marker(&line[indent..]).len();
@@ -237,7 +280,12 @@ impl<'a> Rewriter<'a> {
         if let Some(column) = moved_to {
             self.move_fence(line, column, &line[indent..indent + fence.length], None);
         }
-        self.code = Some(Code::Fence { fence, indent: width_of(line) + marker, moved_to });
+        self.code = Some(Code::Fence {
+            fence,
+            opening: &line[indent + marker..],
+            indent: width_of(line) + marker,
+            moved_to,
+        });
     }
 
     fn tag(&mut self, line: &'a str, tag: &Tag<'a>) {

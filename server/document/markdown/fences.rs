@@ -5,7 +5,7 @@ use crate::document::excerpt::{Excerpt, indent_of, lines, span_in};
 use crate::document::step::Form;
 use crate::text::Span;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Fence {
     pub mark: char,
     pub length: usize,

@@ -6,6 +6,7 @@ pub struct Tag<'a> {
     /// It needs no closing tag, or has it on the same line.
     pub is_whole: bool,
     pub is_html: bool,
+    renders_markdown: bool,
     arguments: &'a str,
 }
 
@@ -28,6 +29,7 @@ impl<'a> Tag<'a> {
             closes: closed.is_some(),
             is_whole,
             is_html: open == "<",
+            renders_markdown: open == "{{%",
             arguments,
         })
     }
@@ -62,10 +64,14 @@ impl<'a> Tag<'a> {
     pub fn code_language(&self) -> Option<&'a str> {
         const CODE: [&str; 7] =
             ["highlight", "codeFromInline", "code", "code-block", "codeblock", "text", "terminal"];
-        if self.is_html || self.is_whole {
+        if self.is_html || self.is_whole || (self.renders_markdown && self.name == "tab") {
             return None;
         }
-        value_of(self.arguments, "codelang").or_else(|| {
+        let tab_language = || {
+            value_of(self.arguments, "lang")
+                .filter(|_| self.name == "tab" && value_of(self.arguments, "text") != Some("true"))
+        };
+        value_of(self.arguments, "codelang").or_else(tab_language).or_else(|| {
             CODE.contains(&self.name).then_some(())?;
             let named = ["lang", "language", "syntax"].iter().find_map(|key| value_of(self.arguments, key));
             Some(named.or_else(|| self.first_argument()).unwrap_or(&self.arguments[..0]))
@@ -86,7 +92,7 @@ impl<'a> Tag<'a> {
 pub fn value_of<'a>(arguments: &'a str, key: &str) -> Option<&'a str> {
     arguments.match_indices(key).find_map(|(at, _)| {
         let value = arguments[at + key.len()..].strip_prefix('=')?;
-        arguments[..at].ends_with(' ').then(|| leading_value(value.trim_start_matches('{')))
+        arguments[..at].ends_with(char::is_whitespace).then(|| leading_value(value.trim_start_matches('{')))
     })
 }
 

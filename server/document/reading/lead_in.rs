@@ -2,6 +2,7 @@
 
 use super::lines::{Line, judge};
 use crate::document::excerpt::span_in;
+use crate::document::scan::assigned_name;
 use crate::text::Span;
 
 /// How much of the end of a paragraph can speak of the block after it.
@@ -93,8 +94,13 @@ impl<'a> LeadIn<'a> {
         let is_startup = files.iter().any(|file| STARTUP_FILES.contains(file));
         let has_file = !files.is_empty()
             || ["file", "script", "ファイル", "スクリプト"].iter().any(|word| lower.contains(word));
-        let is_settings =
-            || block.lines().all(|line| judge(line) != Line::Command || line.starts_with("export "));
+        let is_settings = || {
+            block.lines().all(|line| {
+                matches!(judge(line), Line::Blank | Line::Comment | Line::NotShell)
+                    || assigned_name(line.trim_start_matches("export "))
+                        .is_some_and(|_| judge(line.trim_start_matches("export ")) == Line::Word)
+            })
+        };
         let writes = block.contains(">>") || block.contains("<<") || block.contains("tee ");
         if is_script {
             return has_file;
@@ -116,10 +122,32 @@ impl<'a> LeadIn<'a> {
 
     fn read_english(&mut self) {
         let lower = self.sentence.to_ascii_lowercase();
-        let (mut previous, mut count, mut only_label) = ("", 0, true);
-        for word in lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
-            count += 1;
-            only_label &= matches!(
+        let words = || lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        let mut previous = "";
+        let mut since_printing = usize::MAX;
+        for word in words() {
+            let pair = (std::mem::replace(&mut previous, word), word);
+            let output = output_in(pair);
+            self.output = self.output.max(output);
+            // What comes last is about the block: "If you see this error, run:", "Run it, and you should see:".
+            self.says_run = (self.says_run && output != Output::Announced) || says_run(pair);
+            self.edits |= is_editing_verb(word);
+            self.quotes |= quotes(pair);
+            let prints =
+                matches!(word.trim_end_matches('s'), "print" | "output" | "return" | "show" | "produce");
+            since_printing = if prints { 0 } else { since_printing.saturating_add(1) };
+        }
+        // "This prints:" announces output, but "This prints the version:" introduces a command.
+        let ends_in_verb = since_printing == 0 && !lower.contains("the output");
+        if (ends_in_verb || (since_printing <= 3 && matches!(previous, "following" | "like" | "this")))
+            && !self.edits
+        {
+            self.output = self.output.max(if self.says_run { Output::Mentioned } else { Output::Announced });
+        }
+        self.says_run |=
+            matches!(previous, "with" | "using" | "via" | "running" | "use" | "command") && !self.edits;
+        let is_label = |word| {
+            matches!(
                 word,
                 "output"
                     | "outputs"
@@ -131,83 +159,13 @@ impl<'a> LeadIn<'a> {
                     | "sample"
                     | "the"
                     | "is"
-                    | "command"
-            );
-            let output = match (previous, word) {
-                ("should" | "will" | "ll", "see" | "print" | "output" | "return" | "show" | "display")
-                | (
-                    "expected" | "example" | "sample" | "following" | "this" | "similar",
-                    "output" | "error",
-                )
-                | (
-                    "output" | "result" | "response",
-                    "is" | "should" | "will" | "looks" | "similar" | "like" | "resembles",
-                )
-                | ("which" | "it" | "this" | "command", "prints" | "outputs" | "returns") => {
-                    Output::Announced
-                }
-                (
-                    _,
-                    "output" | "outputs" | "result" | "results" | "response" | "error" | "prints" | "log"
-                    | "message",
-                )
-                | ("look" | "looks" | "something", "like")
-                | ("similar", "to") => Output::Mentioned,
-                _ => Output::No,
-            };
-            self.output = self.output.max(output);
-            // What comes last is about the block: "If you see this error, run:", "Run it, and you should see:".
-            if output == Output::Announced {
-                self.says_run = false;
-            }
-            self.says_run |= matches!(
-                (previous, word),
-                (_, "run" | "execute" | "enter" | "type" | "try" | "invoke" | "issue")
-                    | ("by", "running" | "executing" | "typing")
-                    | ("following" | "this" | "these", "command" | "commands")
-            );
-            self.edits |= matches!(
-                word,
-                "add"
-                    | "adding"
-                    | "added"
-                    | "append"
-                    | "appending"
-                    | "put"
-                    | "paste"
-                    | "place"
-                    | "insert"
-                    | "include"
-                    | "remove"
-                    | "delete"
-                    | "save"
-                    | "create"
-                    | "edit"
-                    | "write"
-                    | "contain"
-                    | "contains"
-                    | "containing"
-                    | "contents"
-                    | "content"
-                    | "modify"
-                    | "change"
-                    | "replace"
-                    | "update"
-                    | "uncomment"
-            );
-            self.quotes |= matches!(
-                (previous, word),
-                ("following" | "these" | "this" | "the" | "below", "line" | "lines" | "snippet")
-                    | ("following" | "this" | "these", "content" | "contents" | "script" | "text" | "code")
-                    | ("following" | "this", "to" | "in" | "into" | "as" | "at")
-                    | (_, "containing")
-            );
-            previous = word;
-        }
-        let is_conditional = ["if ", "to ", "when ", "once "].iter().any(|start| lower.starts_with(start));
-        if only_label && (1..=4).contains(&count) && self.output > Output::No {
+            )
+        };
+        let is_conditional =
+            matches!(words().next(), Some("if" | "to" | "when" | "once")) && lower.contains(',');
+        if self.output > Output::No && words().all(is_label) {
             self.output = Output::Labelled;
-        } else if is_conditional && lower.contains(',') && !ends_by_announcing(&lower) {
+        } else if is_conditional && !ends_by_announcing(&lower) {
             self.output = self.output.min(Output::Mentioned);
         }
     }
@@ -316,4 +274,75 @@ fn last_sentence(paragraph: &str) -> &str {
     let last = text[english.max(japanese).unwrap_or(0)..].trim_start();
     // "Add this to ~/.zshrc. For example:"
     if last.starts_with("For example") && last.len() < 14 { text } else { last }
+}
+
+fn output_in(pair: (&str, &str)) -> Output {
+    match pair {
+        ("should" | "will" | "ll", "see")
+        | ("expected" | "example" | "sample" | "following" | "this" | "similar", "output" | "error")
+        | (
+            "output" | "result" | "response",
+            "should" | "will" | "looks" | "similar" | "like" | "resembles",
+        )
+        | ("output", "is") => Output::Announced,
+        (
+            _,
+            "output" | "outputs" | "result" | "results" | "response" | "error" | "prints" | "log" | "message",
+        )
+        | ("look" | "looks" | "something", "like")
+        | ("similar", "to") => Output::Mentioned,
+        _ => Output::No,
+    }
+}
+
+fn says_run(pair: (&str, &str)) -> bool {
+    matches!(
+        pair,
+        (_, "run" | "execute" | "enter" | "type" | "try" | "invoke")
+            | ("by", "running" | "executing" | "typing")
+            | ("following" | "this" | "these", "command" | "commands")
+    )
+}
+
+fn is_editing_verb(word: &str) -> bool {
+    matches!(
+        word,
+        "add"
+            | "adding"
+            | "added"
+            | "append"
+            | "appending"
+            | "put"
+            | "paste"
+            | "place"
+            | "insert"
+            | "include"
+            | "remove"
+            | "delete"
+            | "save"
+            | "create"
+            | "edit"
+            | "write"
+            | "contain"
+            | "contains"
+            | "containing"
+            | "contents"
+            | "content"
+            | "modify"
+            | "change"
+            | "replace"
+            | "update"
+            | "uncomment"
+    )
+}
+
+fn quotes(pair: (&str, &str)) -> bool {
+    matches!(
+        pair,
+        ("following" | "these" | "this" | "the" | "below", "line" | "lines" | "snippet")
+            | ("following" | "this" | "these", "content" | "contents" | "text")
+            | ("following" | "this", "to" | "in" | "into" | "as" | "at")
+            | ("save", "this" | "it")
+            | (_, "containing")
+    )
 }

@@ -28,6 +28,7 @@ pub fn judge(line: &str) -> Line {
         _ if assigned_name(first).is_some() => judge_assignment(line),
         _ if is_program(first) => judge_program(line, first, second, words.next().unwrap_or_default()),
         _ if first.contains("()") && !first.contains('.') || second.starts_with("()") => Line::Command,
+        "[sudo]" if is_program(second) => Line::Command,
         _ if is_not_shell(line, first, second) => Line::NotShell,
         _ if is_invocation(line, first, second) => Line::Command,
         _ => Line::Word,
@@ -101,6 +102,9 @@ fn is_invocation(line: &str, first: &str, second: &str) -> bool {
     let code = line.split(" #").next().unwrap_or(line);
     (is_path && !first.ends_with('/') && (is_script || !second.is_empty() || !first[2..].contains('.')))
         || (is_script && first.contains('/'))
+        || (first.starts_with(|c: char| c.is_ascii_lowercase())
+            && is_argument(second)
+            && !code.split(' ').any(is_filler))
         || (first.starts_with(|c: char| c.is_ascii_lowercase() || "/$".contains(c))
             && (code.split_whitespace().take(6).any(is_flag)
                 || code.contains(" && ")
@@ -110,16 +114,58 @@ fn is_invocation(line: &str, first: &str, second: &str) -> bool {
         || first.strip_prefix('(').is_some_and(is_program)
 }
 
+/// A subcommand that many tools have, or a path or address.
+fn is_argument(word: &str) -> bool {
+    const VERBS: [&str; 32] = [
+        "install",
+        "uninstall",
+        "init",
+        "build",
+        "run",
+        "start",
+        "stop",
+        "restart",
+        "add",
+        "remove",
+        "create",
+        "delete",
+        "new",
+        "list",
+        "get",
+        "login",
+        "update",
+        "upgrade",
+        "config",
+        "configure",
+        "deploy",
+        "apply",
+        "serve",
+        "up",
+        "generate",
+        "migrate",
+        "setup",
+        "sync",
+        "pull",
+        "push",
+        "exec",
+        "enable",
+    ];
+    VERBS.contains(&word)
+        || ["./", "../", "~/", "$", "\"$", "http://", "https://"].iter().any(|start| word.starts_with(start))
+}
+
 /// For a line that starts with no known program.
 fn is_not_shell(line: &str, first: &str, second: &str) -> bool {
     let code = line.split(" #").next().unwrap_or(line).trim_end();
     let is_label = |word: &str| word.len() > 1 && word.ends_with(':');
     match first.chars().next().unwrap_or_default() {
-        '$' | '\\' | '`' | '!' | '&' | ';' | ')' | '}' => is_label(first) || first.starts_with("$env:"),
+        '$' | '\\' | '`' | '!' | '&' | ';' | ')' | '}' => {
+            is_label(first) || first.to_lowercase().starts_with("$env:")
+        }
         '(' => {
             first.ends_with(')') && !first.is_ascii() || first[1..].starts_with(|c: char| c.is_ascii_digit())
         }
-        '{' => first.starts_with("{\"") || (first == "{" && second.ends_with("\":")),
+        '{' => first.starts_with("{\"") || (first == "{" && is_label(second)),
         '"' | '\'' => {
             is_label(first)
                 || code.ends_with(',')
@@ -168,7 +214,17 @@ fn is_lower_case_output(code: &str, first: &str, second: &str) -> bool {
             | "restarted"
             | "exposed"
     );
+    let is_data_file = second.is_empty()
+        && !first.contains(['/', '$'])
+        && first.rsplit_once('.').is_some_and(|(stem, extension)| {
+            !stem.is_empty()
+                && extension.chars().all(char::is_alphanumeric)
+                && extension.starts_with(char::is_alphabetic)
+                && !matches!(extension, "sh" | "bash" | "py" | "rb" | "pl" | "exe" | "cmd" | "bat" | "js")
+        });
     is_version
+        || first.split_once('@').is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
+        || is_data_file
         || is_mode
         || is_call
         || is_hash(first)
@@ -193,7 +249,10 @@ fn is_lower_case_output(code: &str, first: &str, second: &str) -> bool {
 /// Words set apart by runs of spaces, as in a table.
 fn has_columns(code: &str) -> bool {
     let cells = code.split("  ").flat_map(|cell| cell.split('\t')).filter(|cell| !cell.trim().is_empty());
-    !code.contains(['|', '\\', '"', '\'']) && !code.contains(" -") && cells.count() > 2
+    !code.contains(['|', '\\', '"', '\''])
+        && !code.contains(" -")
+        && cells.count() > 2
+        && code.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
 }
 
 fn is_hash(word: &str) -> bool {

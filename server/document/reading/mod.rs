@@ -43,7 +43,7 @@ pub struct Clues<'a> {
     pub lead_in: &'a LeadIn<'a>,
     /// Whether the guide tags any fence as shell.
     pub tags_shell: bool,
-    /// The programs that its tagged steps run.
+    /// The programs that its tagged steps run, and the words of its title.
     pub programs: &'a HashSet<String>,
 }
 
@@ -115,7 +115,9 @@ fn read_untagged(clues: &Clues) -> Reading {
         Opening::Command => true,
         Opening::Word if lead_in.output != Output::No || is_indented => false,
         Opening::Word => {
-            let first = session.commands.programs().next();
+            let has_arguments = session.commands.scan.commands.iter().all(|words| words.len() > 1);
+            let first =
+                session.commands.programs().next().filter(|_| has_arguments && session.doubt.is_none());
             first.is_some_and(|first| clues.programs.contains(first))
                 || (lead_in.says_run && session.stray == Stray::None)
                 || clues.attributes.name.is_some()
@@ -151,7 +153,9 @@ fn not_shell(clues: &Clues) -> Reading {
 
 fn doubt(clues: &Clues, session: &Session) -> Option<String> {
     let trusts_prose = clues.attributes.name.is_none() && session.commands.prompt.is_none();
-    let is_after_output = trusts_prose && clues.lead_in.output == Output::Announced;
+    let is_after_output = clues.lead_in.output
+        >= if trusts_prose { Output::Announced } else { Output::Labelled }
+        && clues.attributes.name.is_none();
     let reason = match session.doubt {
         _ if trusts_prose && is_for_a_file(clues) => FOR_A_FILE,
         Some(doubt) => doubt,

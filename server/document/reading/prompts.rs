@@ -13,6 +13,8 @@ pub struct Prompt<'a> {
     /// Up to the command.
     pub length: usize,
     pub host: Option<&'a str>,
+    /// Its one character, if that is all of it and programs print it too, as they do `%` and `❯`.
+    pub symbol: Option<char>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +31,15 @@ pub enum Kind {
 pub fn parse(line: &str) -> Option<Prompt<'_>> {
     let start = line.trim_start();
     if let Some(rest) = start.strip_prefix('➜') {
-        return Some(Prompt { kind: Kind::Shell, length: line.len() - after_arrow(rest).len(), host: None });
+        let command = after_arrow(rest);
+        let is_prompt =
+            judge(command) != Line::NotShell && !rest[..rest.len() - command.len()].contains(": ");
+        return is_prompt.then_some(Prompt {
+            kind: Kind::Shell,
+            length: line.len() - command.len(),
+            host: None,
+            symbol: Some('➜'),
+        });
     }
     let (at, sign) =
         start.char_indices().take_while(|(at, _)| *at < MAX_PROMPT_BYTES).find(|&(at, sign)| {
@@ -38,7 +48,8 @@ pub fn parse(line: &str) -> Option<Prompt<'_>> {
         })?;
     let command = start[at + sign.len_utf8()..].trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
     let (kind, host) = classify(without_environment(&start[..at]), sign, command.trim_end())?;
-    Some(Prompt { kind, length: line.len() - command.len(), host })
+    let symbol = Some(sign).filter(|sign| at == 0 && !matches!(sign, '$' | '＄' | '#' | '>'));
+    Some(Prompt { kind, length: line.len() - command.len(), host, symbol })
 }
 
 /// `before` is what precedes the prompt's last character.
@@ -49,13 +60,18 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
     match (name, sign) {
         ("", '#') => is_command_like(command).then_some((Kind::Root, None)),
         ("", '>') if is_shell_only(command) => Some((Kind::Angle, None)),
-        ("", '>') => (!command.split(' ').next()?.contains(['/', '.', '$'])).then_some((Kind::Other, None)),
-        ("", '%') if command.starts_with(char::is_uppercase) && judge(command) == Line::NotShell => None,
+        ("", '>') => (!is_redirection(command)).then_some((Kind::Other, None)),
+        ("", '%' | '❯' | '›' | '»' | 'λ') if judge(command) == Line::NotShell || command.contains("    ") => {
+            None
+        }
         ("", _) | ("$" | "shell" | "bash" | "sh" | "~" | "%", '>') => shell(None),
         _ if name.starts_with('#') || assigned_name(name).is_some_and(|_| !name.ends_with('=')) => None,
-        _ if name.ends_with('=') => {
-            (!is_spaced && matches!(sign, '#' | '>') && !command.is_empty()).then_some((Kind::Other, None))
-        }
+        _ if name.ends_with('=') => (!is_spaced
+            && matches!(sign, '#' | '>')
+            && name.starts_with(char::is_alphabetic)
+            && !command.is_empty())
+        .then_some((Kind::Other, None)),
+        (_, '>') if name.contains('@') && !name.contains(':') => None,
         _ if user_at_host(name).is_some() => shell(user_at_host(name)),
         (_, '>') => is_other_prompt(name, is_spaced).then_some((Kind::Other, None)),
         _ if name.contains(' ') => mac_host(name).filter(|_| sign == '$').and_then(|host| shell(Some(host))),
@@ -69,8 +85,20 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
         {
             None
         }
+        _ if judge(command) == Line::NotShell || (name.len() < 3 && name.contains(char::is_uppercase)) => {
+            None
+        }
         _ => shell(bare_host(name)),
     }
+}
+
+/// Whether what follows `> ` is a file to empty.
+fn is_redirection(command: &str) -> bool {
+    let target = command.split([' ', ';']).next().unwrap_or_default();
+    let is_alone =
+        command[target.len()..].trim_start().chars().next().is_none_or(|next| ";&#2".contains(next));
+    target.contains(['/', '$']) && !target.contains(['(', '@'])
+        || (target.contains('.') && is_alone && !target.contains('('))
 }
 
 /// Without `(venv) `.
@@ -143,6 +171,7 @@ fn is_shell_only(command: &str) -> bool {
             | "file"
             | "test"
             | "help"
+            | "["
     );
     !is_shared
         && ((is_program(first) && judge(command) == Line::Command)

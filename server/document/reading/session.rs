@@ -11,6 +11,8 @@ const ROOT: &str = "its `#` lines may be commands for root, or comments";
 const ELIDED: &str = "it is incomplete: `...` or `[options]` stands for something left out";
 const UNFINISHED: &str = "a command in it never ends, so its output cannot be told from it";
 const PARTLY_PROMPTED: &str = "only some of its commands have a prompt";
+const AFTER_OTHER: &str = "it starts at another program's prompt";
+const AFTER_OUTPUT: &str = "it starts with output, which its prompts may be part of";
 const ANGLE: &str = "its `>` prompt may be another program's";
 
 #[derive(Debug, Default)]
@@ -98,7 +100,7 @@ impl Commands {
         let stands_in = |word: &str| {
             let is_synopsis = |name: &str| {
                 name.starts_with("--")
-                    || ["options", "flags", "args", "option", "arguments", "command"]
+                    || ["sudo", "options", "flags", "args", "option", "arguments", "command"]
                         .iter()
                         .any(|known| name.trim_end_matches('.').eq_ignore_ascii_case(known))
             };
@@ -165,18 +167,19 @@ impl<'a> Reader<'a> {
         if self.session.commands.is_elided() {
             self.session.doubt.get_or_insert(ELIDED);
         }
-        if self.prompted.is_some() && self.session.commands.script.text.is_empty() {
+        if self.session.opening != Opening::OtherPrompt && self.session.commands.script.text.trim().is_empty()
+        {
             self.session.opening = Opening::NotShell;
         }
         self.session
     }
 
     fn new_line(&mut self, span: Span, line: &str) {
-        let prompt = prompts::parse(line);
+        let prompt = prompts::parse(line).filter(|prompt| self.believes(prompt, line));
         let kind = prompt.map(|prompt| prompt.kind);
         let is_first = self.session.opening == Opening::Nothing;
         match prompt {
-            Some(prompt) if prompt.kind == Kind::Shell && self.session.opening != Opening::OtherPrompt => {
+            Some(prompt) if prompt.kind == Kind::Shell => {
                 return self.prompted_line(span, line, prompt);
             }
             Some(prompt) if prompt.kind == Kind::Root && self.takes_root => {
@@ -193,14 +196,28 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         if self.prompted.is_none() {
-            let is_foreign = matches!(kind, Some(Kind::Other | Kind::Angle));
+            let is_foreign =
+                matches!(kind, Some(Kind::Other | Kind::Angle)) || line.trim_start().starts_with("$ ");
             self.plain_line(span, line, if is_foreign { Line::NotShell } else { judge(line) });
+        }
+    }
+
+    /// Programs print prompts too: indented in advice, and as bullets in menus.
+    fn believes(&self, prompt: &Prompt, line: &str) -> bool {
+        match (&self.session.commands.prompt, self.session.opening) {
+            _ if prompt.kind != Kind::Shell => true,
+            (Some(first), _) => {
+                indent_of(line) <= indent_of(first) + 1
+                    && prompt.symbol.is_none_or(|symbol| first.contains(symbol))
+            }
+            (None, Opening::Nothing) => true,
+            (None, _) => indent_of(line) == 0 && prompt.symbol.is_none(),
         }
     }
 
     fn prompted_line(&mut self, span: Span, line: &str, prompt: Prompt) {
         if self.prompted.is_none() {
-            self.start_prompts(&line[..prompt.length], prompt.kind);
+            self.start_prompts(&line[..prompt.length], prompt.kind, span.start);
         }
         let command = &line[prompt.length..];
         if command.trim().is_empty() || command.starts_with('^') {
@@ -216,10 +233,14 @@ impl<'a> Reader<'a> {
     }
 
     /// What came before the first prompt was not typed at one, so it is dropped.
-    fn start_prompts(&mut self, prompt: &str, kind: Kind) {
+    fn start_prompts(&mut self, prompt: &str, kind: Kind, at: usize) {
+        let follows_output =
+            self.session.opening == Opening::NotShell && self.body.text[..at].lines().nth(2).is_some();
         let doubt = match kind {
             Kind::Root => Some(ROOT),
             Kind::Angle => Some(ANGLE),
+            _ if self.session.opening == Opening::OtherPrompt => Some(AFTER_OTHER),
+            _ if follows_output => Some(AFTER_OUTPUT),
             _ => (self.session.opening == Opening::Command).then_some(PARTLY_PROMPTED),
         };
         let earlier = std::mem::take(&mut self.session.commands);

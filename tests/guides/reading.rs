@@ -1,0 +1,264 @@
+//! Telling commands from prompts, output and text for files.
+
+use mdstep::document::Document;
+use mdstep::text::apply;
+
+use crate::{codes, fence, scripts, sh};
+
+#[test]
+fn prompts_are_stripped_and_output_dropped() {
+    let prompts = [
+        "$ ",
+        "  $ ",
+        "$> ",
+        "% ",
+        "❯ ",
+        "➜  app git:(main) ✗ ",
+        "➜  ~ ",
+        "me@box:~/a b$ ",
+        "me@box ~ % ",
+        "[root@box etc]# ",
+        "root@box:/# ",
+        "(base) me@box:~$ ",
+        "(venv) $ ",
+        "box$ ",
+        "box-01 # ",
+        "~/src $ ",
+        "/ # ",
+        "sh-4.2# ",
+        "Mac:src me$ ",
+        "shell> ",
+        "$\u{a0}",
+        "workstation    $ ",
+        "~ ❯ ",
+        "user $ ",
+    ];
+    for prompt in prompts {
+        let document = sh(&format!("{prompt}ls -l\ntotal 0\ntouch wrong\n{prompt}pwd\n/tmp"));
+        assert_eq!(scripts(&document), ["ls -l\npwd\n"], "{prompt:?}");
+        assert_eq!(document.steps[0].skip_reason, None, "{prompt:?}");
+    }
+}
+
+#[test]
+fn a_prompted_command_keeps_the_lines_that_continue_it() {
+    let commands = [
+        "tar \\\n  -xf a.tar",
+        "a |\n  b",
+        "a &&\nb",
+        "echo 'one\ntwo'",
+        "x=$(\n  date\n)",
+        "if a; then\n  b\nfi",
+        "case $x in\n  a) b ;;\nesac",
+        "f() {\n  a\n}",
+        "cat <<-A <<'B'\n\t$ a\n\tA\nit's\nB",
+        "echo done if",
+        "a # it's",
+        "a \\\n  > out",
+        "echo $((1 << 2))",
+        "x=(\n a\n)",
+        "(cd a &&\n b)",
+    ];
+    for command in commands {
+        assert_eq!(scripts(&sh(&format!("$ {command}\nit's output"))), [format!("{command}\n")]);
+    }
+}
+
+#[test]
+fn output_that_resembles_a_prompt_stays_output() {
+    let output = [
+        "100% done",
+        "  $ cd my-app",
+        "❯ npm",
+        "  ➜  Local:   http://localhost:5173/",
+        "  % Total    % Received",
+        "% Total",
+        "> app@1.0.0 start",
+        "> node index.js",
+        "cost: 5 $ each",
+        "a -> b",
+        "# HELP up Whether it is up",
+        "dev@example.com> wrote",
+        "Progress % 50",
+        "US$ 5",
+        "C# compiler",
+        "<me@example.com> hi",
+        "% time     seconds  usecs/call",
+    ];
+    for line in output {
+        assert_eq!(scripts(&sh(&format!("$ make\n{line}"))), ["make\n"], "{line}");
+    }
+}
+
+#[test]
+fn scripts_are_kept_whole() {
+    let bodies = [
+        "frobnicate now",
+        "make > log",
+        "prog 2> log",
+        "prog > log",
+        "echo $ x",
+        "tool # a comment",
+        "> out.log",
+        ": > f",
+        "A=1",
+        "[ -f x ] && y",
+        "\"$tool\" x",
+        "\\rm x",
+        "{\n  a\n}",
+        "(\n  a\n)",
+        "if then",
+        "echo \"unclosed",
+        "7z x a.7z",
+        "Rscript a.R",
+        "go test ./...",
+        "echo Waiting ...",
+        "Greet() { :; }\nGreet you",
+        "! grep a b",
+        "((i++))",
+        "<in xargs echo",
+        "npm version 1.2.3",
+        "cmd>out x",
+        "./configure\nmake",
+        "tool   sub   arg  # aligned",
+        "> /tmp/a && b",
+        "echo 50% done",
+        "cat <<E\nError: x\n$ y\nE",
+        "x=1; echo $x",
+        "trap 'a' EXIT",
+    ];
+    for body in bodies {
+        let document = sh(body);
+        assert_eq!(scripts(&document), [format!("{body}\n")]);
+        assert_eq!(document.steps[0].skip_reason, None, "{body}");
+    }
+}
+
+#[test]
+fn what_is_not_shell_is_no_step_whatever_its_tag() {
+    let bodies = [
+        "Error: disk full",
+        "NAME   READY   STATUS\nweb    1/1     Running",
+        "{\n  \"a\": 1\n}",
+        "[section]\na = 1",
+        "key:\n  - a",
+        "v14.17.6",
+        "192.168.0.1",
+        "mysql> select 1;",
+        ">>> 1 + 1",
+        "db=# \\dt",
+        "127.0.0.1:6379> get a",
+        "> set a 1",
+        "PS C:\\> dir",
+        "C:\\> dir",
+        "SELECT * FROM t;",
+        "pod/web created",
+        "total 8\n-rw-r--r-- 1 a a 0 f",
+        "├── a",
+        "git version 2.43.0",
+        "server {\n  listen 80;\n}",
+        "2024-01-01 12:00:00 started",
+        "Get-ChildItem -Path .",
+        "https://example.com/a",
+        "print(\"a\")",
+        "ca.crt\nca.key",
+        "...",
+        "> fs.stat('./a')",
+        "Created.\n\nNext:\n  $ cd app",
+    ];
+    for body in bodies {
+        let document = sh(body);
+        assert!(document.steps.is_empty() && document.blocks[0].left_out.is_some(), "{body}");
+        assert!(Document::parse(fence("", body)).steps.is_empty(), "{body}");
+    }
+}
+
+#[test]
+fn an_ambiguous_block_says_why_and_holds_no_output() {
+    let blocks = [
+        ("kind export logs\nExported logs to: /tmp/1", "kind export logs\n", "output"),
+        ("kubectl get pods\n\nNAME  READY\nweb   1/1", "kubectl get pods\n\n", "output"),
+        ("mysql -u root\nmysql> drop table t;", "mysql -u root\n", "output"),
+        ("# ls -l /srv\ntotal 0", "ls -l /srv\n", "root"),
+        ("# umount /data", "# umount /data\n", "root"),
+        ("> npm install", "npm install\n", "prompt"),
+        ("backup a b ...", "backup a b ...\n", "incomplete"),
+        ("docker run [OPTIONS] image", "docker run [OPTIONS] image\n", "incomplete"),
+        ("$ cat <<END\noutput", "cat <<END\n", "never ends"),
+    ];
+    for (body, script, why) in blocks {
+        let document = sh(body);
+        assert_eq!(scripts(&document), [script]);
+        assert!(
+            document.steps[0].pauses() && document.steps[0].skip_reason.as_ref().unwrap().contains(why),
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn the_sentence_before_a_block_decides_whether_it_is_for_a_file() {
+    let runs = |lead_in: &str, body: &str| {
+        Document::parse(format!("{lead_in}\n\n{}", fence("sh", body))).steps[0].skip_reason.is_none()
+    };
+    assert!(!runs("Add to ~/.zshrc:", "alias k=kubectl"));
+    assert!(!runs("以下を`.bashrc`に追記します。", "eval \"$(tool init)\""));
+    assert!(!runs("Create `backup.sh` with the following content:", "tar cf a.tar a"));
+    assert!(!runs("Save this as a script:", "#!/bin/sh\nls"));
+    assert!(!runs("Your `.env` should contain:", "PORT=1"));
+    assert!(runs("Add it to ~/.zshrc:", "echo 'alias k=kubectl' >> ~/.zshrc"));
+    assert!(runs("After you edit `.bashrc`, reload it:", "source ~/.bashrc"));
+    assert!(runs("Remove the config file:", "rm app.conf"));
+    assert!(runs("Add it to `.bashrc`. Then check:", "tool --version"));
+    assert!(runs("If you see this error, restart it:", "systemctl restart app"));
+    assert!(runs("Save the output:", "ls > out"));
+    assert!(runs("This prints the version:", "tool version"));
+    assert!(runs("You will see them with:", "tool list"));
+    assert!(runs("Create the app from `app.yaml`:", "tool apply"));
+    assert!(!runs("It prints:", "touch wrong"));
+}
+
+#[test]
+fn an_edit_by_hand_is_named() {
+    let document = Document::parse(format!(
+        "Add this to `app.yaml`:\n\n{}It replies:\n\n{}",
+        fence("yaml", "a: 1"),
+        fence("json", "{}")
+    ));
+    assert!(document.blocks[0].left_out.is_some());
+    assert_eq!(document.blocks[1].left_out, None);
+}
+
+#[test]
+fn typographic_characters_get_a_fix() {
+    let document = sh("$ ls\u{a0}–l —all –color\u{3000}“a b” 'it’s — fine' # —");
+    assert_eq!(codes(&document), ["typographic-character"; 7]);
+    let mut edits: Vec<_> =
+        document.problems.iter().flat_map(|problem| problem.fix.clone().unwrap().edits).collect();
+    edits.sort_by_key(|edit| edit.span.start);
+    edits.dedup();
+    assert_eq!(apply(&document.text, &edits), fence("sh", "$ ls -l --all --color \"a b\" 'it’s — fine' # —"));
+}
+
+#[test]
+fn an_unknown_program_is_found_without_a_tag() {
+    let found =
+        |before: &str, body: &str| Document::parse(format!("{before}\n\n{}", fence("", body))).steps.len();
+    assert_eq!(
+        [
+            found("", "frob init"),
+            found("", "frob -v"),
+            found("Run:", "frob"),
+            found("# Using Frob", "frob nicate")
+        ],
+        [1; 4]
+    );
+    assert_eq!([found("", "hello world"), found("Output:", "frob init"), found("", "PORT=1")], [0; 3]);
+}
+
+#[test]
+fn a_misspelt_tag_gives_a_step_on_request() {
+    let document = Document::parse(fence("8sh", "make") + &fence("yaml", "make"));
+    assert_eq!(scripts(&document), ["make\n"]);
+    assert!(document.steps[0].skip_reason.as_ref().unwrap().contains("8sh"));
+}
