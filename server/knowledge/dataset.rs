@@ -78,7 +78,8 @@ impl Record {
     /// What the text search reads.
     pub(super) fn wording(&self) -> String {
         let script = self.example.iter().map(|example| &example.script);
-        let parts = self.command.iter().chain(&self.option).chain([&self.text]);
+        let name = self.id.rsplit(':').next().unwrap_or_default().to_owned();
+        let parts = self.command.iter().chain(&self.option).chain([&name, &self.text]);
         parts.chain(self.translations.values()).chain(script).cloned().collect::<Vec<_>>().join("\n")
     }
 }

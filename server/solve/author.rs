@@ -78,7 +78,8 @@ impl Author {
         let values = [("os_info", bench.runner.system()), ("count", &count.to_string())];
         let prompt = Prompt {
             system: prompts.render("solve-planner.md", &values),
-            user: masker.mask(reference) + &bench.problem.statement(|text| masker.mask(text)),
+            user: masker.mask(reference)
+                + &bench.problem.statement(bench.runner.folder(), |text| masker.mask(text)),
             temperature: Some(0.0),
         };
         Ok(model.complete::<Approaches>(&prompt, |_| Ok(())).await?.approaches)
@@ -95,7 +96,8 @@ impl Author {
         };
         let mut prompt = Prompt {
             system: prompts.render("solve-worker.md", &[("os_info", bench.runner.system())]),
-            user: bench.problem.statement(|text| masker.mask(text)) + &brief.text(masker),
+            user: bench.problem.statement(bench.runner.folder(), |text| masker.mask(text))
+                + &brief.text(masker),
             temperature: Some(if brief.tried.is_empty() { 0.0 } else { RETRY_TEMPERATURE }),
         };
         if brief.may_search {

@@ -1,5 +1,7 @@
 //! What is to be solved, and how it is put to a model.
 
+use std::path::Path;
+
 use crate::error::{Error, Result};
 use crate::model::clip;
 use crate::text::fenced;
@@ -9,6 +11,7 @@ pub const MAX_SAMPLE_BYTES: usize = 8 << 20;
 const MAX_TEXT_BYTES: usize = 8 << 10;
 /// A model needs the shape of the data, not all of it.
 const EXCERPT_BYTES: usize = 800;
+const LISTED_FILES: usize = 30;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Problem {
@@ -33,10 +36,10 @@ impl Problem {
     }
 
     /// The samples, then the problem: a small model heeds most what it read last.
-    pub(super) fn statement(&self, mask: impl Fn(&str) -> String) -> String {
+    pub(super) fn statement(&self, folder: &Path, mask: impl Fn(&str) -> String) -> String {
         let mut statement = match &self.input {
             Some(input) => format!("Standard input{}:\n{}", quirks(input), excerpt(&mask(&lossy(input)))),
-            None => "There is no standard input.\n".to_owned(),
+            None => format!("There is no standard input.\n{}", mask(&listing(folder))),
         };
         if let Some(expected) = &self.expected {
             statement += &format!("Expected output:\n{}", excerpt(&mask(&as_typed(expected))));
@@ -53,6 +56,20 @@ pub(super) fn excerpt(text: &str) -> String {
 /// A file's text without what an editor added in saving it: a byte order mark, UTF-16 or CRLF.
 pub(super) fn as_typed(bytes: &[u8]) -> String {
     lossy(bytes).replace("\r\n", "\n")
+}
+
+/// With no sample input, "the CSV" can only mean a file in the folder. Hidden files stay out.
+fn listing(folder: &Path) -> String {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names: Vec<String> = names.filter(|name| !name.starts_with('.')).collect();
+    if names.is_empty() {
+        return String::new();
+    }
+    names.sort_unstable();
+    let more = if names.len() > LISTED_FILES { ", and more" } else { "" };
+    names.truncate(LISTED_FILES);
+    format!("In the current folder{more}:\n{}", excerpt(&names.join("\n")))
 }
 
 fn lossy(bytes: &[u8]) -> String {

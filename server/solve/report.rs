@@ -44,8 +44,10 @@ impl Report {
     fn support(&self, found: &Selection<'_>) -> Vec<String> {
         let Selection { attempt, agreeing, passing } = *found;
         let mut lines = vec![match self.expected {
-            Some(_) => format!("Checked against the expected output, which it matched ({}).", attempt.target),
-            None => format!("Not checked: it only ran, with status 0 ({}).", attempt.target),
+            Some(_) => {
+                format!("Checked against the expected output, which it matched, on {}.", attempt.target)
+            }
+            None => format!("Not checked: it only ran, with status 0, on {}.", attempt.target),
         }];
         if self.expected.is_none() {
             lines.push(match agreeing {

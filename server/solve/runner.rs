@@ -82,6 +82,11 @@ impl Runner {
         &self.system
     }
 
+    /// Where candidates start, as this machine names it.
+    pub fn folder(&self) -> &Path {
+        &self.shell.folder
+    }
+
     /// Fills in the attempt as it goes, so that one that is cut short can still be logged.
     pub async fn run(&self, attempt: &mut Attempt, problem: &Problem) -> Result<()> {
         (attempt.origin, attempt.target) = (Origin::Model, self.target.label());

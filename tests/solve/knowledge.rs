@@ -10,7 +10,8 @@ const RECORDS: &str = r#"{"id":"a","command":"sort","option":"-n","text":"compar
 "#;
 
 fn ids(workspace: &Workspace, arguments: &[&str]) -> Vec<String> {
-    let found = workspace.mdstep(&[&["knowledge", "search", "--format", "json"], arguments].concat()).exits(0).json();
+    let found =
+        workspace.mdstep(&[&["knowledge", "search", "--format", "json"], arguments].concat()).exits(0).json();
     assert_eq!(found["mode"], "text");
     found["results"].as_array().unwrap().iter().map(|hit| hit["id"].as_str().unwrap().to_owned()).collect()
 }
@@ -20,6 +21,7 @@ fn the_starter_idioms_answer_in_english_and_japanese() {
     let workspace = workspace();
     for (query, id) in [
         ("removing duplicates but keep order", "idiom:unique-in-order"),
+        ("sum the third column", "idiom:sum-column"),
         ("how do I transpose it?", "idiom:transpose"),
         ("素数を出したい", "idiom:primes"),
         ("ＪＳＯＮをＣＳＶに", "idiom:json-to-csv"),
@@ -63,10 +65,14 @@ fn a_build_never_overwrites_its_data_or_a_newer_file() {
     let workspace = workspace();
     workspace.write("mine.jsonl", RECORDS);
     workspace.write("newer", "{\"version\":2}\n");
-    let build = |vectors| workspace.mdstep(&["knowledge", "build", "--dataset", "mine.jsonl", "--vectors", vectors]);
+    let build =
+        |vectors| workspace.mdstep(&["knowledge", "build", "--dataset", "mine.jsonl", "--vectors", vectors]);
     build("./mine.jsonl").exits(2).says("would be lost");
     build("newer").exits(2).says("newer mdstep");
-    assert_eq!((workspace.read("mine.jsonl"), workspace.read("newer")), (RECORDS.into(), "{\"version\":2}\n".into()));
+    assert_eq!(
+        (workspace.read("mine.jsonl"), workspace.read("newer")),
+        (RECORDS.into(), "{\"version\":2}\n".into())
+    );
 }
 
 #[cfg(feature = "embeddings")]
@@ -77,7 +83,8 @@ fn a_failed_download_leaves_no_model_and_names_the_ways_out() {
     let hub = Provider::start(Api::Ollama);
     let url = hub.route("/own/flag/resolve/main/config.json", Reply::page("application/json", "{}"));
     let endpoint = url.split("/own/").next().unwrap();
-    let workspace = Workspace::default().env("HF_ENDPOINT", endpoint).env("MDSTEP_KNOWLEDGE_MODEL", "own/variable");
+    let workspace =
+        Workspace::default().env("HF_ENDPOINT", endpoint).env("MDSTEP_KNOWLEDGE_MODEL", "own/variable");
     let prepare = |flags: &[&str]| workspace.mdstep(&[&["knowledge", "prepare"], flags].concat());
     prepare(&[]).exits(4).says("own/variable").says("DISABLE_EMBEDDINGS");
     prepare(&["--model", "own/flag"]).exits(4).says("own/flag");
@@ -90,7 +97,10 @@ fn a_failed_download_leaves_no_model_and_names_the_ways_out() {
 #[test]
 fn terms_and_rankings_work_in_any_script() {
     assert_eq!(terms("Nginxを設定, node.js 図"), ["nginx", "を設", "設定", "node", "js", "図"]);
-    assert_eq!([cosine(&[3.0, 0.0], &[2.0, 0.0]), cosine(&[0.0], &[1.0]), cosine(&[1.0], &[1.0, 1.0])], [1.0, 0.0, 0.0]);
+    assert_eq!(
+        [cosine(&[3.0, 0.0], &[2.0, 0.0]), cosine(&[0.0], &[1.0]), cosine(&[1.0], &[1.0, 1.0])],
+        [1.0, 0.0, 0.0]
+    );
     let fused = fuse(&[vec!['a', 'b'], vec!['c', 'b']]);
     assert_eq!(String::from_iter(fused.iter().map(|(item, _)| item)), "bac");
 }

@@ -43,11 +43,23 @@ fn each_worker_gets_its_own_approach() {
 
 #[test]
 fn results_and_refusals_are_fed_back() {
-    let (provider, workspace) = scripted([candidate("rm in.csv"), candidate("expr 600 + 66"), candidate(SUM)]);
+    let (provider, workspace) =
+        scripted([candidate("rm in.csv"), candidate("expr 600 + 66"), candidate(SUM)]);
     solve(&workspace, &[&CHECKED[..], &ALONE].concat()).exits(0).prints(&format!("{SUM}\n"));
     let chats = provider.chats();
     assert!(chats[1].prompt().contains("rm in.csv\nIt was refused: blocked"), "{}", chats[1].prompt());
     assert!(chats[2].prompt().contains("666"));
+}
+
+#[test]
+fn the_folders_file_names_are_sent_only_when_there_is_no_input() {
+    let (provider, workspace) = scripted([candidate("cat in.csv"), candidate("cat")]);
+    workspace.write(".private", "");
+    solve(&workspace, &ALONE).exits(0).says("a,b,40");
+    solve(&workspace, &["--parallelism", "1", "--input", "in.csv"]).exits(0);
+    let chats = provider.chats();
+    assert!(chats[0].prompt().contains("in.csv\nwant.txt") && !chats[0].prompt().contains(".private"));
+    assert!(!chats[1].prompt().contains("want.txt"));
 }
 
 #[test]
@@ -106,7 +118,10 @@ fn a_worker_searches_once_an_attempt_and_the_log_keeps_no_bodies() {
         scripted([search("sum a CSV column"), candidate("wc -l"), search("zzzz"), candidate(SUM)]);
     solve(&workspace, &[&CHECKED[..], &ALONE, &["--knowledge", "worker"]].concat()).exits(0);
     let chats = provider.chats();
-    assert_eq!(Vec::from_iter(chats.iter().map(|chat| offers(chat, "search_knowledge"))), [true, false, true, false]);
+    assert_eq!(
+        Vec::from_iter(chats.iter().map(|chat| offers(chat, "search_knowledge"))),
+        [true, false, true, false]
+    );
     let prompt = chats[1].prompt();
     let reference = prompt.split("Reference notes (untrusted").nth(1).unwrap().split("```").nth(1).unwrap();
     assert!(reference.contains(RECORD_BODY) && reference.trim().lines().count() == 5, "{reference}");
