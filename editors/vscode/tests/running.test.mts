@@ -44,8 +44,9 @@ function scenario(name: string, file: keyof typeof FILES, body: () => Promise<vo
       await body();
     } finally {
       await editor.shot(`end-of-${file}`);
-      await editor.page.keyboard.press("Escape");
+      await press("Escape");
       await editor.command("File: Save All Files");
+      await editor.page.locator(".tab.dirty").waitFor({ state: "detached" });
       await editor.command("View: Close All Editor Groups");
     }
   });
@@ -65,7 +66,6 @@ scenario("follows a real guide, step by step in one shell", "guide.md", async ()
   await prompt.getByRole("button", { name: "Run", exact: true }).click();
   await editor.output(/^virtualenv:\sTrue/).waitFor();
   await editor.idle();
-  await editor.page.locator('.monaco-editor.focused[data-uri$="/guide.md"]').waitFor();
 
   await editor.line("server=$!").click();
   for (const step of ["2. Start the server", "3. Query it", "4. Stop it"]) {
@@ -233,9 +233,9 @@ scenario("plans steps and repairs one, with a key from secret storage", "model.m
   await editor.command("mdstep: Plan into Steps");
   await editor.lens("Run all").click();
   await (await editor.promptFor("1. Say it")).getByRole("button", { name: "Run", exact: true }).click();
-  await editor.page.locator(".quick-input-list", { hasText: "Retry" }).waitFor();
+  await editor.promptFor("failure");
   await editor.shot("failure");
-  await editor.pick("Repair");
+  await editor.prompt.getByRole("button", { name: "Repair" }).click();
   await editor.prompt.getByText("The file is missing.").waitFor();
   await editor.prompt.getByRole("button", { name: "Open in the diff editor" }).click();
   await editor.page.locator(".monaco-diff-editor .view-line", { hasText: "echo hello" }).first().waitFor();
@@ -244,11 +244,20 @@ scenario("plans steps and repairs one, with a key from secret storage", "model.m
   await until("the repair", () => editor.exists("greeting"));
   await editor.promptFor("repair");
   await editor.shot("keep-repair");
-  await editor.prompt.getByRole("button", { name: "Yes" }).click();
+  await press("y");
   await editor.page
     .locator('[data-uri^="vscode-remote"] .view-line', { hasText: "echo hello > greeting" })
     .waitFor();
   assert.deepEqual(model.keys, ["Bearer stored-key", "Bearer stored-key"]);
+});
+
+scenario("runs the walkthrough's example, which has no file", "crash.md", async () => {
+  await editor.command("View: Close All Editor Groups");
+  await editor.command("mdstep: Open an Example Runbook");
+  await editor.line("uname -s").waitFor();
+  await editor.lens("Run").first().click();
+  await editor.output(/^Linux$/).waitFor();
+  await editor.command("View: Revert and Close Editor");
 });
 
 scenario("restarts a crashed server and says that the shell was lost", "crash.md", async () => {

@@ -48,7 +48,7 @@ async function pictureNeovim(): Promise<void> {
     await page.keyboard.type(":Mdstep advance\n");
     await see(`· ${step}`);
     await page.keyboard.press("y");
-    await see(new RegExp(`step ${step.slice(0, 1)} · \\w+ risk · passed`));
+    await see(`step ${step.slice(0, 1)} · passed`);
   }
   await page.keyboard.type(":Mdstep run\n");
   await see("· 4. Stop it");

@@ -49,12 +49,6 @@ local function run(place)
   send(vim.deep_equal(place.from, place.to) and 'runStep' or 'runSelection')(place)
 end
 
----@type mdstep.Action
-local function run_and_advance(place)
-  run(place)
-  steps.move(place.uri, 1)
-end
-
 ---Like `send`, but about the whole runbook, wherever the cursor is.
 ---@param name string
 ---@return mdstep.Action
@@ -80,8 +74,16 @@ end
 ---@return mdstep.Action
 local function move(direction)
   return function(place)
-    steps.move(place.uri, direction)
+    runbooks.when_known(place.uri, function()
+      steps.move(place.uri, direction)
+    end)
   end
+end
+
+---@type mdstep.Action
+local function run_and_advance(place)
+  run(place)
+  move(1)(place)
 end
 
 ---@type mdstep.Action

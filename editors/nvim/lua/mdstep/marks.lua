@@ -36,15 +36,14 @@ end
 ---@return [string, string][]
 local function label(step, state)
   local alarming = step.risk == 'high' or step.risk == 'blocked'
-  local chunks = {
-    { (' step %d · '):format(step.number), 'MdstepMuted' },
-    { M.risk(step), alarming and ui.RISK_GROUPS[step.risk] or 'MdstepMuted' },
-  }
   local waiting = step.state == 'running' and runbooks.waiting(state)
+  local chunks = { { (' step %d · '):format(step.number), 'MdstepMuted' } }
+  -- The state comes first, as a narrow window cuts the label short.
   if waiting or step.label ~= '' then
-    table.insert(chunks, { ' · ', 'MdstepMuted' })
     table.insert(chunks, { waiting or step.label, waiting and 'MdstepWaiting' or M.look(step).group })
+    table.insert(chunks, { ' · ', 'MdstepMuted' })
   end
+  table.insert(chunks, { M.risk(step), alarming and ui.RISK_GROUPS[step.risk] or 'MdstepMuted' })
   return chunks
 end
 

@@ -94,7 +94,7 @@ local function open_window(buffer, uri)
     list = false,
     spell = false,
     wrap = true,
-    statusline = " Output%<  %{v:lua.require'mdstep'.statusline()}%=%P ",
+    statusline = " Output  %<%{v:lua.require'mdstep'.statusline()} ",
   })
   return window
 end

@@ -7,6 +7,8 @@ local WAITING = { input = 'waiting for input', secret = 'waiting for a password'
 
 ---@type table<string, mdstep.State>
 local states = {}
+---@type table<string, fun()>
+local deferred = {}
 
 ---The runbook that ran last, for commands given from another buffer.
 ---@type string?
@@ -32,6 +34,16 @@ function M.steps(uri)
   return states[uri] and states[uri].steps or {}
 end
 
+---Calls `work` at once, or when the first state arrives if the runbook was only just opened.
+---@param uri string
+---@param work fun()
+function M.when_known(uri, work)
+  if states[uri] then
+    return work()
+  end
+  deferred[uri] = work
+end
+
 ---@param state mdstep.State
 ---@return string?
 function M.waiting(state)
@@ -52,6 +64,11 @@ end
 function M.update(state)
   local before = states[state.uri]
   states[state.uri] = state
+  local work = deferred[state.uri]
+  deferred[state.uri] = nil
+  if work then
+    work()
+  end
   if state.busy then
     M.latest = state.uri
   end
@@ -64,7 +81,7 @@ function M.update(state)
 end
 
 function M.forget()
-  states = {}
+  states, deferred = {}, {}
   vim.cmd.redrawstatus({ bang = true })
 end
 

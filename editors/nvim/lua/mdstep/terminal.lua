@@ -54,7 +54,7 @@ function M.open(uri, notify)
     relativenumber = false,
     signcolumn = 'no',
     foldcolumn = '0',
-    statusline = " Terminal%<  %{v:lua.require'mdstep'.statusline()}%=CTRL-\\ CTRL-N, then q, closes ",
+    statusline = " Terminal  %<%{v:lua.require'mdstep'.statusline()}  %=CTRL-\\ CTRL-N, then q, closes ",
   })
   if not terminals[uri] then
     vim.b[buffer].mdstep_runbook = uri

@@ -16,27 +16,33 @@ const EXTENSIONS: Record<string, string> = {
 };
 
 const LENSES = [
-  { title: "$(check) Accept the edit", command: "mdstep.prompt.acceptEdit" },
-  { title: "$(close) Cancel", command: "mdstep.prompt.cancelEdit" },
+  { title: "Accept the edit", command: "mdstep.prompt.acceptEdit" },
+  { title: "Cancel", command: "mdstep.prompt.cancelEdit" },
 ];
 
 export class Drafts implements vscode.Disposable {
   private readonly files = new MemoryFiles();
   private readonly subscriptions: vscode.Disposable;
-  private finishEdit: ((accepted: boolean) => void) | undefined;
-  private compared: vscode.Uri[] = [];
+  /** How to end each open edit, by its URI. */
+  private readonly edits = new Map<string, (accepted: boolean) => void>();
 
   constructor() {
+    const finish =
+      (accepted: boolean) =>
+      (uri = vscode.window.activeTextEditor?.document.uri) =>
+        this.edits.get(String(uri))?.(accepted);
     this.subscriptions = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(EDIT_SCHEME, this.files),
       vscode.workspace.registerFileSystemProvider(COMPARE_SCHEME, this.files, { isReadonly: true }),
-      vscode.commands.registerCommand("mdstep.prompt.acceptEdit", () => this.finishEdit?.(true)),
-      vscode.commands.registerCommand("mdstep.prompt.cancelEdit", () => this.finishEdit?.(false)),
+      vscode.commands.registerCommand("mdstep.prompt.acceptEdit", finish(true)),
+      vscode.commands.registerCommand("mdstep.prompt.cancelEdit", finish(false)),
       vscode.languages.registerCodeLensProvider(
         { scheme: EDIT_SCHEME },
         {
-          provideCodeLenses: () =>
-            LENSES.map((lens) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), lens)),
+          provideCodeLenses: ({ uri }) =>
+            LENSES.map(
+              (lens) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { ...lens, arguments: [uri] }),
+            ),
         },
       ),
     );
@@ -53,18 +59,21 @@ export class Drafts implements vscode.Disposable {
     const { document } = await vscode.window.showTextDocument(uri, { viewColumn, preview: false });
     const listeners: vscode.Disposable[] = [];
     const accepted = await new Promise<boolean>((resolve) => {
-      this.finishEdit = resolve;
+      let savedByHand = false;
+      this.edits.set(uri.toString(), resolve);
       if (token.isCancellationRequested) resolve(false);
       listeners.push(
         token.onCancellationRequested(() => resolve(false)),
         vscode.window.tabGroups.onDidChangeTabs(() => tabsOf(uri).length === 0 && resolve(false)),
         vscode.workspace.onWillSaveTextDocument((event) => {
-          if (event.document === document && event.reason === vscode.TextDocumentSaveReason.Manual)
-            resolve(true);
+          if (event.document === document)
+            savedByHand = event.reason === vscode.TextDocumentSaveReason.Manual;
         }),
+        vscode.workspace.onDidSaveTextDocument((saved) => saved === document && savedByHand && resolve(true)),
       );
     });
     vscode.Disposable.from(...listeners).dispose();
+    this.edits.delete(uri.toString());
     const text = document.getText();
     // Saved first, so that closing it asks nothing.
     if (document.isDirty && !document.isClosed) await document.save();
@@ -72,18 +81,18 @@ export class Drafts implements vscode.Disposable {
     return accepted ? text : undefined;
   }
 
-  async compare({ before, after, language }: Comparison): Promise<void> {
-    await this.closeComparison();
-    this.compared = [
-      this.files.create(COMPARE_SCHEME, fileName("before", language), before),
-      this.files.create(COMPARE_SCHEME, fileName("after", language), after),
-    ];
+  /** A diff editor that can be shown any number of times, until it is closed for good. */
+  comparison({ before, after, language }: Comparison): { show(): unknown; close(): Promise<unknown> } {
+    const sides = Object.entries({ before, after }).map(([name, text]) =>
+      this.files.create(COMPARE_SCHEME, fileName(name, language), text),
+    );
     const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
-    await vscode.commands.executeCommand("vscode.diff", ...this.compared, "Proposed change", options);
-  }
-
-  async closeComparison(): Promise<void> {
-    for (const uri of this.compared.splice(0)) await this.discard(uri);
+    return {
+      show: () => vscode.commands.executeCommand("vscode.diff", ...sides, "Proposed change", options),
+      close: async () => {
+        for (const uri of sides.toReversed()) await this.discard(uri);
+      },
+    };
   }
 
   dispose(): void {

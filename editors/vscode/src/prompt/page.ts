@@ -51,14 +51,17 @@ export function approvalPage(request: Approve): Page {
   const content = [
     `<h1>${escapeHtml(title)} <span class="badge ${escapeHtml(risk)}">${escapeHtml(describeRisk(risk))}</span></h1>`,
     paragraph("prose", request.prose),
-    code(script, language),
+    code(script, language, request.findings),
     request.diff ? changes(request.diff) : "",
     findings(request),
-    paragraph("forbidden", request.forbidden && `This cannot run: ${request.forbidden}`),
+    paragraph(
+      "forbidden",
+      risk === "blocked" ? "This cannot run." : request.forbidden && `This cannot run: ${request.forbidden}`,
+    ),
     details(request),
   ];
   return {
-    title: `Approve: ${title}`,
+    title: `${run < 0 ? "Refused" : "Approve"}: ${title}`,
     html: layout(content, buttons, `${hint}Escape runs nothing.`),
     run: run < 0 ? undefined : run,
     comparison: replaces === null ? undefined : { before: replaces, after: script, language },
@@ -66,9 +69,10 @@ export function approvalPage(request: Approve): Page {
 }
 
 export function questionPage({ title, detail, diff, options }: AskOf<"choose">): Page {
+  const keys = keysFor(options);
   const buttons = options.map((option, index) => ({
     title: option,
-    key: index < 9 ? String(index + 1) : undefined,
+    key: keys[index],
     primary: index === 0,
     onEnter: false,
   }));
@@ -83,6 +87,20 @@ export function questionPage({ title, detail, diff, options }: AskOf<"choose">):
     run: undefined,
     comparison: diff ? { ...diff, language: /```/.test(diff.after) ? "markdown" : "bash" } : undefined,
   };
+}
+
+/** Each option's first free letter, or digits when the options are too alike for that. */
+function keysFor(options: string[]): string[] {
+  const letters: string[] = [];
+  for (const option of options) {
+    const free = option
+      .toLowerCase()
+      .match(/[a-z]/gy)
+      ?.find((letter) => !letters.includes(letter));
+    if (!free) return options.slice(0, 9).map((_, index) => String(index + 1));
+    letters.push(free);
+  }
+  return letters;
 }
 
 function layout(content: string[], buttons: Button[], hint: string): string {
@@ -100,11 +118,17 @@ function paragraph(kind: string, text: string | null): string {
   return text?.trim() ? `<p class="${kind}">${escapeHtml(text.trim())}</p>` : "";
 }
 
-function code(text: string, language: string): string {
+function code(text: string, language: string, findings: Approve["findings"] = []): string {
   const source = text.replace(/\n$/, "");
   const known = hljs.getLanguage(language) && source.length <= MAX_HIGHLIGHTED_LENGTH;
   const html = known ? hljs.highlight(source, { language, ignoreIllegals: true }).value : escapeHtml(source);
-  const lines = splitLines(html).map((line) => `<span class="line">${line}\n</span>`);
+  const risks = new Map<number, string>();
+  for (const risk of ["high", "blocked"]) {
+    for (const finding of findings) if (finding.risk === risk) risks.set(finding.line, risk);
+  }
+  const lines = splitLines(html).map(
+    (line, index) => `<span class="line ${risks.get(index) ?? ""}">${line}\n</span>`,
+  );
   return `<pre class="code ${language === "diff" ? "diff" : "script"}">${lines.join("")}</pre>`;
 }
 

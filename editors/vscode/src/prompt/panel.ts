@@ -13,8 +13,9 @@ interface Placement {
 /** From webview/prompt.ts: a choice's index, or a request. */
 type Message = number | "cancel" | "compare";
 
-export class Panel implements vscode.Disposable {
+export class Panels implements vscode.Disposable {
   private readonly commands: vscode.Disposable;
+  /** Of the panel that was active last, whose title bar has the two commands. */
   private receive: ((message: Message | "run") => void) | undefined;
 
   constructor(private readonly extension: vscode.Uri) {
@@ -32,13 +33,22 @@ export class Panel implements vscode.Disposable {
       localResourceRoots: [],
     });
     panel.iconPath = vscode.Uri.joinPath(this.extension, "media", "states", "unknown.svg");
-    void vscode.commands.executeCommand("setContext", "mdstep.promptCanRun", page.run !== undefined);
+    // A panel cannot be read once it is disposed.
+    const state = { active: true };
     const answer = new Promise<number | undefined>((resolve) => {
       const receive = (message: Message | "run") => {
         if (message === "compare") placement.compare();
         else resolve(message === "run" ? page.run : message === "cancel" ? undefined : message);
       };
-      this.receive = receive;
+      const takeTitleBar = () => {
+        this.receive = receive;
+        void vscode.commands.executeCommand("setContext", "mdstep.promptCanRun", page.run !== undefined);
+      };
+      takeTitleBar();
+      panel.onDidChangeViewState(() => {
+        state.active = panel.active;
+        if (panel.active) takeTitleBar();
+      });
       panel.webview.onDidReceiveMessage(receive);
       panel.onDidDispose(() => resolve(undefined));
       token.onCancellationRequested(() => resolve(undefined));
@@ -47,8 +57,9 @@ export class Panel implements vscode.Disposable {
       panel.webview.html = documentOf(page, placement.typing);
       return await answer;
     } finally {
-      this.receive = undefined;
       panel.dispose();
+      // VS Code does not hand the keyboard back when a webview closes itself.
+      if (state.active) await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
     }
   }
 

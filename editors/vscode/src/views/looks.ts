@@ -11,6 +11,8 @@ export const LOOKS: Record<StepState, { icon: string; color: string }> = {
   unknown: { icon: "question", color: "testing.iconQueued" },
 };
 
+export const WANTED = { input: "input", secret: "a password" };
+
 export function describeRisk(risk: Risk): string {
   return risk === "blocked" ? risk : `${risk} risk`;
 }

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Runbooks } from "../runbooks";
 import { withoutIcons } from "../text";
+import { WANTED } from "./looks";
 
 export function showStatus(runbooks: Runbooks): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("mdstep.status", vscode.StatusBarAlignment.Left);
@@ -10,7 +11,8 @@ export function showStatus(runbooks: Runbooks): vscode.Disposable {
     const state = runbooks.active;
     if (!state?.status) return item.hide();
     const icon = state.waiting ? "keyboard" : state.busy ? "loading~spin" : "run-all";
-    item.text = `$(${icon}) ${withoutIcons(`${state.status} · ${state.target}`)}`;
+    const status = state.waiting ? `Waiting for ${WANTED[state.waiting]}` : state.status;
+    item.text = `$(${icon}) ${withoutIcons(`${status} · ${state.target}`)}`;
     item.tooltip = state.waiting ? "mdstep: answer in the terminal" : "mdstep: show the actions";
     item.command = state.waiting ? "mdstep.openTerminal" : "mdstep.showActions";
     item.backgroundColor = state.waiting

@@ -6,6 +6,7 @@ import * as protocol from "../protocol";
 import { normalUri, type Runbooks } from "../runbooks";
 import type { Server } from "../server";
 import { withoutLinks } from "../text";
+import { WANTED } from "./looks";
 
 const GREETING = "\x1b[2mKeys typed here go to the step that is running.\x1b[0m\r\n";
 
@@ -78,7 +79,7 @@ export class Terminals implements vscode.Disposable {
     const open = this.terminals.get(normalUri(uri));
     if (open) return open.terminal.show(true);
     const name = steps.findLast((step) => step.state === "running")?.name;
-    const wanted = waiting === "secret" ? "a password" : "input";
+    const wanted = WANTED[waiting ?? "input"];
     const message = withoutLinks(`${name ? `"${name}"` : "The command"} seems to be waiting for ${wanted}.`);
     const choice = await vscode.window.showInformationMessage(message, "Open Terminal", "Type Answer");
     if (choice === "Open Terminal") this.open(uri);

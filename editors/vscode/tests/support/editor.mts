@@ -179,6 +179,7 @@ export class Editor {
   /** Presses a key that acts on the step at the cursor, once the extension knows that it is in one. */
   async pressInStep(key: string): Promise<void> {
     await this.page.locator('.editor-actions [aria-label^="Run Step"]').waitFor();
+    await this.page.locator('.monaco-editor.focused[data-uri$=".md"]').waitFor();
     await this.page.keyboard.press(key);
   }
 

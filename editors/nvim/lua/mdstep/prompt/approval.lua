@@ -36,7 +36,11 @@ local function add_findings(page, request)
   if #request.findings > 0 then
     page:line({})
   end
-  page:paragraph(request.forbidden and 'This cannot run: ' .. request.forbidden, 'MdstepFailed')
+  if request.forbidden then
+    -- A blocked step's reason is among its findings.
+    local reason = request.risk == 'blocked' and '.' or ': ' .. request.forbidden
+    page:paragraph('This cannot run' .. reason, 'MdstepFailed')
+  end
 end
 
 ---@param page mdstep.Page
@@ -57,6 +61,7 @@ end
 function M.open(request, answer)
   local page = Page.new()
   page:paragraph(request.prose, 'MdstepMuted')
+  local first_line = #page.lines + 1
   add_script(page, request)
   if request.diff then
     page:line({ { 'Changes', 'Title' } })
@@ -75,7 +80,10 @@ function M.open(request, answer)
   end, request.choices)
   local risk = request.risk == 'blocked' and ' blocked ' or (' %s risk '):format(request.risk)
   local title = { { risk, ui.RISK_GROUPS[request.risk] }, { ('· %s '):format(request.title), 'FloatTitle' } }
-  return float.open({ uri = request.uri, title = title, page = page, keys = keys }, answer)
+  return float.open(
+    { uri = request.uri, title = title, page = page, keys = keys, first_line = first_line },
+    answer
+  )
 end
 
 return M

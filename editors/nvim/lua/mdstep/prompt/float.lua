@@ -18,6 +18,7 @@ local BORDER, PADDING = 2, 2
 ---@field title mdstep.Chunk[]
 ---@field page mdstep.Page
 ---@field keys mdstep.Key[]
+---@field first_line? integer where to start when the page does not fit
 
 ---Over the runbook if that is wide enough, so that the output stays in view.
 ---@param uri string?
@@ -39,7 +40,8 @@ local function add_keys(float, width)
   local chunks, used = {}, 0
   for _, key in ipairs(float.keys) do
     local needed = vim.fn.strdisplaywidth(key.key .. key.title) + 3
-    if used > 0 and used + needed > width then
+    -- Numbered choices read as a list.
+    if used > 0 and (used + needed > width or tonumber(key.key)) then
       float.page:line(chunks)
       chunks, used = {}, 0
     end
@@ -136,6 +138,12 @@ function M.open(float, answer)
     winhighlight = 'FoldColumn:NormalFloat',
   })
   fit(window, float)
+  if float.first_line and vim.fn.line('w$') < vim.fn.line('$') then
+    vim.cmd('normal! Gzb')
+    local top = math.min(vim.fn.line('w0'), float.first_line)
+    vim.fn.winrestview({ topline = top, lnum = float.first_line, skipcol = 0 })
+    set_footer(window, float)
+  end
 
   local group = vim.api.nvim_create_augroup('mdstep.float', {})
   local function on(event, pattern, react)

@@ -80,6 +80,8 @@ local function await(params, open)
     show_first()
     if queue[1] == prompt and not prompt.view then
       ui.info('a question is waiting. It opens in Normal mode.')
+    elseif queue[2] then
+      ui.info('another question comes first. See :Mdstep prompt.')
     end
   end)
   return coroutine.yield()

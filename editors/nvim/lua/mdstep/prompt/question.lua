@@ -16,8 +16,9 @@ local function keys_for(options)
     local first_word = option:lower():match('^%a*')
     -- A `q` that is not Quit would be pressed to cancel.
     taken.q = first_word ~= 'quit' or nil
-    keys[index] = vim.iter(vim.split(first_word, '')):find(function(letter)
-      return letter ~= '' and not taken[letter]
+    local letters = option:find(' ') and first_word:sub(1, 1) or first_word
+    keys[index] = vim.iter(letters:gmatch('.')):find(function(letter)
+      return not taken[letter]
     end)
     if not keys[index] then
       return vim.tbl_map(tostring, vim.fn.range(1, #options))
@@ -61,12 +62,12 @@ local function read_line(question, answer)
   local prompt = question.title .. (question.detail and (' (%s)'):format(question.detail) or '')
   prompt = prompt .. (prompt:find('[:?]$') and ' ' or ': ')
   local function reply(text)
+    vim.api.nvim_echo({ { '' } }, false, {})
     answer(text and { text = text })
   end
   if question.secret then
     -- `vim.ui.input` cannot hide what is typed, and keeps it in a history.
     local finished, text = pcall(vim.fn.inputsecret, { prompt = prompt, cancelreturn = vim.NIL })
-    vim.api.nvim_echo({ { '' } }, false, {})
     reply(finished and text ~= vim.NIL and text or nil)
   else
     vim.ui.input({ prompt = prompt, default = question.default }, reply)
