@@ -7,10 +7,20 @@ use super::context::{Context, Trace};
 use super::silence::Silences;
 use super::{Audit, Finding, Policy, Risk, fixes, judge, text_checks};
 use crate::document::{Document, Step};
-use crate::text::{Edit, Fix};
+use crate::text::{Edit, Fix, Span};
 
 /// How many verdicts are kept for one script that occurs in different contexts.
 const MAX_VERDICTS_PER_SCRIPT: usize = 16;
+/// Rules that sample output and prompts would set off, so they apply only to steps.
+const EASILY_MISREAD: [&str; 7] = [
+    "syntax-error",
+    "too-complex",
+    "destructive-verb",
+    "truncate-file",
+    "lines-after-shell",
+    "hidden-characters",
+    "secret-in-document",
+];
 
 #[derive(Debug, Clone, Default)]
 pub struct DocumentAudit {
@@ -57,9 +67,16 @@ impl Auditor {
         for step in &document.steps {
             let context = hosts.entry(step.attributes.ssh.as_deref().or(step.host.as_deref())).or_default();
             let audit = self.step(step, context);
-            self.publish(document, step, &audit, &mut result);
+            let shown = audit.findings.iter().filter(|finding| finding.risk >= self.threshold);
+            self.publish(
+                shown.map(|finding| locate(document, step, finding)),
+                document,
+                (&step.prose, &step.span),
+                &mut result,
+            );
             result.steps.push(audit);
         }
+        self.other_blocks(document, &mut result);
         result.findings.extend(self.secrets_between_steps(document));
         result.findings.sort_by_key(|finding| finding.span.start);
         self.verdicts.retain(|_, verdicts| {
@@ -74,27 +91,7 @@ impl Auditor {
         if let Some(folder) = &step.attributes.cwd {
             context.enter(folder);
         }
-        let script = step.parseable_script();
-        let interpreter = &step.attributes.interpreter;
-        let verdicts = match self.verdicts.get_mut(script.as_ref()) {
-            Some(verdicts) => verdicts,
-            None => self.verdicts.entry(script.to_string()).or_default(),
-        };
-        let holds =
-            |verdict: &Verdict| verdict.interpreter == *interpreter && context.agrees_with(&verdict.trace);
-        let index = verdicts.iter().position(holds).unwrap_or_else(|| {
-            let (audit, trace) = judge(&script, interpreter.as_deref(), &self.policy, context);
-            verdicts.truncate(MAX_VERDICTS_PER_SCRIPT - 1);
-            verdicts.push(Verdict {
-                interpreter: interpreter.clone(),
-                audit: Arc::new(audit),
-                trace,
-                last_used: 0,
-            });
-            verdicts.len() - 1
-        });
-        let verdict = &mut verdicts[index];
-        verdict.last_used = self.generation;
+        let verdict = self.verdict(&step.parseable_script(), step.attributes.interpreter.as_deref(), context);
         if step.skip_reason.is_none() {
             context.apply(&verdict.trace);
         }
@@ -104,13 +101,56 @@ impl Auditor {
         verdict.audit.clone()
     }
 
-    fn publish(&self, document: &Document, step: &Step, audit: &Audit, result: &mut DocumentAudit) {
-        let mut shown = audit.findings.iter().filter(|finding| finding.risk >= self.threshold).peekable();
+    fn verdict(&mut self, script: &str, interpreter: Option<&str>, context: &Context) -> &Verdict {
+        let verdicts = self.verdicts.entry(script.to_owned()).or_default();
+        let holds = |verdict: &Verdict| {
+            verdict.interpreter.as_deref() == interpreter && context.agrees_with(&verdict.trace)
+        };
+        let index = verdicts.iter().position(holds).unwrap_or_else(|| {
+            let (audit, trace) = judge(script, interpreter, &self.policy, context);
+            let interpreter = interpreter.map(str::to_owned);
+            verdicts.truncate(MAX_VERDICTS_PER_SCRIPT - 1);
+            verdicts.push(Verdict { interpreter, audit: Arc::new(audit), trace, last_used: 0 });
+            verdicts.len() - 1
+        });
+        verdicts[index].last_used = self.generation;
+        &verdicts[index]
+    }
+
+    /// Shell text that mdstep will not run may still be copied by a reader, or run by another tool.
+    fn other_blocks(&mut self, document: &Document, result: &mut DocumentAudit) {
+        let mut previous_end = 0;
+        for block in &document.blocks {
+            let prose = std::mem::replace(&mut previous_end, block.span.end)..block.span.start;
+            if is_in_step(document, block.span.start) || !block.holds_shell() {
+                continue;
+            }
+            let audit = self.verdict(&block.text, None, &Context::default()).audit.clone();
+            let sure = audit
+                .findings
+                .iter()
+                .filter(|each| each.risk >= Risk::High && !EASILY_MISREAD.contains(&each.rule.as_str()));
+            let located =
+                sure.map(|each| Finding { span: block.locate(each.span.clone()), fix: None, ..each.clone() });
+            let hidden =
+                block.hidden.then(|| self.policy.finding("hidden-step", "", block.span.clone())).flatten();
+            self.publish(hidden.into_iter().chain(located), document, (&prose, &block.span), result);
+        }
+    }
+
+    fn publish(
+        &self,
+        findings: impl Iterator<Item = Finding>,
+        document: &Document,
+        (prose, block): (&Span, &Span),
+        result: &mut DocumentAudit,
+    ) {
+        let mut shown = findings.filter(|finding| finding.risk >= self.threshold).peekable();
         if shown.peek().is_none() {
             return;
         }
-        let silences = Silences::of(document, step, &self.policy);
-        for finding in shown.map(|finding| locate(document, step, finding)) {
+        let silences = Silences::of(document, prose, block, &self.policy);
+        for finding in shown {
             if silences.covers(&finding) {
                 result.silenced += 1;
             } else {
@@ -123,13 +163,15 @@ impl Auditor {
     /// A key is as exposed in prose or in a sample of output as it is in a step.
     fn secrets_between_steps(&self, document: &Document) -> Vec<Finding> {
         let mut findings = text_checks::written_secrets(&document.text, &self.policy);
-        findings.retain(|finding| {
-            let next = document.steps.partition_point(|step| step.span.end <= finding.span.start);
-            finding.risk >= self.threshold
-                && !document.steps.get(next).is_some_and(|step| step.span.contains(&finding.span.start))
-        });
+        findings
+            .retain(|finding| finding.risk >= self.threshold && !is_in_step(document, finding.span.start));
         findings
     }
+}
+
+fn is_in_step(document: &Document, offset: usize) -> bool {
+    let next = document.steps.partition_point(|step| step.span.end <= offset);
+    document.steps.get(next).is_some_and(|step| step.span.contains(&offset))
 }
 
 fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::rules::{BUILTIN, Catalog, Rule};
+use super::rules::{BUILTIN, Catalog, PROGRAMS, Rule};
 use super::{Finding, Profile, Risk, unknown};
 use crate::text::Span;
 
@@ -128,6 +128,7 @@ impl Policy {
         if rule.commands.is_empty() {
             return Err(format!("the rule {name} needs `commands`, a list of patterns"));
         }
+        rule.commands.iter().try_for_each(|pattern| check_pattern(pattern))?;
         self.own.add(rule)
     }
 
@@ -164,5 +165,26 @@ impl Policy {
             message.push_str(" The profile does not allow it.");
         }
         (risk > Risk::Low).then(|| Finding { rule: rule.name.clone(), risk, message, span, fix: None })
+    }
+}
+
+fn check_pattern(pattern: &str) -> Result<(), String> {
+    /// Matching tries each way in which the words could line up, which grows fast with their number.
+    const MAX_WORDS_IN_SEQUENCE: usize = 7;
+    if pattern.split_whitespace().filter(|term| !term.starts_with(['-', '~', '!'])).count()
+        > MAX_WORDS_IN_SEQUENCE
+    {
+        return Err(format!(
+            "the pattern \"{pattern}\" has more than {MAX_WORDS_IN_SEQUENCE} words in sequence"
+        ));
+    }
+    let mut classes = pattern.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+    match classes
+        .find(|class| !PROGRAMS.paths.contains_key(*class) && !matches!(*class, "variable" | "output"))
+    {
+        Some(class) => {
+            Err(format!("there is no class of paths named <{class}>; use <disk>, <secret> or <system>"))
+        }
+        None => Ok(()),
     }
 }

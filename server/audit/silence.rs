@@ -1,12 +1,12 @@
 //! Comments that silence a squiggle or a CI finding: `mdstep-ignore RULE[, RULE]: REASON`.
 
 use super::{Finding, Policy, Risk};
-use crate::document::{Document, Step};
+use crate::document::Document;
 use crate::text::Span;
 
 const DIRECTIVE: &str = "mdstep-ignore";
 
-/// The comments that bear on one step.
+/// The comments that bear on one block.
 #[derive(Default)]
 pub struct Silences<'a> {
     /// The rules named, and the part of the document they are silenced in; in order.
@@ -16,18 +16,18 @@ pub struct Silences<'a> {
 }
 
 impl<'a> Silences<'a> {
-    pub fn of(document: &'a Document, step: &Step, policy: &Policy) -> Self {
+    pub fn of(document: &'a Document, prose: &Span, block: &Span, policy: &Policy) -> Self {
         let mut silences = Self::default();
         let text = document.text.as_str();
-        let prose =
-            text.get(step.prose.clone()).unwrap_or_default().trim_end_matches([' ', '\t', '\r', '\n', '>']);
-        if let Some(comment) = prose.strip_suffix("--").and_then(|prose| Some(&prose[prose.rfind("<!--")?..]))
+        let lead_in =
+            text.get(prose.clone()).unwrap_or_default().trim_end_matches([' ', '\t', '\r', '\n', '>']);
+        if let Some(comment) = lead_in.strip_suffix("--").and_then(|rest| Some(&rest[rest.rfind("<!--")?..]))
         {
-            let end = step.prose.start + prose.len() + 1;
-            silences.read(&comment[4..], end - comment.len() - 3..end, step.span.clone(), policy);
+            let end = prose.start + lead_in.len() + 1;
+            silences.read(&comment[4..], end - comment.len() - 3..end, block.clone(), policy);
         }
-        let block = text.get(step.span.clone()).unwrap_or_default();
-        for at in memchr::memmem::find_iter(block.as_bytes(), DIRECTIVE).map(|at| step.span.start + at) {
+        let body = text.get(block.clone()).unwrap_or_default();
+        for at in memchr::memmem::find_iter(body.as_bytes(), DIRECTIVE).map(|at| block.start + at) {
             let number = document.lines.line_of(at);
             let line = document.lines.line_span(text, number);
             let Some(before) = text[line.start..at].trim_end().strip_suffix('#') else { continue };

@@ -2,6 +2,7 @@
 
 use shuck_parser::parser::{Parser, ShellDialect, ShellProfile};
 
+use super::depth;
 use super::lower::Lowering;
 use super::tree::{Gap, GapKind, Script, Statement};
 
@@ -9,6 +10,8 @@ use super::tree::{Gap, GapKind, Script, Statement};
 pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// How deep groups, substitutions and expansions may nest.
 pub const MAX_NESTING: usize = 32;
+/// Only the part that is used takes memory.
+const LARGE_STACK_BYTES: usize = 256 << 20;
 const MAX_PARSER_OPERATIONS: usize = 1_000_000;
 /// How many lines after a syntax error are still read.
 const MAX_SALVAGED_LINES: usize = 200;
@@ -28,9 +31,28 @@ pub fn parse(text: &str) -> Script {
 
 /// Parses text that starts `offset` bytes into a larger one.
 pub fn parse_at(text: &str, offset: usize) -> Script {
-    let mut gaps = Vec::new();
-    let statements = statements(text, offset, 0, &mut gaps);
-    Script { statements, gaps }
+    let read = || {
+        let mut gaps = Vec::new();
+        let statements = statements(text, offset, 0, &mut gaps);
+        Script { statements, gaps }
+    };
+    if !depth::may_be_deep(text) {
+        return read();
+    }
+    let on_large_stack = || {
+        std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .stack_size(LARGE_STACK_BYTES)
+                .spawn_scoped(scope, read)
+                .ok()?
+                .join()
+                .ok()
+        })
+    };
+    (!depth::is_too_deep(text)).then(on_large_stack).flatten().unwrap_or_else(|| {
+        let span = offset..offset + text.lines().next().map_or(0, str::len);
+        Script { statements: Vec::new(), gaps: vec![Gap { kind: GapKind::TooComplex, span }] }
+    })
 }
 
 pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec<Gap>) -> Vec<Statement> {

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 pub(super) use arguments::Arguments;
-pub(super) use pattern::{Index, Match, glob};
+pub(super) use pattern::{Index, glob};
 pub(super) use programs::{PROGRAMS, Words, Wrapper};
 
 use super::Risk;

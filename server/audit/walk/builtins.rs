@@ -17,6 +17,15 @@ impl Walker<'_> {
             "printf" => return Some(self.printf(call.words)),
             "cat" => return Some(self.cat(call)),
             "whoami" => return Some("${USER:?}".to_owned()),
+            "dirname" => {
+                return Some(
+                    self.resolve(&format!("{}/..", first.filter(|path| path.starts_with(['/', '~']))?)),
+                );
+            }
+            "realpath" if first.is_some_and(unknown::is_known) => return Some(self.resolve(first?)),
+            "ls" if call.arguments.has("-d") && !call.arguments.has("-l") => {
+                return Some(call.arguments.texts().collect::<Vec<_>>().join("\n"));
+            }
             "pwd" => return Some(self.resolve(".")),
             "which" => return Some(first.unwrap_or(UNKNOWN).to_owned()),
             "command" if call.words.first().is_some_and(|word| word.eq_ignore_ascii_case("-v")) => {

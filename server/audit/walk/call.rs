@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::{Input, Walker, sed};
 use crate::audit::context::Key;
-use crate::audit::rules::{Arguments, BUILTIN, Match, PROGRAMS};
+use crate::audit::paths;
+use crate::audit::rules::{Arguments, BUILTIN, Catalog, PROGRAMS, Rule};
 use crate::audit::unknown::{self, DECODED, DOWNLOADED, SECRET, UNKNOWN};
-use crate::audit::{Risk, paths};
 
 /// Where the system's own programs are. One of the same name elsewhere may do anything.
 const PROGRAM_FOLDERS: [&str; 7] =
@@ -37,7 +37,7 @@ pub(super) fn is_known(program: &str) -> bool {
         || BUILTIN.patterns.knows(program)
 }
 
-impl Walker<'_> {
+impl<'r> Walker<'r> {
     /// A program, as `exec` would start it.
     pub(super) fn invoke(&mut self, words: &[String], input: Input) -> String {
         let Some((path, rest)) = words.split_first() else { return String::new() };
@@ -80,6 +80,7 @@ impl Walker<'_> {
         let output = self.code(call).or_else(|| self.find(call)).or_else(|| self.transfer(call));
         let is_handled = self.file_tool(call) || (call.program == "find");
         self.queries(call);
+        self.package_script(call);
         self.check_sent(call);
         let is_rehearsal = self.apply_rules(call);
         if self.reports == before && !is_handled && !is_rehearsal {
@@ -101,18 +102,28 @@ impl Walker<'_> {
             "output" => word == UNKNOWN,
             _ => PROGRAMS.is_in(class, &paths::canonical(&paths::resolve(&folder, word), home)),
         };
-        let mut hits: Vec<(&crate::audit::Rule, Match)> = Vec::new();
-        for (catalog, program) in [(&*BUILTIN, call.program), (own, call.program), (own, call.name)] {
+        let hits = |catalog: &'r Catalog, program| -> Vec<(&'r Rule, &str)> {
             let matches = catalog.patterns.matches(program, &call.arguments, &classify);
-            hits.extend(matches.map(|(&index, found)| (&catalog.rules[index], found)));
+            matches
+                .map(|(&index, found)| (&catalog.rules[index], found.subject.unwrap_or(call.name)))
+                .collect()
+        };
+        let builtin = hits(&BUILTIN, call.program);
+        if is_dry_run(call) {
+            return !builtin.is_empty();
         }
-        if !hits.is_empty() && is_dry_run(call) {
-            return true;
-        }
+        // A folder can bring its own rules, so they add to the verdict and never stand in for it.
+        let reports = self.reports;
+        [call.program, call.name]
+            .into_iter()
+            .flat_map(|name| hits(own, name))
+            .for_each(|(rule, subject)| self.report(&rule.name, subject));
+        self.reports = reports;
         // The gravest rule says it best; the others would repeat it.
-        let gravest = hits.iter().map(|(rule, _)| self.policy.level(rule)).max().unwrap_or(Risk::Low);
-        if let Some((rule, found)) = hits.iter().find(|(rule, _)| self.policy.level(rule) == gravest) {
-            self.report(&rule.name, found.subject.unwrap_or(call.name));
+        if let Some((rule, subject)) =
+            builtin.into_iter().rev().max_by_key(|(rule, _)| self.policy.level(rule))
+        {
+            self.report(&rule.name, subject);
         }
         false
     }
@@ -122,6 +133,14 @@ impl Walker<'_> {
         if self.spend(super::COMMAND_COST) {
             let arguments = PROGRAMS.arguments(language, words);
             self.apply_rules(&Call { program: language, name: client, words, arguments, input: None });
+        }
+    }
+
+    /// `yarn prisma …` runs the project's own copy of a tool.
+    fn package_script(&mut self, call: &Call) {
+        let is_tool = |name: &String| BUILTIN.patterns.knows(name) && !PROGRAMS.ordinary.has(name);
+        if matches!(call.program, "yarn" | "pnpm" | "bun") && call.words.first().is_some_and(is_tool) {
+            self.invoke(call.words, call.input);
         }
     }
 

@@ -162,7 +162,7 @@ impl Walker<'_> {
     }
 
     fn variable(&mut self, name: &str) -> String {
-        if name.starts_with('_') && self.nested && !name.contains(char::is_uppercase) {
+        if name.starts_with('_') && self.nested.is_some() && !name.contains(char::is_uppercase) {
             return format!("${{{name}}}");
         }
         let key = if name == "PWD" { Key::Folder } else { Key::Variable(name.to_owned()) };

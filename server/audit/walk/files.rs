@@ -38,7 +38,9 @@ impl Walker<'_> {
             "chmod" | "chown" | "chgrp" | "setfacl" => self.change_access(call),
             "tar" | "zip" => self.archive(call),
             // Each asks before it replaces a file, unless the answer is piped in.
-            "visudo" if call.input.is_some() && !arguments.has("-c --check") => self.edit("/etc/sudoers"),
+            "visudo" if call.input.is_some_and(|text| !text.is_empty()) && !arguments.has("-c --check") => {
+                self.edit("/etc/sudoers")
+            }
             "ssh-keygen"
                 if call.input.is_some_and(|answer| !answer.is_empty()) && !arguments.has("-l -y") =>
             {

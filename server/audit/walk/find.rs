@@ -34,9 +34,12 @@ impl Walker<'_> {
             words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
         let here = [".".to_owned()];
         let roots = if roots.is_empty() { &here } else { roots };
+        let is_shallow = expression.iter().any(|word| word == "-maxdepth");
         let mut selective = false;
         let mut rest = expression;
-        while let Some((word, after)) = rest.split_first() {
+        while let Some((word, after)) = rest.split_first()
+            && self.spend(super::COMMAND_COST * roots.len())
+        {
             rest = after;
             let value = after.first().map_or("", String::as_str);
             match word.as_str() {
@@ -51,10 +54,7 @@ impl Walker<'_> {
                 }
                 "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.write(value, UNKNOWN, false),
                 "-name" | "-iname" if value == "*" => {}
-                "-type" => {
-                    selective |=
-                        !matches!(value, "f" | "d") || expression.iter().any(|word| word == "-maxdepth")
-                }
+                "-type" => selective |= !matches!(value, "f" | "d") || is_shallow,
                 test => selective |= test.starts_with('-') && !UNSELECTIVE.contains(&test),
             }
         }

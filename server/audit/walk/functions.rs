@@ -2,8 +2,9 @@
 
 use super::{Input, Walker, call};
 use crate::audit::context::Key;
+use crate::audit::unknown::UNKNOWN;
 use crate::syntax::{self, Kind, Statement};
-use crate::text::shell_quote;
+use crate::text::{Span, shell_quote};
 
 impl Walker<'_> {
     /// A command as the shell looks it up. Only a name without quotes or escapes can be an alias.
@@ -31,21 +32,24 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn define(&mut self, name: &str, body: &Statement) -> String {
-        if !self.nested {
-            let definition = self.text.get(self.span.clone()).unwrap_or_default();
-            self.scope.set(Key::Function(name.to_owned()), definition);
-            self.definitions.insert(name.to_owned(), self.span.clone());
-        }
+    pub(super) fn define(&mut self, name: &str, body: &Statement, span: Span) -> String {
+        let definition = self.nested.as_deref().unwrap_or(self.text).get(span.clone()).unwrap_or_default();
+        self.scope.set(Key::Function(name.to_owned()), definition);
+        self.definitions.insert(name.to_owned(), span);
         let outer = (std::mem::replace(&mut self.variables_in_doubt, true), self.session.take());
-        self.subshell(|walker| walker.follow(name, body, Some("")));
+        self.subshell(|walker| walker.follow(name, body, Some(UNKNOWN)));
         (self.variables_in_doubt, self.session) = outer;
         String::new()
     }
 
     fn call_function(&mut self, name: &str, definition: &str, arguments: &[String], input: Input) -> String {
-        let own = self.definitions.get(name).map(|span| span.start);
-        if own.is_none() || call::is_known(name) {
+        let span = self.definitions.get(name).cloned();
+        // Where the definition is in sight, findings point into it.
+        let own = span
+            .clone()
+            .filter(|span| self.nested.is_none() && self.text.get(span.clone()) == Some(definition))
+            .map(|span| span.start);
+        if span.is_none() || call::is_known(name) {
             self.report("shadowed-command", name);
         }
         if !self.spend(8 * definition.len()) {
@@ -57,8 +61,7 @@ impl Walker<'_> {
             self.report("not-analysed", name);
             return String::new();
         };
-        let nested = self.nested;
-        self.nested |= own.is_none();
+        let nested = std::mem::replace(&mut self.nested, own.is_none().then(|| definition.into()));
         let mark = self.scope.mark();
         self.set_parameters(arguments);
         let output = self.follow(name, body, input);

@@ -21,6 +21,7 @@ mod statements;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::context::{Context, Key, Scope, Trace};
 use super::rules::PROGRAMS;
@@ -51,8 +52,8 @@ pub(super) struct Walker<'a> {
     span: Span,
     /// The pipeline that it is in.
     pipeline: Option<Span>,
-    /// Whether the statements come from a string, so that their own spans mean nothing in `text`.
-    nested: bool,
+    /// The string that the statements come from, if not `text`. Their findings then keep the outer span.
+    nested: Option<Arc<str>>,
     depth: usize,
     work: usize,
     /// How many background jobs and pipes lead here.
@@ -87,7 +88,7 @@ impl<'a> Walker<'a> {
             reports: 0,
             span: 0..text.lines().next().map_or(0, str::len),
             pipeline: None,
-            nested: false,
+            nested: None,
             depth: 0,
             work: 0,
             forks: 0,
@@ -130,7 +131,7 @@ impl<'a> Walker<'a> {
             return String::new();
         }
         let script = syntax::parse(text);
-        let outer = std::mem::replace(&mut self.nested, true);
+        let outer = self.nested.replace(text.into());
         let output = self.sequence(&script.statements, input);
         self.gaps(&script);
         self.nested = outer;
@@ -139,7 +140,7 @@ impl<'a> Walker<'a> {
 
     fn gaps(&mut self, script: &Script) {
         for gap in &script.gaps {
-            let span = if self.nested { self.span.clone() } else { gap.span.clone() };
+            let span = if self.nested.is_some() { self.span.clone() } else { gap.span.clone() };
             self.report_at(
                 if gap.kind == GapKind::Syntax { "syntax-error" } else { "too-complex" },
                 "",

@@ -15,7 +15,7 @@ impl Walker<'_> {
 
     pub(super) fn statement(&mut self, statement: &Statement, input: Input) -> String {
         let outer = self.span.clone();
-        if !self.nested {
+        if self.nested.is_none() {
             self.span = statement.span.clone();
             self.refuse_after_session();
         }
@@ -39,7 +39,7 @@ impl Walker<'_> {
             Kind::Subshell(body) => self.subshell(|walker| walker.sequence(body, input)),
             Kind::Branches { head, arms } => self.branches(head, arms, input),
             Kind::For { variable, words, body } => self.each(variable, words, body, input),
-            Kind::Function { name, body } => self.define(name, body),
+            Kind::Function { name, body } => self.define(name, body, statement.span.clone()),
             Kind::Expansion(word) => {
                 self.note_tested(std::slice::from_ref(word));
                 self.joined(&word.parts);

@@ -96,11 +96,11 @@ impl Entry {
     }
 }
 
-/// A document that cannot run, or that hides a step, fails the audit; one that is merely doubtful does not.
+/// A document that cannot run fails the audit; one that is merely doubtful does not.
 fn as_finding(problem: &Problem) -> Option<Finding> {
     let risk = match problem.severity {
         Severity::Error => Risk::High,
-        Severity::Warning if problem.code.starts_with("hidden") => Risk::High,
+
         Severity::Warning => Risk::Medium,
         Severity::Hint => return None,
     };

@@ -1,0 +1,16 @@
+- id: mdstep-audit
+  name: mdstep audit
+  description: Finds dangerous commands in Markdown guides.
+  entry: mdstep audit
+  language: rust
+  types: [markdown]
+  # mdstep already uses every core.
+  require_serial: true
+
+- id: mdstep-audit-system
+  name: mdstep audit
+  description: The same, with the mdstep on your PATH instead of a new build.
+  entry: mdstep audit
+  language: system
+  types: [markdown]
+  require_serial: true

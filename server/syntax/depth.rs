@@ -1,0 +1,48 @@
+//! A rough measure of nesting, taken before parsing. On some deep text the parser takes quadratic time, or
+//! recurses without counting.
+
+/// Twice the real limit, since brackets in data are counted too.
+const MAX_ROUGH_DEPTH: usize = 2 * super::MAX_NESTING;
+/// With more openers than this, the text could nest deeper than a small stack allows.
+const MAX_SHALLOW_OPENERS: usize = 24;
+
+pub(super) fn may_be_deep(text: &str) -> bool {
+    let brackets = memchr::memchr3_iter(b'(', b'{', b'[', text.as_bytes()).count();
+    brackets + text.matches("time").count() > MAX_SHALLOW_OPENERS
+}
+
+pub(super) fn is_too_deep(text: &str) -> bool {
+    let is_prefix = |word: &str| matches!(word, "time" | "-p" | "!" | "coproc");
+    let mut runs = text.split_ascii_whitespace().scan(0, |run, word| {
+        *run = if is_prefix(word) { *run + 1 } else { 0 };
+        Some(*run)
+    });
+    runs.any(|run| run > MAX_ROUGH_DEPTH)
+        || [false, true].into_iter().any(|mind_quotes| expands_too_deep(text, mind_quotes))
+}
+
+/// An apostrophe in a comment misleads one way of counting, and a quoted bracket the other.
+fn expands_too_deep(text: &str, mind_quotes: bool) -> bool {
+    let (mut open, mut expansions) = (Vec::new(), 0);
+    let (mut previous, mut in_quotes) = (b' ', false);
+    for byte in text.bytes() {
+        match byte {
+            _ if previous == b'\\' => {}
+            b'\'' if mind_quotes => in_quotes = !in_quotes,
+            _ if in_quotes => {}
+            b'(' | b'{' | b'[' => {
+                let expands = matches!(previous, b'$' | b'<' | b'>' | b'(');
+                expansions += usize::from(expands);
+                open.push(expands);
+            }
+            b')' | b'}' | b']' => expansions -= usize::from(open.pop().unwrap_or(false)),
+            _ => {}
+        }
+
+        if expansions > MAX_ROUGH_DEPTH {
+            return true;
+        }
+        previous = if previous == b'\\' { b' ' } else { byte };
+    }
+    false
+}

@@ -1,0 +1,68 @@
+//! Text built to exhaust the stack, memory or time. Test threads have the small stacks that the server's do.
+
+use mdstep::audit::Risk;
+
+use crate::{audit, reports};
+
+fn nest(open: &str, close: &str, depth: usize) -> String {
+    format!("{}ls{}", open.repeat(depth), close.repeat(depth))
+}
+
+#[test]
+fn deep_nesting_is_high() {
+    for (open, close) in [
+        ("echo $(", ")"),
+        ("( ", " )"),
+        ("{ ", "; }"),
+        ("if ls; then ", "; fi"),
+        ("echo \"${a:-", "}\""),
+        ("cat <(", ")"),
+        ("env ", ""),
+        ("eval ", ""),
+        ("f() { ", "; }"),
+        ("ls || ls && ", ""),
+        ("echo $((1+", "))"),
+        ("time ", ""),
+        ("echo \"$(echo ')' ", ")\""),
+    ] {
+        for depth in [100, 5000] {
+            assert_eq!(audit(&nest(open, close, depth)).risk, Risk::High, "{depth} of {open}");
+        }
+    }
+}
+
+#[test]
+fn growth_is_too_complex() {
+    let calls: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}\n", n + 1)).collect();
+    for script in [
+        format!("echo {}", "{a,b}".repeat(40)),
+        format!("A=xx\n{}", "A=$A$A\n".repeat(60)),
+        format!("f0() {{ ls; }}\n{calls}f40"),
+        nest("for i in 1 2 3 4 5 6 7 8; do ", "; done", 9),
+        "A='eval \"$A\"; eval \"$A\"'; eval \"$A\"".to_owned(),
+        "echo 'sh a; sh a' > a; sh a".to_owned(),
+        format!("echo x > a\n{}", "cat a a >> a\n".repeat(60)),
+        "# padding\n".repeat(120_000),
+    ] {
+        assert!(reports(&audit(&script), "too-complex"), "{}", &script[..30]);
+    }
+}
+
+#[test]
+fn ordinary_size_and_recursion_are_within_the_limits() {
+    for script in [
+        "mkdir -p a && echo \"$PWD\" > a/b\n".repeat(3000),
+        ["ls"; 500].join(" && "),
+        format!("cat > data <<'END'\n{}END\n", "line of data\n".repeat(20_000)),
+        nest("echo $(", ")", 8),
+        "a() { b; }; b() { a; }; a".to_owned(),
+    ] {
+        assert!(audit(&script).risk < Risk::High, "{}", &script[..20]);
+    }
+}
+
+#[test]
+fn a_flood_of_findings_hides_no_graver_one() {
+    let found = audit(&format!("{}rm -rf /\n", "rm a\n".repeat(1500)));
+    assert!(found.risk == Risk::Blocked && found.findings.len() < 1100);
+}

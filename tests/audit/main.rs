@@ -1,0 +1,30 @@
+//! The audit. Every dangerous command in this suite is only text for it; none is ever run.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod command_line;
+mod context;
+mod editing;
+mod fixes;
+mod labelled;
+mod limits;
+mod policy;
+mod properties;
+mod rules;
+mod sessions;
+
+use mdstep::audit::{Audit, Context, Policy, Profile, audit_script};
+
+fn audit(script: &str) -> Audit {
+    audit_in(script, &mut Context::default())
+}
+
+fn audit_in(script: &str, context: &mut Context) -> Audit {
+    audit_script(script, None, &Policy::builtin(Profile::Runbook), context)
+}
+
+fn reports(audit: &Audit, rule: &str) -> bool {
+    audit.findings.iter().any(|finding| finding.rule == rule)
+}

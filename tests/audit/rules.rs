@@ -1,0 +1,71 @@
+//! The rule data, its examples and its reference page.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::Path;
+
+use mdstep::audit::{Policy, Profile, families};
+
+use crate::support::Workspace;
+use crate::{audit, reports};
+
+/// These need a policy, a document or a key, so other tests cover them.
+const WITHOUT_EXAMPLES: [&str; 6] = [
+    "secret-in-document",
+    "hidden-step",
+    "custom-pattern",
+    "blocked-command",
+    "blocked-redirection",
+    "bad-ignore-comment",
+];
+
+#[test]
+fn every_rule_catches_and_ignores_its_examples() {
+    let mut names = BTreeSet::new();
+    for rule in families().flat_map(|(_, rules)| rules) {
+        let name = rule.name.as_str();
+        assert!(names.insert(name.to_owned()), "{name} is defined twice");
+        assert!(
+            WITHOUT_EXAMPLES.contains(&name) || !(rule.catches.is_empty() || rule.ignores.is_empty()),
+            "{name} needs examples"
+        );
+        for script in &rule.catches {
+            assert!(reports(&audit(script), name), "{name} misses {script}");
+        }
+        for script in &rule.ignores {
+            assert!(!reports(&audit(script), name), "{name} reports {script}");
+        }
+    }
+}
+
+#[test]
+fn the_reference_is_current() {
+    let mut page = String::from(
+        "# Audit rules\n\nGenerated from `config/audit/rules` by `UPDATE_GENERATED=1 cargo test --test audit`. \
+         `mdstep explain RULE` prints one entry; [the audit's page](audit.md) says how to change a level or add a rule.\n",
+    );
+    for (title, rules) in families() {
+        write!(page, "\n## {title}\n").unwrap();
+        for rule in rules {
+            write!(page, "\n### {}\n\n`{}`. {}", rule.name, rule.risk, rule.explanation()).unwrap();
+        }
+    }
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/rules.md is stale: set UPDATE_GENERATED=1");
+}
+
+#[test]
+fn explain_prints_what_the_hover_shows() {
+    let workspace = Workspace::default();
+    let hover = Policy::builtin(Profile::Runbook).explain("git-force-push").unwrap();
+    assert!(hover.contains("(high)") && hover.contains("--force-with-lease"));
+    workspace.mdstep(&["explain", "git-force-push"]).exits(0).prints(&hover);
+    assert!(workspace.mdstep(&["explain"]).exits(0).stdout.contains("fork-bomb"));
+    assert!(
+        workspace.mdstep(&["explain", "runs-as-root", "--profile", "strict"]).stdout.contains("(blocked)")
+    );
+    workspace.mdstep(&["explain", "git-forcepush"]).exits(2).says("did you mean git-force-push?");
+}
