@@ -76,6 +76,9 @@ pub fn vital(path: &str) -> Option<Vital> {
         "~" => Some(Vital::Home),
         _ => {
             let top = folder.strip_prefix('/')?;
+            let class =
+                top.split_once('[').and_then(|(before, rest)| Some((before, rest.split_once(']')?.1)));
+            let top = &class.map_or_else(|| top.to_owned(), |(before, after)| format!("{before}?{after}"));
             SYSTEM_FOLDERS.split(' ').any(|name| glob(top, name)).then_some(Vital::SystemFolder)
         }
     }

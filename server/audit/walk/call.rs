@@ -197,6 +197,9 @@ impl<'r> Walker<'r> {
 
     /// A command whose name is only known when it runs.
     fn computed_command(&mut self, name: &str, rest: &[String], input: Input) -> String {
+        if name.starts_with("${SHELL") {
+            return self.invoke(&[&["sh".to_owned()], rest].concat(), input);
+        }
         if name.starts_with(DOWNLOADED) {
             self.report_pipeline("run-download", "");
         } else if name.starts_with(DECODED) {

@@ -89,6 +89,8 @@ impl Walker<'_> {
     fn function(&mut self, name: &str, before: &[Token], after: &[Token]) {
         let code = &PROGRAMS.code;
         let owner = match before {
+            // A regular expression's `exec`.
+            [.., Token::Mark('/'), Token::Mark('.')] => return,
             [.., Token::Name(owner), Token::Mark('.')] => *owner,
             _ => "",
         };

@@ -76,7 +76,7 @@ impl Walker<'_> {
             _ if wrapper.joined || (inner.len() == 1 && inner[0].contains(' ')) => {
                 self.run_text(&inner.join(" "), input)
             }
-            ("exec", _) if inner[0].starts_with("${SHELL") => self.run_input(input),
+
             _ => self.invoke(inner, input),
         }
     }
