@@ -85,12 +85,13 @@ pub fn step(proposal: &Proposal, state: &ShellState) -> Result<String> {
 /// With the mode, and the traps that are needed: `j` forgets finished jobs, and `p` watches pipelines.
 fn preparer(text: &str, state: &ShellState) -> String {
     let mode = if script::needs_literal_reading(text, state) { "literal" } else { "guarded" };
-    let traps = match (script::is_verbose(text), text.replace("||", "").contains('|')) {
-        (true, _) => "-",
-        (false, false) => "j",
-        (false, true) => "jp",
-    };
-    format!("\\__mdstep_prepare {mode} {traps}")
+    let wanted = [('j', script::has_jobs(text)), ('p', text.replace("||", "").contains('|'))];
+    let traps: String = wanted
+        .iter()
+        .filter(|(_, needed)| *needed && !script::is_verbose(text))
+        .map(|(trap, _)| trap)
+        .collect();
+    format!("\\__mdstep_prepare {mode} -{traps}")
 }
 
 /// The request that silently runs text of our own at the top level, and reports the state.
@@ -110,14 +111,17 @@ pub fn close(hang_up: bool) -> String {
 }
 
 /// A request as lines to type, each after the last was acknowledged. Ctrl-U first drops any half-typed input.
-pub fn lines(nonce: &str, request: &str) -> Vec<Vec<u8>> {
+pub fn lines(nonce: &str, request: &str) -> Vec<String> {
     let escaped = escape(request);
-    let last = escaped.len().saturating_sub(1) / LINE_BYTES;
-    let line = |(index, chunk): (usize, &[u8])| {
-        [b"\x15#".as_slice(), nonce.as_bytes(), if index == last { b"=" } else { b"+" }, chunk, b"\n"]
-            .concat()
-    };
-    escaped.as_bytes().chunks(LINE_BYTES).enumerate().map(line).collect()
+    let (mut rest, mut lines) = (escaped.as_str(), Vec::new());
+    while rest.len() > LINE_BYTES {
+        // Each line is decoded by itself, so an escape such as `\x0a` must not be split.
+        let end = rest[LINE_BYTES - 3..LINE_BYTES].find('\\').map_or(LINE_BYTES, |at| LINE_BYTES - 3 + at);
+        lines.push(format!("\x15#{nonce}+{}\n", &rest[..end]));
+        rest = &rest[end..];
+    }
+    lines.push(format!("\x15#{nonce}={rest}\n"));
+    lines
 }
 
 /// Commands that export the proposal's secrets, each ending in `; `.

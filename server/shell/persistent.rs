@@ -81,8 +81,9 @@ impl Shell {
         self.busy = true;
         let supervisor =
             Supervisor { link: &mut self.link, controls: &self.controls, direct: self.near_pid.is_some() };
-        let supervised = supervisor.step(&request, timeout, Stopper::new(&self.place, self.near_pid)).await;
-        self.conclude(supervised, &script.proposal().script).await
+        let mut stopper = Stopper::new(&self.place, self.near_pid);
+        let supervised = supervisor.step(&request, timeout, &mut stopper).await;
+        self.conclude(supervised, stopper, &script.proposal().script).await
     }
 
     /// As of the end of the last step, or the start.
@@ -169,9 +170,10 @@ impl Shell {
         })
     }
 
-    async fn conclude(&mut self, supervised: Supervised, script: &str) -> Result<StepEnd> {
+    async fn conclude(&mut self, supervised: Supervised, stopper: Stopper, script: &str) -> Result<StepEnd> {
         let Supervised { reply, started, stopped } = supervised;
-        if script.replace("&&", "").contains('&') || script::has_word(script, "setsid") {
+        // A function or a sourced file can start jobs too, and only on another system does it cost time to assume so.
+        if script::has_jobs(script) || self.near_pid.is_some() {
             self.last_job = Some(Instant::now());
         }
         let Some(Reply::Ready { status, pipeline_failures }) = reply else {
@@ -180,7 +182,7 @@ impl Shell {
                 Some(Reply::Exited(code)) if self.place.is_shells_status(code) => Some(Ending::Status(code)),
                 _ => Some(Ending::Unknown),
             };
-            self.end().await;
+            self.end_with(stopper).await;
             let ending = stopped.or(ending).ok_or_else(gone)?;
             return Ok(StepEnd { ending, pipeline_failures: Vec::new(), shell_lost: true });
         };
@@ -225,12 +227,16 @@ impl Shell {
     }
 
     async fn end(&mut self) {
+        self.end_with(Stopper::new(&self.place, self.near_pid)).await;
+    }
+
+    async fn end_with(&mut self, mut stopper: Stopper) {
         self.busy = false;
         if self.link.exit.is_some() {
             self.let_jobs_detach().await;
         }
         if self.near_pid.is_none() && (self.link.exit.is_none() || self.last_job.is_some()) {
-            Stopper::new(&self.place, None).signal_far(&self.link, "end").await;
+            stopper.end_far_shell(&self.link).await;
         }
         self.link.screen.hide();
         self.link.end();

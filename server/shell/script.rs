@@ -2,9 +2,9 @@
 
 use crate::syntax::ShellState;
 
-/// The builtins and keywords that can change the folder, a variable, a function, an alias or the flow.
+/// The builtins and keywords that can change the folder, a variable, a function, an alias or the flow, or list jobs.
 const STATEFUL: &str = ". alias bind break builtin case cd command compgen continue coproc declare do elif else enable eval exec export \
-    fc for function getopts if let local mapfile popd printf pushd read readarray readonly select set shopt source then \
+    fc for function getopts if jobs let local mapfile popd printf pushd read readarray readonly select set shopt source then \
     time trap typeset unalias unset until wait while";
 
 /// What a script may change, and so what the shell reports after it.
@@ -60,6 +60,13 @@ pub fn needs_literal_reading(script: &str, state: &ShellState) -> bool {
 /// Under `set -v` bash prints the text of traps, so the driver sets as few as it can.
 pub fn is_verbose(script: &str) -> bool {
     sets_option(script, 'v', "verbose")
+}
+
+/// Whether it may start or list background jobs.
+pub fn has_jobs(script: &str) -> bool {
+    let rest =
+        ["&&", ">&", "<&", "&>"].iter().fold(script.to_owned(), |text, operator| text.replace(operator, ""));
+    rest.contains('&') || ["jobs", "wait", "setsid", "coproc"].iter().any(|word| has_word(script, word))
 }
 
 pub fn has_word(script: &str, word: &str) -> bool {

@@ -11,8 +11,8 @@ builtin unset HISTFILE MAILCHECK MDSTEP_DRIVER __mdstep_driver
 
 __mdstep_line=0 __mdstep_status=0 __mdstep_running= __mdstep_report=- __mdstep_options= __mdstep_last_word=
 __mdstep_pipes= __mdstep_back= __mdstep_scratch= __mdstep_debug_trap= __mdstep_int_trap= __mdstep_err_action=
-__mdstep_err_level=0 __mdstep_unwinding= __mdstep_unwind= __mdstep_text= __mdstep_mode= __mdstep_request=
-__mdstep_traps=
+__mdstep_err_level=0 __mdstep_unwinding= __mdstep_unwind= __mdstep_text= __mdstep_mode= __mdstep_traps=
+__mdstep_request=()
 
 __mdstep_open() { builtin printf '\033]7770;%s;%s' "$__mdstep_nonce" "$1"; }
 __mdstep_shut() { builtin printf '\033]7770;%s.' "$__mdstep_nonce"; }
@@ -55,18 +55,19 @@ __mdstep_next() {
   builtin local REPLY
   __mdstep_mode=
   while [[ -z $__mdstep_mode ]]; do
-    # The frame is the prompt, so it is sent only once echo is off. The time limit overrides TMOUT.
-    builtin read -u 255 -r -s -t 86400 2>&255 -p \
+    # The frame is the prompt, so it is sent only once echo is off. A time limit slows `read`, so there is one
+    # only to override TMOUT.
+    builtin read -u 255 -r -s ${TMOUT:+"-t86400"} 2>&255 -p \
       $'\033'"]7770;$__mdstep_nonce;R$__mdstep_line $__mdstep_status$__mdstep_pipes"$'\033'"]7770;$__mdstep_nonce." ||
       [[ -t 255 ]] || builtin exit 129
     # Anything without the nonce was typed for a step, and is dropped.
     case $REPLY in
       *"#$__mdstep_nonce="*)
-        builtin printf -v REPLY %b "$__mdstep_request${REPLY#*"#$__mdstep_nonce="}"
-        __mdstep_line=$((__mdstep_line + 1)) __mdstep_request= __mdstep_status=0 __mdstep_pipes=
+        builtin printf -v REPLY %b "${__mdstep_request[@]}" "${REPLY#*"#$__mdstep_nonce="}"
+        __mdstep_line=$((__mdstep_line + 1)) __mdstep_request=() __mdstep_status=0 __mdstep_pipes=
         builtin eval "$REPLY"
         ;;
-      *"#$__mdstep_nonce+"*) __mdstep_line=$((__mdstep_line + 1)) __mdstep_request+=${REPLY#*"#$__mdstep_nonce+"} ;;
+      *"#$__mdstep_nonce+"*) __mdstep_line=$((__mdstep_line + 1)) __mdstep_request+=("${REPLY#*"#$__mdstep_nonce+"}") ;;
     esac
   done
 }
@@ -82,7 +83,7 @@ __mdstep_return_input() {
 # REPORT SCRIPT: the short way for one simple command, which has nothing to stop early and nothing to check first.
 __mdstep_prepare_simple() {
   if [[ -n $__mdstep_options$__mdstep_debug_trap$__mdstep_err_action ]]; then
-    __mdstep_prepare guarded j "$@"
+    __mdstep_prepare guarded - "$@"
   else
     __mdstep_mode=simple __mdstep_running=1 __mdstep_report=$1 \
       __mdstep_text='\builtin : "$__mdstep_last_word"'$'\n'"$2"$'\n''__mdstep_status=$? __mdstep_last_word=$_'
@@ -166,13 +167,16 @@ __mdstep_begin() {
   __mdstep_running=1 __mdstep_unwinding= __mdstep_text=
   __mdstep_frame S >&255
   __mdstep_set_err_trap
-  # Bash prints no job notices here, so it would never forget a finished command, and `%1` would name the wrong one.
-  [[ $__mdstep_traps != *j* ]] || builtin trap '{ \__mdstep_forget_jobs "$_"; } >/dev/null 2>&1' CHLD
+  builtin jobs -n
+  builtin local __mdstep_watch=
+  [[ $__mdstep_traps != *p* ]] ||
+    __mdstep_watch='case ${PIPESTATUS[1]-} in ?*) \__mdstep_note_pipe "${PIPESTATUS[@]}" "$_"; esac; '
+  [[ $__mdstep_traps != *j* ]] || __mdstep_watch+='\__mdstep_forget_jobs "$_"; '
   builtin set "-eE$__mdstep_options"
   if [[ -n $__mdstep_debug_trap ]]; then
     builtin eval "\\builtin $__mdstep_debug_trap"
-  elif [[ $__mdstep_traps == *p* ]]; then
-    builtin trap '{ case ${PIPESTATUS[1]-} in ?*) \__mdstep_note_pipe "${PIPESTATUS[@]}" "$_"; esac; } 2>/dev/null' DEBUG
+  elif [[ -n $__mdstep_watch ]]; then
+    builtin trap "{ $__mdstep_watch} >/dev/null 2>&1" DEBUG
   fi
 }
 
@@ -182,12 +186,13 @@ __mdstep_stop() {
   __mdstep_options=${-//[!auvx]/}
   builtin set +aeuvx
   builtin trap - ERR DEBUG
-  [[ $__mdstep_traps != *j* ]] || builtin trap - CHLD
   __mdstep_running= __mdstep_status=$1 __mdstep_last_word=${2-}
   [[ $__mdstep_options != *a* ]] || builtin export -n "${!__mdstep_@}"
   __mdstep_leave
 }
 
+# With no job notices, bash never forgets a finished command, and `%1` would name the wrong one. A CHLD trap cannot do
+# this: in bash 5.2 it breaks the parsing of `$(a) $(b)`.
 __mdstep_forget_jobs() { builtin jobs -n; }
 
 __mdstep_note_pipe() {
@@ -284,9 +289,10 @@ __mdstep_evaluate() { __mdstep_mode=literal __mdstep_report=- __mdstep_text=$1; 
 # At the top level, so that `declare` makes globals. In a guarded step, `&&` stops `set -e` from ending the shell,
 # while the ERR trap, set inside, still fires by its rules. The outer loop catches a stray `break`.
 __mdstep_serve='{ \__mdstep_stop 130; \__mdstep_enter; } >/dev/null 2>&1; while { [[ 1 ]]; } 2>/dev/null; do '
-__mdstep_serve+='while { \__mdstep_stop 1; \__mdstep_claim_prompt; \builtin jobs -n; } >/dev/null 2>&1; do '
+__mdstep_serve+='while { \__mdstep_stop 1; \__mdstep_claim_prompt; [[ 1 ]]; } >/dev/null 2>&1; do '
 __mdstep_serve+='while \__mdstep_next; [[ $__mdstep_mode == simple ]]; do '
-__mdstep_serve+='\builtin eval "$__mdstep_text" || __mdstep_status=$?; __mdstep_running=; \builtin jobs -n >/dev/null; done; '
+__mdstep_serve+='\builtin eval "$__mdstep_text" || __mdstep_status=$?; __mdstep_running=; '
+__mdstep_serve+='((__mdstep_line % 16)) || \builtin jobs -n >/dev/null; done; '
 __mdstep_serve+='if [[ $__mdstep_mode == guarded ]]; then \command eval "$__mdstep_text" && [[ 1 ]]; '
 __mdstep_serve+='else \builtin eval "$__mdstep_text"; fi; '
 __mdstep_serve+='{ \__mdstep_stop "$?"; } >/dev/null 2>&1; done; done <&255'

@@ -1,5 +1,5 @@
-# ACTION SHELL_PID: signals a shell, or what it runs, where mdstep cannot: on another system, or once mdstep is dead.
-action=$1 shell=$2
+# MODE SHELL_PID: signals a shell, or what it runs, where mdstep cannot: on another system, or once mdstep is dead.
+mode=$1 shell=$2
 [ "$shell" -gt 1 ] || exit 1
 
 # The process group that has the shell's terminal, unless that is the shell's own.
@@ -32,11 +32,18 @@ hang_up() {
   kill -s KILL "$shell"
 }
 
-case $action in
-  interrupt) signal_job 0 && kill -s URG "$shell" ;;
-  terminate) kill -s URG "$shell"; signal_job TERM ;;
-  kill) signal_job KILL ;;
-  end) hang_up ;;
+if [ "$mode" = watch ]; then
   # Its output is the terminal, held open so that no program sees the end of input. Its input ends when mdstep dies.
-  watch) trap '' HUP INT TERM; read -r _ || hang_up ;;
-esac
+  trap '' HUP INT TERM
+  read -r _ || hang_up
+  exit
+fi
+
+while printf '\006' && read -r action; do
+  case $action in
+    interrupt) signal_job 0 && kill -s URG "$shell" ;;
+    terminate) kill -s URG "$shell"; signal_job TERM ;;
+    kill) signal_job KILL ;;
+    end) hang_up ;;
+  esac
+done

@@ -35,7 +35,7 @@ pub struct Link {
     nonce: String,
     messages: UnboundedReceiver<Message>,
     /// The rest of the request, last line first.
-    unsent: Vec<Vec<u8>>,
+    unsent: Vec<String>,
     lines_sent: u64,
     /// A report that arrives a line at a time.
     report: Vec<u8>,
@@ -150,7 +150,7 @@ impl Link {
     fn send_line(&mut self) -> bool {
         let Some(line) = self.unsent.pop() else { return false };
         self.lines_sent += 1;
-        self.pty.send(&line)
+        self.pty.send(line.as_bytes())
     }
 
     fn absorb(&mut self, frame: &[u8]) -> Option<Reply> {

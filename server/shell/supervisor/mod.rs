@@ -1,5 +1,6 @@
 //! Watches over one request until it ends: its time limit, interrupts and input.
 
+mod far_signals;
 mod prompts;
 mod stopper;
 
@@ -34,12 +35,7 @@ pub struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    pub async fn step(
-        self,
-        request: &str,
-        timeout: Option<Duration>,
-        mut stopper: Stopper<'_>,
-    ) -> Supervised {
+    pub async fn step(self, request: &str, timeout: Option<Duration>, stopper: &mut Stopper) -> Supervised {
         let Self { link, controls, direct } = self;
         let mut interrupts = controls.interrupts();
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));

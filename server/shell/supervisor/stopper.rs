@@ -1,12 +1,14 @@
 //! Stops a step by ever stronger means.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 
+use super::far_signals::FarSignals;
 use crate::shell::link::Link;
+use crate::shell::processes;
 use crate::shell::pty::INTERRUPT;
-use crate::shell::{driver, processes};
 use crate::target::Place;
 
 /// When each means is used, counted from the first.
@@ -18,8 +20,11 @@ const SCHEDULE: [(Duration, Means); 4] = [
 ];
 /// The shell itself is then ended, which takes at most half a second more.
 const GIVE_UP: Duration = Duration::from_millis(2400);
-/// How long a signal may take to reach another system.
-const FAR_SIGNAL_TIME: Duration = Duration::from_millis(500);
+/// How long Ctrl-C waits for the way into another system, and later signals for their answer.
+const FAR_CONNECTION_TIME: Duration = Duration::from_millis(1500);
+const FAR_SIGNAL_TIME: Duration = Duration::from_millis(300);
+/// For the jobs of a shell that ended by itself, where no time limit presses.
+const FAR_CLEAN_UP_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Means {
@@ -28,29 +33,24 @@ enum Means {
     Kill,
 }
 
-pub struct Stopper<'a> {
-    place: &'a Place,
+pub struct Stopper {
+    place: Arc<Place>,
     /// The shell's id on this machine, if it is on our terminal itself.
     shell: Option<Pid>,
+    far: Option<FarSignals>,
     since: Option<Instant>,
     used: usize,
 }
 
-impl<'a> Stopper<'a> {
-    pub fn new(place: &'a Place, shell: Option<Pid>) -> Self {
-        Self { place, shell, since: None, used: 0 }
+impl Stopper {
+    pub fn new(place: &Arc<Place>, shell: Option<Pid>) -> Self {
+        Self { place: Arc::clone(place), shell, far: None, since: None, used: 0 }
     }
 
-    /// Runs an action of `bash/signal.sh` on another system, if it can be reached without a question.
-    pub async fn signal_far(&self, link: &Link, action: &str) {
-        let Some(pid) = link.far_pid else { return };
-        let script = driver::escape(&processes::signal_script());
-        let arguments =
-            ["-c", r#"printf -v script %b "$0"; eval "$script""#, &script, action, &pid.to_string()];
-        let Some(Ok(mut child)) = self.place.aside(&arguments).map(|mut command| command.spawn()) else {
-            return;
-        };
-        let _ = tokio::time::timeout(FAR_SIGNAL_TIME, child.wait()).await;
+    /// Ends a shell on another system, and its jobs. It would outlive the client of a container engine.
+    pub async fn end_far_shell(&mut self, link: &Link) {
+        let limit = if self.far.is_some() { FAR_SIGNAL_TIME } else { FAR_CLEAN_UP_TIME };
+        self.signal_far(link, "end", limit).await;
     }
 
     /// Uses the next means if it is due. Returns false once none is left.
@@ -65,13 +65,22 @@ impl<'a> Stopper<'a> {
         elapsed < GIVE_UP
     }
 
-    async fn apply(&self, link: &Link, means: Means) {
+    async fn signal_far(&mut self, link: &Link, action: &str, limit: Duration) {
+        if self.far.is_none() {
+            self.far = link.far_pid.and_then(|shell| FarSignals::open(&self.place, shell));
+        }
+        if let Some(far) = &mut self.far {
+            far.send(action, limit).await;
+        }
+    }
+
+    async fn apply(&mut self, link: &Link, means: Means) {
         match (self.shell, means) {
             (Some(shell), _) => signal_near(link, shell, means),
             (None, Means::Interrupt) if self.used > 1 => {}
-            (None, Means::Interrupt) => self.signal_far(link, "interrupt").await,
-            (None, Means::Terminate) => self.signal_far(link, "terminate").await,
-            (None, Means::Kill) => self.signal_far(link, "kill").await,
+            (None, Means::Interrupt) => self.signal_far(link, "interrupt", FAR_CONNECTION_TIME).await,
+            (None, Means::Terminate) => self.signal_far(link, "terminate", FAR_SIGNAL_TIME).await,
+            (None, Means::Kill) => self.signal_far(link, "kill", FAR_SIGNAL_TIME).await,
         }
         if means == Means::Interrupt {
             link.pty.discard_unsent();
