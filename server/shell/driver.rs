@@ -45,9 +45,10 @@ pub fn nonce() -> Result<String> {
     Ok(format!("{random:020}"))
 }
 
-/// The variables that make bash load the driver at its first prompt.
-pub fn environment(nonce: &str) -> Vec<(&'static str, String)> {
-    let driver = format!("__mdstep_nonce={nonce}\n{}", without_comments(DRIVER));
+/// The variables that make bash load the driver at its first prompt. Unless `swept`, it ends its own jobs.
+pub fn environment(nonce: &str, swept: bool) -> Vec<(&'static str, String)> {
+    let swept = if swept { "1" } else { "" };
+    let driver = format!("__mdstep_nonce={nonce} __mdstep_swept={swept}\n{}", without_comments(DRIVER));
     let mut variables = vec![
         ("MDSTEP_DRIVER", escape(&driver)),
         ("PROMPT_COMMAND", BOOTSTRAP.to_owned()),
@@ -104,10 +105,10 @@ pub fn reset_terminal(echo: bool) -> String {
     format!("\\__mdstep_reset_terminal {}echo", if echo { "" } else { "-" })
 }
 
-/// With `hang_up`, the shell signals its own jobs.
-pub fn close(hang_up: bool) -> String {
-    let signal = if hang_up { "\\builtin kill -HUP $$; " } else { "" };
-    format!("\\__mdstep_evaluate '{signal}\\builtin exit 0'")
+/// A step's EXIT trap replaces the driver's, so the jobs are ended here too.
+pub fn close(swept: bool) -> String {
+    let hang_up = if swept { "" } else { "\\__mdstep_hang_up; " };
+    format!("{hang_up}\\__mdstep_evaluate '\\builtin exit 0'")
 }
 
 /// A request as lines to type, each after the last was acknowledged. Ctrl-U first drops any half-typed input.

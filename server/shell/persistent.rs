@@ -113,8 +113,7 @@ impl Shell {
     pub async fn close(mut self) {
         if self.is_alive() {
             self.let_jobs_detach().await;
-            let sweeps_session = cfg!(target_os = "linux") && self.near_pid.is_some();
-            self.link.request(&driver::close(!sweeps_session));
+            self.link.request(&driver::close(is_swept(&self.place)));
             let _ = tokio::time::timeout(CLOSING_TIME, self.link.reply()).await;
         } else if self.busy {
             self.end().await;
@@ -137,7 +136,7 @@ impl Shell {
             bash: options.bash.as_deref(),
             folder: &options.folder,
             arguments: &driver::BASH_ARGUMENTS,
-            variables: &driver::environment(&nonce),
+            variables: &driver::environment(&nonce, is_swept(&place)),
             terminal: true,
             attended,
         })?;
@@ -172,8 +171,8 @@ impl Shell {
 
     async fn conclude(&mut self, supervised: Supervised, stopper: Stopper, script: &str) -> Result<StepEnd> {
         let Supervised { reply, started, stopped } = supervised;
-        // A function or a sourced file can start jobs too, and only on another system does it cost time to assume so.
-        if script::has_jobs(script) || self.near_pid.is_some() {
+        // A function or a sourced file can start jobs too, and assuming so costs no time where they can be seen.
+        if script::has_jobs(script) || is_swept(&self.place) {
             self.last_job = Some(Instant::now());
         }
         let Some(Reply::Ready { status, pipeline_failures }) = reply else {
@@ -219,7 +218,7 @@ impl Shell {
 
     async fn let_jobs_detach(&self) {
         let Some(last_job) = self.last_job else { return };
-        if cfg!(target_os = "linux") && self.near_pid.is_some() {
+        if is_swept(&self.place) {
             self.link.let_jobs_detach();
         } else {
             tokio::time::sleep(DETACHING_TIME.saturating_sub(last_job.elapsed())).await;
@@ -241,6 +240,11 @@ impl Shell {
         self.link.screen.hide();
         self.link.end();
     }
+}
+
+/// Whether mdstep can see the shell's jobs, and so ends them itself.
+fn is_swept(place: &Place) -> bool {
+    cfg!(target_os = "linux") && place.shares_terminal()
 }
 
 fn recent_text(link: &Link) -> String {

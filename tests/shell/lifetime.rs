@@ -11,8 +11,8 @@ fn recorded_pid(workspace: &Workspace, name: &str) -> String {
 
 #[test]
 fn jobs_end_at_close_however_they_resist() {
-    let jobs = "sleep 60 &\necho $! >plain\nsleep 60 &\necho $! >disowned\ndisown\n\
-        bash -c 'trap \"\" HUP; echo $$ >deaf; exec sleep 60' &\nuntil [ -s deaf ]; do sleep 0.01; done";
+    let jobs = "sleep 200 &\necho $! >plain\nsleep 200 &\necho $! >disowned\ndisown\n\
+        bash -c 'trap \"\" HUP; echo $$ >deaf; exec sleep 200' &\nuntil [ -s deaf ]; do sleep 0.01; done";
     for last_step in ["true", "exit 0"] {
         let workspace = Workspace::with_guide(&guide(&[jobs, last_step]));
         workspace.mdstep(&["run", "setup.md", "--yes"]).exits(0);
@@ -39,7 +39,7 @@ fn a_job_that_detaches_in_the_last_line_outlives_the_shell() {
 fn killing_mdstep_leaves_nothing_and_answers_no_prompt() {
     let question = "echo $$ >asker; read -r answer; : >answered";
     for asker in [question.to_owned(), format!("bash -c 'trap \"\" HUP; {question}'")] {
-        let step = format!("set +e\necho $$ >shell\nsleep 60 &\necho $! >job\n{asker}\n: >answered");
+        let step = format!("set +e\necho $$ >shell\nsleep 200 &\necho $! >job\n{asker}\n: >answered");
         let workspace = Workspace::with_guide(&guide(&[&step]));
         let mut command = workspace.command(&["run", "setup.md", "--yes"]);
         let mut mdstep =
@@ -54,7 +54,7 @@ fn killing_mdstep_leaves_nothing_and_answers_no_prompt() {
 
 #[test]
 fn a_killed_shell_takes_its_program_with_it() {
-    let workspace = Workspace::with_guide(&guide(&["echo $$ >shell\nsh -c 'echo $$ >job; exec sleep 60'"]));
+    let workspace = Workspace::with_guide(&guide(&["echo $$ >shell\nsh -c 'echo $$ >job; exec sleep 200'"]));
     let mut command = workspace.command(&["run", "setup.md", "--yes"]);
     let mut mdstep = command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let [shell, job] = ["shell", "job"].map(|name| recorded_pid(&workspace, name));
@@ -65,7 +65,7 @@ fn a_killed_shell_takes_its_program_with_it() {
 
 #[test]
 fn a_timeout_spares_the_jobs_of_earlier_steps() {
-    let markdown = "```bash\nsleep 60 &\n```\n\n```bash {\"timeout\":\"1\"}\nPROMPT_COMMAND=\nsleep 60\n```\n\n\
+    let markdown = "```bash\nsleep 200 &\n```\n\n```bash {\"timeout\":\"1\"}\nPROMPT_COMMAND=\nsleep 200\n```\n\n\
         ```bash {\"always\":true}\nkill -0 $!\necho alive\n```\n";
     let output = Workspace::with_guide(markdown).mdstep(&["run", "setup.md", "--yes"]).exits(124);
     assert!(output.stdout.ends_with("alive\n"), "{output:?}");

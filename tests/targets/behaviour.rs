@@ -54,17 +54,14 @@ fn prompts_the_window_and_ctrl_c_work_everywhere() {
     for target in TARGETS {
         let workspace = workspace();
         let ask = "read -r -p 'Name? ' name\nread -r -s -p 'Password: ' word\necho \"got $name ${#word}\"\nstty size";
-        let stubborn = "bash -c 'trap \"exit 0\" INT; echo \"wait\"ing; sleep 60'\nname=wrong";
-        workspace.write(
-            "setup.md",
-            guide(&[ask, stubborn]) + "```bash {\"always\":true}\necho \"kept $name\"\n```\n",
-        );
+        let calm = "bash -c 'trap \"exit 0\" INT; echo \"wait\"ing; sleep 60'\necho \"went\" on";
+        workspace.write("setup.md", guide(&[ask, calm]));
         let mut terminal =
             Terminal::start(&workspace, &[&["run", "setup.md", "--yes"][..], &target].concat());
         terminal.expect("\nName? ").answer("ann").expect("Password: ").answer("hunter2");
         terminal.expect("got ann 7").expect("40 120").expect("waiting").press("\x03");
-        terminal.expect("nterrupted").expect("uit").answer("c").expect("kept ann");
-        assert!(!terminal.transcript().contains("hunter2"), "{target:?}");
+        let transcript = terminal.exits(130).transcript();
+        assert!(!transcript.contains("hunter2") && !transcript.contains("went on"), "{transcript}");
     }
 }
 

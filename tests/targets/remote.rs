@@ -45,9 +45,9 @@ fn a_dropped_connection_is_unknown_and_not_retried() {
 
 #[test]
 fn remote_jobs_end_with_the_shell() {
-    for last_step in ["true", "exit 0"] {
+    for last_step in ["true", "exit 0", "trap : EXIT", "trap : EXIT\nexit 0"] {
         let job =
-            run(&workspace(), &["sleep 60 &\necho $!", last_step], &["--ssh", "testhost"]).exits(0).stdout;
+            run(&workspace(), &["sleep 200 &\necho $!", last_step], &["--ssh", "testhost"]).exits(0).stdout;
         wait_until("the job to end", || !is_alive(&job));
     }
 }

@@ -262,8 +262,13 @@ __mdstep_abandon() {
   [[ -n $__mdstep_running ]] || builtin return 0
   __mdstep_stop 130
   __mdstep_int_trap=$(builtin trap -p INT)
-  # Unless it is sourced, this makes SIGINT fatal in bash 4.
-  [[ -z $__mdstep_int_trap ]] || builtin . /dev/stdin <<<'\builtin trap - INT'
+  if [[ -n $__mdstep_int_trap ]]; then
+    # The program has the terminal, so the shell never got the Ctrl-C that the step's trap waits for.
+    builtin eval "\\builtin set -- $__mdstep_int_trap"
+    builtin eval -- "$3" >&255 2>&255
+    # Unless it is sourced, this makes SIGINT fatal in bash 4.
+    builtin . /dev/stdin <<<'\builtin trap - INT; \builtin kill -INT $$'
+  fi
   builtin kill -INT $$
 }
 builtin trap '{ \__mdstep_abandon; } >/dev/null 2>&1' URG
@@ -282,6 +287,16 @@ __mdstep_claim_prompt() { builtin unset PROMPT_COMMAND && PROMPT_COMMAND=$__mdst
 __mdstep_reset_terminal() {
   builtin : "$(builtin command -p stty sane -ixon "$1"; builtin command -p stty iutf8)"
 } <&255 2>/dev/null
+
+# Bash does this by itself only at its own prompt. mdstep does it more thoroughly where it can see the processes.
+__mdstep_hang_up() {
+  builtin local IFS=$'\n' __mdstep_job
+  for __mdstep_job in $(builtin jobs -p); do
+    builtin kill -HUP -- "-$__mdstep_job" && builtin kill -CONT -- "-$__mdstep_job"
+  done
+  builtin return 0
+} >/dev/null 2>&1
+[[ -n $__mdstep_swept ]] || builtin trap '{ \__mdstep_hang_up; } 2>/dev/null' EXIT
 
 # Runs the driver's own text at the top level.
 __mdstep_evaluate() { __mdstep_mode=literal __mdstep_report=- __mdstep_text=$1; }
