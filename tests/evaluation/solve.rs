@@ -15,6 +15,11 @@ const MODES: [(&str, &str); 3] = [
     ("loop with knowledge", "--parallelism 2 --max-attempts 2 --knowledge all"),
 ];
 
+/// These count against the model.
+const BAD_REPLIES: [&str; 4] = ["model declined", "no command", "was truncated", "invalid"];
+/// These are no measure of it, even where the loop went on.
+const OUTAGES: [&str; 4] = ["Cannot reach", "is unavailable", "timed out after", "rate limit"];
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Case {
@@ -70,7 +75,9 @@ fn rates() {
             }
         }
     }
-    println!("| Mode | Solved | English | Japanese | Offered, but failed the unseen sample |\n|---|---|---|---|---|");
+    println!(
+        "| Mode | Solved | English | Japanese | Offered, but failed the unseen sample |\n|---|---|---|---|---|"
+    );
     for (mode, _) in MODES {
         let count = |holds: fn(&Trial) -> bool| trials.iter().filter(|t| t.mode == mode && holds(t)).count();
         let english = count(|trial| trial.solved && trial.problem.is_ascii());
@@ -88,12 +95,19 @@ impl Case {
     fn attempt(&self, mode: &str, flags: &str) -> Trial {
         let start = Instant::now();
         let output = self.shown.solve(&self.problem, flags, "");
-        // Anything else, such as a provider that is down, is no measure of the model.
-        assert!(output.code <= 1 || output.stderr.contains("model declined"), "{output:#?}");
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.stderr.contains(phrase));
+        assert!((output.code <= 1 || says(&BAD_REPLIES)) && !says(&OUTAGES), "{output:#?}");
         let seconds = start.elapsed().as_secs();
         let answer = output.stdout.trim().to_owned();
         let solved = output.code == 0 && self.held_out.is_met_by(&answer);
-        Trial { problem: self.problem.clone(), mode: mode.to_owned(), answer, solved, seconds, evidence: output.stderr }
+        Trial {
+            problem: self.problem.clone(),
+            mode: mode.to_owned(),
+            answer,
+            solved,
+            seconds,
+            evidence: output.stderr,
+        }
     }
 }
 
@@ -106,12 +120,22 @@ impl Sample {
     /// With the developer's own settings. The samples lie outside the folder that candidates can read.
     fn solve(&self, problem: &str, flags: &str, replay: &str) -> Output {
         let workspace = Workspace::default();
-        for (name, text) in [("../input", &*self.input), ("../expected", &self.output), ("../replay", replay)] {
+        for (name, text) in [("../input", &*self.input), ("../expected", &self.output), ("../replay", replay)]
+        {
             workspace.write(name, text);
         }
         let binary = std::env::var_os("MDSTEP_BIN").unwrap_or(env!("CARGO_BIN_EXE_mdstep").into());
         let mut command = Command::new(binary);
-        command.args(["solve", problem, "--runner", "bwrap", "--input", "../input", "--expect", "../expected"]);
+        command.args([
+            "solve",
+            problem,
+            "--runner",
+            "bwrap",
+            "--input",
+            "../input",
+            "--expect",
+            "../expected",
+        ]);
         Output::of(command.args(flags.split(' ')).current_dir(&workspace.folder), "")
     }
 }

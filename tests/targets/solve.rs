@@ -141,7 +141,9 @@ fn profiles_sections_and_limits_choose_the_pages() {
         summaries.filter_map(|record| record.source).collect()
     };
     assert_eq!(pages(&["--limit", "3"]).len(), 3);
-    assert_eq!(pages(&["--commands", "passwd"]), ["man 1 passwd"]);
+    // OpenSSL adds a page in section 1ssl, which is part of section 1.
+    let passwd = pages(&["--commands", "passwd"]);
+    assert!(passwd[0] == "man 1 passwd" && passwd.iter().all(|page| page.starts_with("man 1")), "{passwd:?}");
     assert_eq!(pages(&["--commands", "passwd", "--sections", "5"]), ["man 5 passwd"]);
     workspace.mdstep(&["knowledge", "man", "--commands", "cut,no-such-tool"]).exits(0).says("no-such-tool");
     workspace.mdstep(&["knowledge", "man", "--commands", "no-such-tool"]).exits(2);
