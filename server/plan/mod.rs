@@ -12,6 +12,7 @@ mod research;
 use std::sync::Arc;
 
 pub use ask::Suggestion;
+pub use refine::restore_secrets;
 
 use crate::config::Settings;
 use crate::error::{Error, Result};

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::gate::Origin;
 use crate::model::Prompt;
 use crate::run::Detail;
-use crate::secrets::MASK;
+use crate::secrets::{MASK, Masker};
 use crate::store::logs::{Entry, LoggedRun, Outcome};
 use crate::text::{self, Edit, fenced};
 
@@ -93,17 +93,9 @@ impl Assistant {
         unless_refused(&runbook.refusal).map(|()| runbook)
     }
 
-    /// The model saw masks. A line that it kept gets its secret back, and any other mask is pointed out.
+    /// Points out any mask that could not be undone.
     fn with_secrets_of(&self, original: &str, refined: &str) -> String {
-        self.masker.add_assignments(original);
-        let secret_lines = original.lines().map(str::trim).filter(|line| self.masker.holds_secret(line));
-        let unmasked: HashMap<String, &str> =
-            secret_lines.map(|line| (self.masker.mask(line), line)).collect();
-        let restore = |line: &str| match unmasked.get(line.trim()) {
-            Some(secret_line) => line.replacen(line.trim(), secret_line, 1),
-            None => line.to_owned(),
-        };
-        let restored: String = refined.split_inclusive('\n').map(restore).collect();
+        let restored = restore_secrets(&self.masker, original, refined);
         if restored.matches(MASK).count() > original.matches(MASK).count() {
             self.front.warn(&format!(
                 "The refined runbook has {MASK} where a secret was masked. Put a variable there."
@@ -111,6 +103,22 @@ impl Assistant {
         }
         restored
     }
+}
+
+/// Gives each line that a model kept from the masked `original` its secret back.
+pub fn restore_secrets(masker: &Masker, original: &str, proposed: &str) -> String {
+    masker.add_assignments(original);
+    let mut unmasked: HashMap<String, Option<&str>> = HashMap::new();
+    for line in original.lines().map(str::trim).filter(|line| masker.holds_secret(line)) {
+        // Lines that differ only in their secrets cannot be told apart.
+        let known = unmasked.entry(masker.mask(line)).or_insert(Some(line));
+        *known = known.filter(|known| *known == line);
+    }
+    let restore = |line: &str| match unmasked.get(line.trim()) {
+        Some(Some(secret_line)) => line.replacen(line.trim(), secret_line, 1),
+        _ => line.to_owned(),
+    };
+    proposed.split_inclusive('\n').map(restore).collect()
 }
 
 impl Success<'_> {
