@@ -7,7 +7,8 @@ use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
 use crate::document::Decoded;
 use crate::error::{Error, Result};
-use crate::plan::Assistant;
+use crate::plan::{Assistant, loses_a_secret};
+use crate::secrets::Masker;
 use crate::store::cache::PlanCache;
 use crate::store::logs::{self, LoggedRun};
 use crate::text;
@@ -91,6 +92,14 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
             plan::print(&assistant.masker.mask(&refined))?;
             return unsaved(saving.dry_run, has_destination);
         }
+        if saving.output.is_none()
+            && assistant.masker.holds_secret(original)
+            && loses_a_secret(original, &refined)
+        {
+            return Err(Error::bad_input(
+                "Nothing was saved, because a secret would be lost. Add --output FILE.",
+            ));
+        }
     }
     match &saving.output {
         Some(path) => plan::save(path, refined.as_bytes(), &refined)?,
@@ -140,7 +149,10 @@ impl Home {
         match self {
             Self::File(path, decoded) => save_file(path, decoded, refined),
             Self::Cache { cache, key, .. } => {
-                cache.replace_text(key, &assistant.masker.mask(refined)).await?;
+                // A password that the plan itself makes up is part of its text, so only keys are masked.
+                let keys = Masker::default();
+                assistant.settings.secret_values().iter().for_each(|key| keys.add(key));
+                cache.replace_text(key, &keys.mask(refined)).await?;
                 output::note("Saved over the cached plan.");
                 Ok(())
             }

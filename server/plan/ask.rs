@@ -52,6 +52,7 @@ impl Assistant {
         let reply = consultation.answer("Finding a command", prompt, Command::validate).await?;
         unless_refused(&reply.refusal)?;
         let command = reply.command.trim();
+        self.warn_of_masks(request, command);
         Ok(Suggestion {
             command: text::apply(command, &noninteractive::edits(command)),
             explanation: clip(&prose::one_line(&reply.explanation), MAX_SENTENCE_BYTES),

@@ -61,15 +61,22 @@ impl Runbook {
     /// The title and the numbered steps.
     pub fn to_markdown(&self, fallback_title: &str) -> String {
         let title = or_else(&self.title, fallback_title, MAX_TITLE_BYTES);
-        let steps =
-            self.steps.iter().zip(1..).map(|(step, number)| step.to_markdown(&format!("## {number}.")));
-        format!("# {title}\n\n{}", steps.collect::<Vec<_>>().join("\n"))
+        format!("# {title}\n\n{}", self.sections(|number| format!("## {number}.")))
     }
 
     /// The steps alone, to stand below a heading of `level`.
     pub fn steps_below(&self, level: u8) -> String {
-        let marker = "#".repeat(usize::from(level).clamp(1, 5) + 1);
-        self.steps.iter().map(|step| step.to_markdown(&marker)).collect::<Vec<_>>().join("\n")
+        self.sections(|_| "#".repeat(usize::from(level).clamp(1, 5) + 1))
+    }
+
+    fn sections(&self, marker: impl Fn(usize) -> String) -> String {
+        let with_label = |label: &str| {
+            let section = |(step, number): (&Step, usize)| step.to_markdown(&(marker(number) + label));
+            self.steps.iter().zip(1..).map(section).collect::<Vec<_>>().join("\n")
+        };
+        // Titles such as "Option A" and "Option B" would make alternatives of steps that were planned in a row.
+        let plain = with_label("");
+        if Document::parse(&plain).choices.is_empty() { plain } else { with_label(" Step:") }
     }
 }
 

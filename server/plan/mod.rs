@@ -2,6 +2,7 @@
 
 mod ask;
 mod draft;
+mod masks;
 pub mod memory;
 mod planner;
 mod prose;
@@ -12,7 +13,7 @@ mod research;
 use std::sync::Arc;
 
 pub use ask::Suggestion;
-pub use refine::restore_secrets;
+pub use masks::{loses_a_secret, restore_secrets};
 
 use crate::config::Settings;
 use crate::error::{Error, Result};

@@ -30,7 +30,10 @@ impl Assistant {
             ),
         };
         let sources = self.masker.mask(&list(SOURCES_HEADING, &sources));
-        Ok(runbook.to_markdown(&self.masker.mask(&title)) + &sources)
+        let markdown = runbook.to_markdown(&self.masker.mask(&title));
+        let (Goal::Task(text) | Goal::File { text, .. } | Goal::Url { text, .. }) = goal;
+        self.warn_of_masks(text, &markdown);
+        Ok(markdown + &sources)
     }
 
     /// Steps as Markdown without a title, to insert into `document` below a heading of `level` (0 for none).

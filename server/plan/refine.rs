@@ -3,16 +3,21 @@
 use std::collections::HashMap;
 
 use super::draft::{Runbook, ScriptCheck};
+use super::masks::{loses_a_secret, restore_secrets};
 use super::planner::SOURCES_HEADING;
 use super::{Assistant, reason_in, unless_refused};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
 use crate::gate::Origin;
-use crate::model::Prompt;
+use crate::model::{Prompt, clip};
 use crate::run::Detail;
-use crate::secrets::{MASK, Masker};
+use crate::secrets::Masker;
 use crate::store::logs::{Entry, LoggedRun, Outcome};
 use crate::text::{self, Edit, fenced};
+
+/// Of the failed tries of one step, which only show what to guard against.
+const MAX_FAILED_TRIES: usize = 3;
+const MAX_FAILED_BYTES: usize = 300;
 
 /// The last success of one step.
 struct Success<'a> {
@@ -45,12 +50,17 @@ impl Assistant {
         let task = run.subject.task.as_deref().or(document.title.as_deref()).unwrap_or("Runbook");
         let runbook = self.draft_from(run, task, &successes, must_stay).await?;
         let fits = runbook.steps.len() == successes.len() && successes.iter().all(|s| s.step.is_some());
-        let refined = if must_stay || (fits && run.subject.file.is_some() && all_passed_in_the_end(run)) {
-            text::apply(original, &replacements(&document, &successes, &runbook))
-        } else {
-            rewritten(&document, &runbook.to_markdown(task))
-        };
-        Ok(self.with_secrets_of(original, &refined))
+        if must_stay || (fits && run.subject.file.is_some() && all_passed_in_the_end(run)) {
+            return Ok(text::apply(original, &replacements(&document, &successes, &runbook, &self.masker)));
+        }
+        let dropped = document.steps.len().saturating_sub(successes.len());
+        if dropped > 0 {
+            self.front.warn(&format!("Steps that did not pass in this run are left out: {dropped}."));
+        }
+        let refined =
+            restore_secrets(&self.masker, original, &rewritten(&document, &runbook.to_markdown(task)));
+        self.warn_of_masks(original, &refined);
+        Ok(refined)
     }
 
     /// Shows the change until the user takes it, perhaps edited, or declines it.
@@ -92,33 +102,6 @@ impl Assistant {
             consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
         unless_refused(&runbook.refusal).map(|()| runbook)
     }
-
-    /// Points out any mask that could not be undone.
-    fn with_secrets_of(&self, original: &str, refined: &str) -> String {
-        let restored = restore_secrets(&self.masker, original, refined);
-        if restored.matches(MASK).count() > original.matches(MASK).count() {
-            self.front.warn(&format!(
-                "The refined runbook has {MASK} where a secret was masked. Put a variable there."
-            ));
-        }
-        restored
-    }
-}
-
-/// Gives each line that a model kept from the masked `original` its secret back.
-pub fn restore_secrets(masker: &Masker, original: &str, proposed: &str) -> String {
-    masker.add_assignments(original);
-    let mut unmasked: HashMap<String, Option<&str>> = HashMap::new();
-    for line in original.lines().map(str::trim).filter(|line| masker.holds_secret(line)) {
-        // Lines that differ only in their secrets cannot be told apart.
-        let known = unmasked.entry(masker.mask(line)).or_insert(Some(line));
-        *known = known.filter(|known| *known == line);
-    }
-    let restore = |line: &str| match unmasked.get(line.trim()) {
-        Some(Some(secret_line)) => line.replacen(line.trim(), secret_line, 1),
-        _ => line.to_owned(),
-    };
-    proposed.split_inclusive('\n').map(restore).collect()
 }
 
 impl Success<'_> {
@@ -152,18 +135,22 @@ fn all_passed_in_the_end(run: &LoggedRun) -> bool {
     last.values().all(|outcome| *outcome == Outcome::Passed)
 }
 
-/// Commands and results. Failed tries are only counted, so that no model can bring one back.
+/// Commands and results: each success, after the tries that led to it.
 fn history(run: &LoggedRun, successes: &[Success<'_>]) -> String {
-    let mut failures: HashMap<&str, usize> = HashMap::new();
+    let mut failures: HashMap<&str, Vec<&Entry>> = HashMap::new();
     for entry in run.entries.iter().filter(|entry| entry.outcome == Outcome::Failed) {
-        *failures.entry(identity(entry)).or_default() += 1;
+        failures.entry(identity(entry)).or_default().push(entry);
     }
-    let line = |success: &Success<'_>| {
-        let tries = failures.get(identity(success.entry)).map(|count| format!(", on try {}", count + 1));
-        let script = fenced("", success.script());
-        format!("\"{}\" passed with status 0{}:\n{script}", success.entry.name, tries.unwrap_or_default())
+    let failed = |entry: &&Entry| {
+        let status = entry.status.map_or(String::new(), |status| format!(" with status {status}"));
+        format!("Failed{status}, so leave it out:\n{}", fenced("", &clip(&entry.script, MAX_FAILED_BYTES)))
     };
-    successes.iter().map(line).collect()
+    let story = |success: &Success<'_>| {
+        let tries = failures.get(identity(success.entry)).into_iter().flatten();
+        let tries: String = tries.take(MAX_FAILED_TRIES).map(failed).collect();
+        format!("Step \"{}\"\n{tries}Passed:\n{}", success.entry.name, fenced("", success.script()))
+    };
+    successes.iter().map(story).collect()
 }
 
 fn is_placed(step: &Step) -> bool {
@@ -174,16 +161,20 @@ fn is_placed(step: &Step) -> bool {
         || attributes.background
 }
 
-fn replacements(document: &Document, successes: &[Success<'_>], runbook: &Runbook) -> Vec<Edit> {
+fn replacements(
+    document: &Document,
+    successes: &[Success<'_>],
+    runbook: &Runbook,
+    masker: &Masker,
+) -> Vec<Edit> {
     let replace = |(success, drafted): (&Success<'_>, &super::draft::Step)| {
         let step = success.step?;
         // The model writes bash.
-        let script = if step.attributes.interpreter.is_some() {
-            success.script().to_owned()
-        } else {
-            drafted.script()
-        };
-        (script != step.script).then(|| document.replace_script(step, &script))
+        let is_bash = step.attributes.interpreter.is_none();
+        let script = if is_bash { drafted.script() } else { success.script().to_owned() };
+        let script = restore_secrets(masker, &step.script, &script);
+        let is_better = script != step.script && !loses_a_secret(&step.script, &script);
+        is_better.then(|| document.replace_script(step, &script))
     };
     successes.iter().zip(&runbook.steps).filter_map(replace).collect()
 }

@@ -91,7 +91,7 @@ fn bad_arguments_cost_no_request() {
     workspace.mdstep(&["ask", "do it", "--shell", "python3"]).exits(2).says("sh, bash, zsh, dash, ksh");
     workspace.mdstep(&["ask", "do it", "--shell", "sh -x"]).exits(2).says("--shell");
     workspace.mdstep(&["ask", "do it", "--cwd", "missing"]).exits(2).says("not a folder");
-    workspace.mdstep(&["ask", "do it", "--timeout", "soon"]).exits(2).says("soon");
+    workspace.mdstep(&["ask", "do it", "--timeout", "soon"]).exits(2).says("number of seconds");
     workspace.mdstep(&["ask", " "]).exits(2).says("empty");
     assert!(provider.chats().is_empty());
 }

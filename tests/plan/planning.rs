@@ -163,3 +163,13 @@ fn ctrl_c_cancels_a_request() {
     wait_until("the request", || !provider.chats().is_empty());
     terminal.expect("Planning with openai").press("\x03").exits(130);
 }
+
+#[test]
+fn a_mask_that_the_model_copied_is_pointed_out() {
+    let provider = Provider::replying([plan(&["login --key ***"])]);
+    provider
+        .workspace()
+        .mdstep(&["plan", &format!("log in with {KEY}")])
+        .exits(0)
+        .says("Put a variable there");
+}

@@ -35,7 +35,10 @@ fn a_repaired_plan_is_refined_from_its_successes_and_saved_over_the_cached_one()
     workspace.mdstep(&["refine", "--yes"]).exits(0).says("+echo clean");
     let prompt = provider.chats()[3].prompt();
     assert!([noisy, "echo good", "do the work"].iter().all(|sent| prompt.contains(sent)), "{prompt}");
-    assert!(!prompt.contains("noise-25") && !prompt.contains("false"), "{prompt}");
+    assert!(
+        !prompt.contains("noise-25") && prompt.contains("status 1, so leave it out:\n```\nfalse first"),
+        "{prompt}"
+    );
     workspace.mdstep(&["do the work", "--yes"]).exits(0).prints("clean\n");
     assert_eq!(provider.chats().len(), 4);
 }
@@ -52,10 +55,20 @@ fn a_file_keeps_its_prose_line_ends_and_secrets() {
 }
 
 #[test]
+fn a_mask_is_never_saved_over_a_secret() {
+    let text = guide(&["API_TOKEN=hunter2hunter2"]);
+    for (refined, status) in [(&["export API_TOKEN=***"][..], 0), (&["export API_TOKEN=***", "true"], 2)] {
+        let (_provider, workspace) = after_running(&text, 0, refined);
+        workspace.mdstep(&["refine", "--yes"]).exits(status);
+        assert_eq!(workspace.read("setup.md"), text);
+    }
+}
+
+#[test]
 fn a_rewrite_drops_what_failed_and_keeps_the_front_matter() {
     let text = format!("---\ntitle: Mine\n---\n\n{}", guide(&["true", "false"]));
     let (_provider, workspace) = after_running(&text, 1, &["dnf install jq"]);
-    workspace.mdstep(&["refine", "--output", "clean.md"]).exits(0);
+    workspace.mdstep(&["refine", "--output", "clean.md"]).exits(0).says("left out: 1");
     assert!(workspace.read("clean.md").starts_with("---\ntitle: Mine\n---\n\n# A plan"));
     assert_eq!(scripts_in(&workspace.read("clean.md")), ["dnf install -y jq\n"]);
     assert_eq!(workspace.read("setup.md"), text);
