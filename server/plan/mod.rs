@@ -75,7 +75,10 @@ impl<'a> Consultation<'a> {
     ) -> Result<Self> {
         let (prompts, model) = (Prompts::load(settings)?, Model::from_settings(settings)?);
         settings.secret_values().iter().for_each(|secret| masker.add(secret));
-        let system = front.working("Looking at the system", target.system()).await?;
+        let system = match target {
+            Target::Local => target.system().await?,
+            _ => front.working(&format!("Looking at {}", target.label()), target.system()).await?,
+        };
         Ok(Self { model, prompts, system, settings, masker, front })
     }
 
