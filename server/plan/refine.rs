@@ -35,6 +35,7 @@ impl Assistant {
 
     /// The text to replace `original`, which is the run's document as it is now.
     pub async fn refinement(&self, run: &LoggedRun, original: &str) -> Result<String> {
+        self.masker.add_assignments(original);
         let document = Document::parse(original);
         let mut successes = last_successes(run, &document);
         // New text would lose where and how such steps run, so their scripts are replaced where they stand.
@@ -50,10 +51,12 @@ impl Assistant {
         let task = run.subject.task.as_deref().or(document.title.as_deref()).unwrap_or("Runbook");
         let runbook = self.draft_from(run, task, &successes, must_stay).await?;
         let fits = runbook.steps.len() == successes.len() && successes.iter().all(|s| s.step.is_some());
-        if must_stay || (fits && run.subject.file.is_some() && all_passed_in_the_end(run)) {
+        let dropped = document.steps.len().saturating_sub(successes.len());
+        // A rewrite would cost the user's own prose, or the steps that were not part of this run.
+        let has_more_to_keep = run.subject.file.is_some() || dropped > 0;
+        if must_stay || (fits && has_more_to_keep && all_passed_in_the_end(run)) {
             return Ok(text::apply(original, &replacements(&document, &successes, &runbook, &self.masker)));
         }
-        let dropped = document.steps.len().saturating_sub(successes.len());
         if dropped > 0 {
             self.front.warn(&format!("Steps that did not pass in this run are left out: {dropped}."));
         }
