@@ -96,6 +96,10 @@ fn ordinary_markdown_shows_nothing() {
     assert!(editor.diagnostics().is_empty());
     assert!(editor.lenses().is_empty());
     assert!(editor.actions(editor.cursor("words")).is_empty());
+    let context = json!({ "diagnostics": [], "triggerKind": 2 });
+    let unbidden =
+        json!({ "textDocument": { "uri": editor.uri }, "range": editor.cursor("Notes"), "context": context });
+    assert_eq!(editor.request("textDocument/codeAction", unbidden), json!([]));
     assert_eq!(editor.hover("words"), "");
     assert!(!editor.was_sent("window/showMessage"));
 }

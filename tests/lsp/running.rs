@@ -209,3 +209,29 @@ fn an_untitled_document_runs_in_the_workspace() {
     editor.click("Run", 1);
     editor.shows("/project\n✓ passed");
 }
+
+#[test]
+fn an_interrupt_is_not_lost_however_early_it_comes() {
+    let mut editor = approving(&guide(&["sleep 600"]));
+    for _ in 0..10 {
+        editor.click("Run", 1);
+        editor.command("interrupt", json!({}));
+        editor.settle();
+        editor.click("Run", 1);
+        editor.shows("… running");
+        editor.command("interrupt", json!({}));
+        editor.settle();
+    }
+    assert!(editor.output().matches("✗ ").count() >= 10 && !editor.output().contains('✓'));
+}
+
+#[test]
+fn a_rehearsal_reports_its_changes_or_why_it_cannot_and_touches_nothing() {
+    let mut editor = Editor::with_guide(&guide(&["touch rehearsed.txt"]));
+    editor.click("Rehearse", 1);
+    editor.settle();
+    let output = editor.output();
+    // Overlays are missing on some machines; the suite for targets insists on them.
+    assert!(output.contains("## Rehearsal\n") || output.contains("container"), "{output}");
+    assert!(!editor.workspace.has("rehearsed.txt") && !json!(editor.lenses()).to_string().contains("passed"));
+}

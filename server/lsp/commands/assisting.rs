@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::{Call, drafting, editing, notice};
 use crate::config::Settings;
 use crate::error::{Error, Result};
-use crate::gate::Origin;
 use crate::lsp::job::Job;
-use crate::lsp::runbook::{Provenance, Snapshot};
+use crate::lsp::runbook::Snapshot;
 use crate::model::Model;
 use crate::plan::Assistant;
 use crate::run::{Event, Front};
@@ -68,10 +67,11 @@ pub fn solve(call: &Call) -> Result<()> {
     let task = task.ok_or_else(|| notice("Select the text that states the problem."))?;
     call.start("Solve", &task.text, |job| async move {
         let (runbook, document) = (&job.runbook, &job.snapshot.document);
+        let place = after(&job.snapshot, &crate::solve::problem_span(document, span.clone()));
         let problem = crate::solve::problem_at(document, span);
         let settings = Arc::new(runbook.load_settings()?);
         let step = crate::solve::solve_as_step(problem, &runbook.folder, settings, job.clone()).await?;
-        editing::apply(&job, "Insert the answer", &[editing::insertion(document, task.place, &step)]).await
+        editing::apply(&job, "Insert the answer", &[editing::insertion(document, place, &step)]).await
     })
 }
 
@@ -91,17 +91,13 @@ pub fn refine(call: &Call) -> Result<()> {
     call.start("Refine", "", |job| async move {
         let assistant = assistant(&job)?;
         let run = logs::find(&assistant.settings, Some(&id))?;
-        let Some(refined) = assistant.refine(&run).await? else { return Ok(()) };
-        if let Some(key) = &job.runbook.provenance.subject.cache_key {
-            drafting::save_in_cache(&job, &assistant.settings, key, &refined).await;
-        }
         let document = &job.snapshot.document;
-        if run.document == document.text {
-            return editing::apply(&job, "Refine", &editing::rewriting(document, &refined)).await;
+        let proposal = assistant.refinement(&run, &document.text).await?;
+        let Some(refined) = assistant.review(&document.text, proposal).await else { return Ok(()) };
+        if let Some(key) = &job.runbook.provenance.subject.cache_key {
+            drafting::save_in_cache(&job, &assistant.settings, key, &assistant.masker.mask(&refined)).await;
         }
-        // Replacing it would undo later edits, or put masks where its secrets are.
-        job.say("This runbook differs from the logged one, so the refined runbook is a new file.");
-        drafting::open(&job, &refined, Provenance { origin: Origin::Model, ..Provenance::default() })
+        editing::apply(&job, "Refine", &editing::rewriting(document, &refined)).await
     })
 }
 

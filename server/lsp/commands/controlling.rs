@@ -1,6 +1,8 @@
 //! The commands that steer a runbook's shell, prompts and views.
 
 use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Call, notice};
 use crate::audit::Profile;
@@ -10,18 +12,26 @@ use crate::lsp::language::hover;
 use crate::lsp::runbook::PickedTarget;
 use crate::lsp::types::MessageType;
 use crate::run::{Detail, Front};
-use crate::target::Engine;
+use crate::target::{Engine, Target};
 use crate::text::sha256;
 
+const INTERRUPT_RETRY: Duration = Duration::from_millis(5);
 const NOTHING_RUNS: &str = "No step is running, so there is no program to type into.";
 
 pub fn interrupt(call: &Call) -> Result<()> {
-    let runbook = &call.runbook;
-    if runbook.states.lock().running.is_none() {
-        return cancel(call);
-    }
+    let runbook = Arc::clone(&call.runbook);
+    let Some(step) = runbook.states.lock().running.clone() else { return cancel(call) };
     runbook.jobs.cancel_waiting();
-    runbook.session().controls().interrupt();
+    tokio::spawn(async move {
+        // A step shows as running a moment before its shell listens for keys.
+        let controls = runbook.session().controls();
+        while runbook.states.lock().running.as_ref() == Some(&step) {
+            if controls.type_keys(b"") {
+                return controls.interrupt();
+            }
+            tokio::time::sleep(INTERRUPT_RETRY).await;
+        }
+    });
     Ok(())
 }
 
@@ -115,6 +125,9 @@ pub fn choose_target(call: &Call) -> Result<()> {
                 super::given_or_asked(front, None, "SSH host, such as user@host").await?,
             )),
         };
+        if let Some(PickedTarget::Ssh(destination)) = &picked {
+            Target::ssh(destination)?;
+        }
         *job.runbook.picked_target.lock() = picked;
         job.runbook.reconfigure();
         let target = super::assisting::target(&job, &job.runbook.load_settings()?)?;

@@ -70,7 +70,7 @@ pub fn open_cached_plan(call: &Call) -> Result<()> {
 }
 
 /// Saves `markdown` beside the runbook in hand, under a name that is free, and has the editor open it.
-pub fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
+fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
     let workspace = &job.runbook.workspace;
     let stem = file_stem(Document::parse(markdown).title.as_deref().unwrap_or_default());
     let path = match save(&job.runbook.folder, &stem, markdown) {

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::gate::Origin;
 use crate::lsp::job::Job;
 use crate::lsp::runbook::Snapshot;
-use crate::run::{Event, Front, RunOptions, RunRequest, Selection, Selectors};
+use crate::run::{RunOptions, RunRequest, Selection, Selectors};
 use crate::text::{Span, sha256};
 
 const INLINE_CODE: &str = "Inline code";
@@ -94,10 +94,9 @@ pub fn ask(call: &Call) -> Result<()> {
         let assistant = assistant(&job)?;
         let wish = given_or_asked(&*job, given, "What should the command do?").await?;
         let suggestion = assistant.ask(&wish, "bash").await?;
-        job.report(Event::Info(&suggestion.explanation));
         let mut request =
             request(&job, script(&suggestion.explanation, &suggestion.command), Profile::Strict)?;
-        request.origin = Origin::Model;
+        (request.origin, request.repairer) = (Origin::Model, None);
         run(&job, request).await
     })
 }

@@ -42,11 +42,11 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Valu
     actions.append(&mut edits);
     if !workspace.is_audit_only() {
         let mut commands = here(&offers, &span);
-        // Ordinary prose shows no light bulb. A shim has its palette for the rest.
+        // An editor also asks unbidden, to decide on its light bulb. Ordinary prose must not light it.
         let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_session().is_some();
         let is_blank = snapshot.document.text.trim().is_empty();
         let was_automatic = place.context["triggerKind"] == 2;
-        if !is_runbook && (was_automatic || span.is_empty()) {
+        if !is_runbook && was_automatic {
             commands.retain(|command| command.command == Verb::Plan.name() && is_todo(&snapshot, &span));
         }
         if (is_runbook || is_blank) && !was_automatic {

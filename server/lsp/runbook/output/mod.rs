@@ -80,7 +80,7 @@ impl Output {
             Some(index) => log.edit(index),
             None => log.add(Some(step), String::new()),
         };
-        section.live.get_or_insert_with(|| Capture::new(LIVE_BYTES)).push(bytes);
+        section.live.get_or_insert_with(|| Capture::preview(LIVE_BYTES)).push(bytes);
         section.live_is_newer = true;
     }
 
@@ -125,8 +125,7 @@ impl Output {
 
     pub fn text(&self) -> String {
         self.render();
-        let texts: Vec<_> = self.log.lock().sections.iter_mut().map(Section::text).collect();
-        texts.concat()
+        self.log.lock().sections.iter().flat_map(Section::parts).collect::<Vec<_>>().concat()
     }
 
     /// What brings a shim's lines up to date, or closer to it if the flag is set.
@@ -170,16 +169,15 @@ impl Output {
 
     /// The line where a step's latest section starts.
     pub fn line_of(&self, step: &str) -> Option<usize> {
-        let mut log = self.log.lock();
-        let index = log.last_of(step)?;
-        Some(log.sections.iter_mut().take(index).map(|section| section.text().lines().count()).sum())
+        let log = self.log.lock();
+        Some(log.sections.iter().take(log.last_of(step)?).map(Section::line_count).sum())
     }
 
     /// The id of the step whose section holds a line.
     pub fn step_at(&self, line: usize) -> Option<String> {
         let mut end = 0;
-        self.log.lock().sections.iter_mut().find_map(|section| {
-            end += section.text().lines().count();
+        self.log.lock().sections.iter().find_map(|section| {
+            end += section.line_count();
             (line < end).then(|| section.step.clone())
         })?
     }
@@ -245,12 +243,18 @@ impl Log {
 }
 
 impl Section {
+    /// Its text in pieces, each followed by the line end that it lacks.
+    fn parts(&self) -> impl Iterator<Item = &str> {
+        let parts = [&self.head, &self.body, &self.live_text, &self.foot].into_iter();
+        parts.flat_map(|part| [part, if part.is_empty() || part.ends_with('\n') { "" } else { "\n" }])
+    }
+
+    fn line_count(&self) -> usize {
+        self.parts().map(|part| memchr::memchr_iter(b'\n', part.as_bytes()).count()).sum()
+    }
+
     fn text(&mut self) -> Arc<str> {
-        let parts = [&self.head, &self.body, &self.live_text, &self.foot];
-        let ended = |part: &String| if part.is_empty() || part.ends_with('\n') { "" } else { "\n" };
-        Arc::clone(
-            self.text
-                .get_or_insert_with(|| parts.map(|part| [part, ended(part)]).as_flattened().concat().into()),
-        )
+        let text = self.text.take().unwrap_or_else(|| self.parts().collect::<String>().into());
+        Arc::clone(self.text.insert(text))
     }
 }
