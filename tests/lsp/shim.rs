@@ -38,7 +38,7 @@ fn another_protocol_version_is_reported_and_falls_back_to_standard_lsp() {
 
 #[test]
 fn an_edited_script_is_audited_again() {
-    let mut editor = open("Make a file.\n\n```sh\ntouch made\n```\n");
+    let mut editor = open("# Files\n\nMake a file.\n\n```sh\ntouch made\n```\n");
     editor.click("Run", 1);
     let first = decide(&mut editor, "edit");
     assert_eq!(

@@ -47,7 +47,9 @@ impl Job {
 
     /// Shows what is going on, as the runbook's status and the job's progress.
     pub(super) fn announce(&self, activity: String) {
-        self.progress.send_replace(activity.clone());
+        // A shim shows the status itself, right beside the progress.
+        let has_shim = self.runbook.workspace.abilities().has_shim();
+        self.progress.send_replace(if has_shim { String::new() } else { activity.clone() });
         self.runbook.states.lock().activity = Some(activity).filter(|activity| !activity.is_empty());
         self.runbook.states_changed();
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::json;
 use tower_lsp_server::jsonrpc::ErrorCode;
 
-use super::prompts::{Prompt, Reply, details, label};
+use super::prompts::{Prompt, Reply, details, label, prose};
 use crate::audit::Risk;
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::types::MessageType;
@@ -78,9 +78,9 @@ fn describe(request: &Approval) -> String {
         let _ = write!(message, "\n{}: {} ({})", finding.risk, visible(&finding.message), finding.rule);
     }
     for (label, value) in details(request) {
-        let _ = write!(message, "\n{label}: {value}");
+        let _ = write!(message, "\n{label, prose}: {value}");
     }
-    let prose = visible(&request.prose);
+    let prose = prose(request);
     if !prose.is_empty() {
         let _ = write!(message, "\n\nThe runbook says:\n{prose}");
     }

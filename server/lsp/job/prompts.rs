@@ -109,6 +109,13 @@ pub(super) fn label(choice: Choice) -> (&'static str, &'static str) {
     }
 }
 
+/// The text before the step, without the heading that the approval's title repeats.
+pub(super) fn prose(request: &Approval) -> String {
+    let is_title = |line: &str| line.starts_with('#') && line.trim_matches(['#', ' ']) == request.step.name;
+    let lines: Vec<_> = request.prose.lines().filter(|line| !is_title(line)).collect();
+    visible(lines.join("\n").replace("\n\n\n", "\n\n").trim()).into_owned()
+}
+
 /// (label, value) rows, starting with where it would run.
 pub(super) fn details(request: &Approval) -> Vec<(String, String)> {
     let place = [("Folder", &request.folder), ("Target", &request.target)];

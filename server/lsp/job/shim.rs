@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::prompts::{details, label};
+use super::prompts::{details, label, prose};
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::wire::Peer;
 use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
@@ -23,7 +23,7 @@ pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> O
     let replaces = request.replaces.as_deref().map(visible);
     let script = visible(&request.script);
     let params = json!({
-        "title": title(&request.step), "prose": visible(&request.prose), "script": script, "hash": request.hash,
+        "title": title(&request.step), "prose": prose(request), "script": script, "hash": request.hash,
         "language": language, "risk": request.risk, "findings": findings.collect::<Vec<_>>(),
         "forbidden": request.forbidden.as_deref().map(visible), "details": details.collect::<Vec<_>>(),
         "diff": replaces.as_ref().map(|old| text::diff(old, &script)), "replaces": replaces,

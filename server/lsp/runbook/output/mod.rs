@@ -173,13 +173,16 @@ impl Output {
         Some(log.sections.iter().take(log.last_of(step)?).map(Section::line_count).sum())
     }
 
-    /// The id of the step whose section holds a line.
+    /// The id of the step whose section holds a line. A note belongs to the step before it.
     pub fn step_at(&self, line: usize) -> Option<String> {
+        let log = self.log.lock();
         let mut end = 0;
-        self.log.lock().sections.iter().find_map(|section| {
+        let started = log.sections.iter().take_while(|section| {
+            let start = end;
             end += section.line_count();
-            (line < end).then(|| section.step.clone())
-        })?
+            start <= line
+        });
+        started.filter_map(|section| section.step.as_ref()).last().cloned()
     }
 
     fn render(&self) {
@@ -246,7 +249,8 @@ impl Section {
     /// Its text in pieces, each followed by the line end that it lacks.
     fn parts(&self) -> impl Iterator<Item = &str> {
         let parts = [&self.head, &self.body, &self.live_text, &self.foot].into_iter();
-        parts.flat_map(|part| [part, if part.is_empty() || part.ends_with('\n') { "" } else { "\n" }])
+        parts
+            .flat_map(|part| [part.as_str(), if part.is_empty() || part.ends_with('\n') { "" } else { "\n" }])
     }
 
     fn line_count(&self) -> usize {
