@@ -78,7 +78,7 @@ fn describe(request: &Approval) -> String {
         let _ = write!(message, "\n{}: {} ({})", finding.risk, visible(&finding.message), finding.rule);
     }
     for (label, value) in details(request) {
-        let _ = write!(message, "\n{label, prose}: {value}");
+        let _ = write!(message, "\n{label}: {value}");
     }
     let prose = prose(request);
     if !prose.is_empty() {
