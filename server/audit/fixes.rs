@@ -58,7 +58,10 @@ fn fixer(rule: &str) -> Option<fn(&Site) -> Option<Fix>> {
 }
 
 fn require_variables(site: &Site) -> Option<Fix> {
-    let parts = words(site.statement)?.iter().skip(1).flat_map(|word| &word.parts);
+    let is_path = |word: &&Word| {
+        word.parts.iter().any(|part| matches!(part, Part::Text { text, .. } if text.contains('/')))
+    };
+    let parts = words(site.statement)?.iter().skip(1).filter(is_path).flat_map(|word| &word.parts);
     let edits: Vec<Edit> = parts
         .filter_map(|part| match part {
             Part::Variable { name, modifier: Modifier::None, span, .. } if name != "HOME" => {

@@ -18,7 +18,7 @@ const MAX_SALVAGED_LINES: usize = 200;
 const MAX_SALVAGED_LINE_BYTES: usize = 2048;
 /// Salvage parses a line several times, so doing it within itself would take exponential time. It starts at
 /// this depth, and happens only above it.
-const SALVAGE_DEPTH: usize = 4;
+const SALVAGE_DEPTH: usize = MAX_NESTING / 2;
 
 /// What a half-typed line most often lacks.
 const CLOSERS: [&str; 7] = ["", "\"", "'", ")", ")\"", "}", " :"];

@@ -50,6 +50,7 @@ fn the_reference_is_current() {
             write!(page, "\n### {}\n\n`{}`. {}", rule.name, rule.risk, rule.explanation()).unwrap();
         }
     }
+    assert!(mdstep::document::Document::parse(page.as_str()).steps.is_empty(), "an example could be run");
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
     if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(&path, &page).unwrap();

@@ -36,6 +36,9 @@ const FILES: [&str; 12] = rule_files!(
     "general"
 );
 
+/// A fence tag that no guide reader takes for shell, so that examples are never offered to run.
+const NOT_A_STEP: &str = "example";
+
 pub(super) static BUILTIN: LazyLock<Catalog> = LazyLock::new(|| {
     let mut catalog = Catalog::default();
     for rule in families().flat_map(|(_, rules)| rules) {
@@ -100,7 +103,7 @@ impl Rule {
                 let _ = write!(
                     text,
                     "\n{title}:\n\n{}",
-                    fenced("text", &crate::text::visible(&examples.join("\n")))
+                    fenced(NOT_A_STEP, &crate::text::visible(&examples.join("\n")))
                 );
             }
         }

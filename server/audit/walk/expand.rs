@@ -181,6 +181,7 @@ impl Walker<'_> {
                 String::new()
             }
             (_, Some(value)) if !value.is_empty() && value != bare && value != UNKNOWN => value.to_owned(),
+            // The step's own last job, spelled as `kill` would take it.
             ("!", _) => "%".to_owned(),
             _ if name.starts_with('_') || !name.starts_with(char::is_alphanumeric) => UNKNOWN.to_owned(),
             _ if is_tested || name == "USER" => format!("${{{name}:?}}"),
