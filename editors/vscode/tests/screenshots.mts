@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import type { Locator, Page } from "playwright-core";
-import { Editor, variable } from "./support/editor.mts";
+import { Editor, until, variable } from "./support/editor.mts";
 
 const STEPS = ["1. Make a virtualenv", "2. Start the server", "3. Query it"];
 const guide = readFileSync("../tests/guide.md", "utf8");
@@ -26,9 +26,13 @@ async function pictureVsCode(): Promise<void> {
     await editor.output(`## ${step}`).waitFor();
     await editor.idle();
   }
-  await editor.line("rm -rf .venv").click({ position: { x: 4, y: 8 } });
-  await editor.command("Show or Focus Hover");
-  await editor.page.locator(".monaco-hover", { hasText: "mdstep" }).first().waitFor();
+  await editor.page.keyboard.press("F8");
+  await editor.page.locator(".marker-widget").waitFor();
+  await editor.lens("high risk").waitFor();
+  await until(
+    "the lenses of the steps that passed",
+    async () => (await editor.lens(/passed/).count()) === STEPS.length,
+  );
   await save("vscode", editor.page);
   await editor.command("mdstep: Reset the Shell");
   await editor.command("View: Close All Editor Groups");
@@ -38,11 +42,12 @@ async function pictureVsCode(): Promise<void> {
 async function pictureNeovim(): Promise<void> {
   const { page } = editor;
   const see = (text: string | RegExp) => page.locator(".xterm-rows", { hasText: text }).waitFor();
+  await page.setViewportSize({ width: 1360, height: 800 });
   await editor.command("View: Toggle Primary Side Bar Visibility");
   await editor.command("Terminal: Create New Terminal in Editor Area");
   await see(/[$#]/);
   const options = `--cmd 'set rtp^=${path.resolve("../nvim")} termguicolors noswapfile' +6`;
-  await page.keyboard.type(`exec ${variable("NEOVIM")} --clean ${options} setup.md\n`);
+  await page.keyboard.type(`PATH=~/bin:$PATH exec ${variable("NEOVIM")} --clean ${options} setup.md\n`);
   await see("step 1");
   for (const step of STEPS) {
     await page.keyboard.type(":Mdstep advance\n");
@@ -62,9 +67,11 @@ try {
       "editor.fontSize": 13,
       "terminal.integrated.fontSize": 13,
       "breadcrumbs.enabled": false,
-      "editor.wordWrap": "on",
+      "editor.scrollBeyondLastLine": false,
+      "editor.stickyScroll.enabled": false,
+      "editor.lightbulb.enabled": "off",
     },
-    viewport: { width: 1360, height: 860 },
+    viewport: { width: 1560, height: 900 },
   });
   await pictureVsCode();
   await pictureNeovim();

@@ -1,6 +1,7 @@
 // The webview that shows a prompt over its runbook, with the output still in view beside it.
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import { columnOf } from "../runbooks";
 import type { Page } from "./page";
 
 interface Placement {
@@ -27,6 +28,7 @@ export class Panels implements vscode.Disposable {
 
   /** The index of the choice; nothing when the panel is closed in any other way. */
   async show(page: Page, placement: Placement, token: vscode.CancellationToken): Promise<number | undefined> {
+    const previous = vscode.window.activeTextEditor;
     const panel = vscode.window.createWebviewPanel("mdstep.prompt", page.title, placement.column, {
       enableScripts: true,
       retainContextWhenHidden: true,
@@ -50,22 +52,30 @@ export class Panels implements vscode.Disposable {
         if (panel.active) takeTitleBar();
       });
       panel.webview.onDidReceiveMessage(receive);
-      panel.onDidDispose(() => resolve(undefined));
+      panel.onDidDispose(() => {
+        state.active = false;
+        resolve(undefined);
+      });
       token.onCancellationRequested(() => resolve(undefined));
     });
     try {
       panel.webview.html = documentOf(page, placement.typing);
       return await answer;
     } finally {
+      // The keyboard is handed back first: a webview that closes itself takes the focus with it.
+      if (state.active && previous) await refocus(previous);
       panel.dispose();
-      // VS Code does not hand the keyboard back when a webview closes itself.
-      if (state.active) await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
     }
   }
 
   dispose(): void {
     this.commands.dispose();
   }
+}
+
+async function refocus({ document, viewColumn }: vscode.TextEditor): Promise<void> {
+  const hasTab = columnOf(document.uri.toString()) !== undefined;
+  if (hasTab) await vscode.window.showTextDocument(document, viewColumn).then(undefined, () => undefined);
 }
 
 /** The build inlines these, so that the page is whole in one load. */
