@@ -17,7 +17,6 @@ async function save(name: string, view: Page | Locator): Promise<void> {
 }
 
 async function pictureVsCode(): Promise<void> {
-  await editor.open("setup.md");
   await editor.page.locator(".pane-header", { hasText: "Runbook Steps" }).click();
   await editor.line("source .venv").click();
   for (const step of STEPS) {
@@ -35,7 +34,6 @@ async function pictureVsCode(): Promise<void> {
   );
   await save("vscode", editor.page);
   await editor.command("mdstep: Reset the Shell");
-  await editor.command("View: Close All Editor Groups");
 }
 
 /** VS Code's terminal is only the terminal emulator here. */
@@ -43,19 +41,22 @@ async function pictureNeovim(): Promise<void> {
   const { page } = editor;
   const see = (text: string | RegExp) => page.locator(".xterm-rows", { hasText: text }).waitFor();
   await page.setViewportSize({ width: 1360, height: 800 });
+  const socket = path.join(editor.root, "nvim");
+  const send = (keys: string) =>
+    execFileSync(variable("NEOVIM"), ["--clean", "--headless", "--server", socket, "--remote-send", keys]);
   await editor.command("View: Toggle Primary Side Bar Visibility");
   await editor.command("Terminal: Create New Terminal in Editor Area");
   await see(/[$#]/);
-  const options = `--cmd 'set rtp^=${path.resolve("../nvim")} termguicolors noswapfile' +6`;
+  const options = `--listen ${socket} --cmd 'set rtp^=${path.resolve("../nvim")} termguicolors noswapfile' +6`;
   await page.keyboard.type(`PATH=~/bin:$PATH exec ${variable("NEOVIM")} --clean ${options} setup.md\n`);
   await see("step 1");
   for (const step of STEPS) {
-    await page.keyboard.type(":Mdstep advance\n");
+    send(":Mdstep advance<CR>");
     await see(`· ${step}`);
-    await page.keyboard.press("y");
+    send("y");
     await see(`step ${step.slice(0, 1)} · passed`);
   }
-  await page.keyboard.type(":Mdstep run\n");
+  send(":Mdstep run<CR>");
   await see("· 4. Stop it");
   await save("neovim", page.locator(".xterm-screen"));
 }
@@ -73,8 +74,11 @@ try {
     },
     viewport: { width: 1560, height: 900 },
   });
-  await pictureVsCode();
+  await editor.open("setup.md");
+  if (process.env.ONLY !== "neovim") await pictureVsCode();
+  await editor.command("View: Close All Editor Groups");
   await pictureNeovim();
 } finally {
+  await editor.shot("end-of-screenshots");
   await editor.stop();
 }
