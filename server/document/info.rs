@@ -53,6 +53,12 @@ impl Info {
         } else {
             info.read_words(text, inside)
         }
+        // MyST writes `{code-block} bash`.
+        if braces.len() == inside.len() + 2
+            && matches!(inside, "code" | "code-block" | "code-cell" | "sourcecode")
+        {
+            info.language.clear();
+        }
         info.read_words(text, &rest[open + braces.len()..]);
         info
     }

@@ -32,6 +32,7 @@ fn prompts_are_stripped_and_output_dropped() {
         "workstation    $ ",
         "~ ❯ ",
         "user $ ",
+        "[ec2-user ~]$ ",
     ];
     for prompt in prompts {
         let document = sh(&format!("{prompt}ls -l\ntotal 0\ntouch wrong\n{prompt}pwd\n/tmp"));
@@ -181,6 +182,8 @@ fn an_ambiguous_block_says_why_and_holds_no_output() {
         ("mysql -u root\nmysql> drop table t;", "mysql -u root\n", "output"),
         ("# ls -l /srv\ntotal 0", "ls -l /srv\n", "root"),
         ("# umount /data", "# umount /data\n", "root"),
+        ("echo hi\nhi", "echo hi\n", "output"),
+        ("wal-g list\nname        modified        size", "wal-g list\n", "output"),
         ("> npm install", "npm install\n", "prompt"),
         ("backup a b ...", "backup a b ...\n", "incomplete"),
         ("docker run [OPTIONS] image", "docker run [OPTIONS] image\n", "incomplete"),
@@ -254,6 +257,19 @@ fn an_unknown_program_is_found_without_a_tag() {
         [1; 4]
     );
     assert_eq!([found("", "hello world"), found("Output:", "frob init"), found("", "PORT=1")], [0; 3]);
+}
+
+#[test]
+fn stray_spaces_change_nothing() {
+    assert_eq!(scripts(&sh("curl a \\  \n  -v")), ["curl a \\\n  -v\n"]);
+    assert_eq!(scripts(&sh("$ a\n $ b")), ["a\nb\n"]);
+}
+
+#[test]
+fn a_console_block_without_prompts_may_hold_output() {
+    let document = Document::parse(fence("console", "whoami\nroot") + &fence("{code-block} bash", "ls"));
+    assert_eq!(scripts(&document), ["whoami\n", "ls\n"]);
+    assert!(document.steps[0].pauses());
 }
 
 #[test]

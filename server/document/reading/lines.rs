@@ -252,7 +252,8 @@ fn has_columns(code: &str) -> bool {
     !code.contains(['|', '\\', '"', '\''])
         && !code.contains(" -")
         && cells.count() > 2
-        && code.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+        && (code.contains("     ")
+            || code.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase() || c == '\t'))
 }
 
 fn is_hash(word: &str) -> bool {

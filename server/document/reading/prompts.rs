@@ -74,6 +74,7 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
         (_, '>') if name.contains('@') && !name.contains(':') => None,
         _ if user_at_host(name).is_some() => shell(user_at_host(name)),
         (_, '>') => is_other_prompt(name, is_spaced).then_some((Kind::Other, None)),
+        (_, '$' | '#') if !is_spaced && is_user_and_folder(name) => shell(None),
         _ if name.contains(' ') => mac_host(name).filter(|_| sign == '$').and_then(|host| shell(Some(host))),
         _ if !name.chars().all(|c| c.is_alphanumeric() || "-_.:~/[]".contains(c)) => None,
         _ if is_spaced && is_program(name) && !matches!(name, "host" | "local" | "node") => None,
@@ -114,6 +115,12 @@ fn user_at_host(name: &str) -> Option<&str> {
         |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     let host = rest.split([':', ' ', ']']).next()?;
     (is_plain(user) && is_plain(host) && rest.split(' ').count() <= 3).then_some(host)
+}
+
+/// `[ec2-user ~]`
+fn is_user_and_folder(name: &str) -> bool {
+    let inside = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    inside.is_some_and(|inside| inside.split(' ').count() == 2)
 }
 
 /// `host:dir user`, as older macOS has it.

@@ -65,7 +65,7 @@ pub fn starts_with_prompt(text: &str) -> bool {
 impl Session {
     /// `promises_prompts` is for tags such as `console`, where `#` is more often root's prompt.
     pub fn read(body: &Excerpt, promises_prompts: bool) -> Self {
-        let plain = Reader::new(body, false).read();
+        let plain = Reader { promises_prompts, ..Reader::new(body, false) }.read();
         let has_only_roots = !plain.commands.root_prompts.is_empty() && plain.commands.prompt.is_none();
         match plain.opening {
             Opening::NotShell if has_only_roots => Reader::new(body, true).read(),
@@ -128,6 +128,7 @@ struct Reader<'a> {
     has_secondary_prompts: Option<bool>,
     /// Where the first line of the latest command ends in the script.
     first_line_end: usize,
+    promises_prompts: bool,
     in_output: bool,
 }
 
@@ -142,6 +143,7 @@ impl<'a> Reader<'a> {
             indent: 0,
             has_secondary_prompts: None,
             first_line_end: 0,
+            promises_prompts: false,
             in_output: false,
         }
     }
@@ -274,6 +276,9 @@ impl<'a> Reader<'a> {
             }
             (Line::Word, _) if self.in_output || self.opens_data(&span, line) => return self.start_output(),
             (Line::NotShell, _) => return self.start_output(),
+            (Line::Word, _) if self.is_echoed(line) || (self.promises_prompts && is_bare_word(line)) => {
+                return self.start_output();
+            }
             (Line::Elision, _) => _ = self.session.doubt.get_or_insert(ELIDED),
             (Line::Word, _) if is_bare_word(line) => self.session.stray = Stray::BareWord,
             (Line::Word, _) => {}
@@ -299,6 +304,11 @@ impl<'a> Reader<'a> {
     fn opens_data(&self, span: &Span, line: &str) -> bool {
         line.trim() == "{"
             && self.body.text[span.end..].lines().next().is_some_and(|next| judge(next) == Line::NotShell)
+    }
+
+    fn is_echoed(&self, line: &str) -> bool {
+        let previous = self.session.commands.script.text.lines().next_back().unwrap_or_default();
+        previous.strip_prefix("echo ").is_some_and(|text| text.trim_matches(['"', '\'']) == line.trim())
     }
 
     fn calls_own_function(&self, line: &str) -> bool {
@@ -339,7 +349,15 @@ impl<'a> Reader<'a> {
 
     fn take(&mut self, span: Span) {
         let commands = &mut self.session.commands;
-        commands.script.copy(self.body, span);
+        let is_code = commands.scan.open_heredoc().is_none() && commands.scan.quoting() == Quoting::Bare;
+        let content = self.body.text[span.clone()].trim_end_matches([' ', '\t', '\n']);
+        // Spaces that nobody can see would turn the backslash into an argument, and the next line into a command.
+        if is_code && content.ends_with(" \\") && self.body.text[..span.end].ends_with('\n') {
+            commands.script.copy(self.body, span.start..span.start + content.len());
+            commands.script.copy(self.body, span.end - 1..span.end);
+        } else {
+            commands.script.copy(self.body, span);
+        }
         commands.scan.advance(&commands.script.text);
     }
 }
