@@ -9,6 +9,9 @@ use crate::support::{Output, Workspace};
 const PASSED_ON: [&str; 8] =
     ["OPENAI_", "OPENROUTER_", "GEMINI_", "OLLAMA_", "LLM_", "PLAN_TIMEOUT", "PROMPT_DIR", "SSL_CERT_"];
 
+const NOT_THE_MODELS_FAULT: [&str; 5] =
+    ["No model provider", "Cannot reach", "is unavailable (", "rejected the API key", "out of credit"];
+
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Case {
@@ -45,7 +48,11 @@ fn repairs() {
 fn evaluate(kind: &str, broken: bool, attempt: impl Fn(&Case, &Workspace) -> Output) {
     let cases =
         include_str!("../cases/evaluation.jsonl").lines().map(|line| serde_json::from_str(line).unwrap());
-    let cases: Vec<Case> = cases.filter(|case: &Case| case.broken.is_some() == broken).collect();
+    let only = std::env::var("EVALUATION_CASES").ok();
+    let is_wanted =
+        |case: &Case| only.as_ref().is_none_or(|names| names.split(',').any(|name| name == case.name));
+    let cases: Vec<Case> =
+        cases.filter(|case: &Case| case.broken.is_some() == broken && is_wanted(case)).collect();
     let mut successes = 0;
     for case in &cases {
         let workspace = case.workspace();
@@ -55,7 +62,7 @@ fn evaluate(kind: &str, broken: bool, attempt: impl Fn(&Case, &Workspace) -> Out
         assert!(broken || !case.holds_in(&workspace), "the check of {} passes before any work", case.name);
         let start = Instant::now();
         let output = attempt(case, &workspace);
-        assert!(!output.stderr.contains("No model provider"), "{}", output.stderr);
+        assert!(!NOT_THE_MODELS_FAULT.iter().any(|fault| output.stderr.contains(fault)), "{}", output.stderr);
         let holds = case.holds_in(&workspace);
         println!(
             "{kind} {}: exit {}, check {holds}, {} s",
@@ -69,7 +76,7 @@ fn evaluate(kind: &str, broken: bool, attempt: impl Fn(&Case, &Workspace) -> Out
             output.stderr.lines().filter(|line| !line.is_empty()).for_each(|line| println!("    {line}"));
         }
     }
-    println!("{kind}: {successes} of {} succeeded ({}%)", cases.len(), successes * 100 / cases.len());
+    println!("{kind}: {successes} of {} succeeded ({}%)", cases.len(), successes * 100 / cases.len().max(1));
 }
 
 impl Case {
