@@ -92,7 +92,7 @@ impl Assistant {
         let values = [("user_task", task), ("execution_history", &history(run, successes))];
         let system = consultation.instructions("distill.md", &values);
         let count = successes.len();
-        let user = format!("Write the clean runbook, with one step for each of the {count} that passed.");
+        let user = format!("Write the clean runbook. Number of steps: {count}.");
         consultation.room_beside(&[&system, &user])?;
         let check = ScriptCheck::default();
         let validate = |runbook: &Runbook| match runbook.steps.len() {
