@@ -75,6 +75,14 @@ impl Controls {
         MutexGuard::try_map(self.0.feed.lock(), Option::as_mut).ok()
     }
 
+    /// Unattended lines that a step did not read go to the next. A person's are dropped.
+    pub(super) fn give_back(&self, unread: &mut Vec<Vec<u8>>) {
+        let lines = std::mem::take(unread);
+        if let Some(mut feed) = self.feed() {
+            feed.give_back(lines);
+        }
+    }
+
     pub(super) fn is_attended(&self) -> bool {
         self.feed().is_none()
     }

@@ -186,10 +186,7 @@ impl Shell {
             return Ok(StepEnd { ending, pipeline_failures: Vec::new(), shell_lost: true });
         };
         self.busy = false;
-        let unread = std::mem::take(&mut self.link.unread);
-        if let Some(mut feed) = self.controls.feed() {
-            feed.give_back(unread);
-        }
+        self.controls.give_back(&mut self.link.unread);
         let is_unfit = match self.near_pid {
             Some(_) => self.link.pty.has_strange_modes(),
             None => status != 0,

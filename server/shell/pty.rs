@@ -151,15 +151,17 @@ impl Pty {
         self.modes().is_some_and(|modes| essence(&modes) != essence(&self.initial_modes))
     }
 
+    pub fn has_output(&self) -> bool {
+        is_readable(&self.master)
+    }
+
     pub fn reading(&self) -> Reading {
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         let Some(Ok(far_end)) = self.device().map(|device| rustix::fs::open(device, flags, Mode::empty()))
         else {
             return Reading::Unknown;
         };
-        let has_input =
-            poll(&mut [PollFd::new(&far_end, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
-        if has_input || !self.unsent.lock().is_empty() {
+        if is_readable(&far_end) || !self.unsent.lock().is_empty() {
             return Reading::Behind;
         }
         // Linux lets one reader in at a time, so an empty read fails exactly while another is waiting.
@@ -182,4 +184,8 @@ impl AsFd for Pty {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.master.as_fd()
     }
+}
+
+fn is_readable(descriptor: &OwnedFd) -> bool {
+    poll(&mut [PollFd::new(descriptor, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
 }

@@ -59,8 +59,7 @@ __mdstep_next() {
     # only to override TMOUT.
     builtin read -u 255 -r -s ${TMOUT:+"-t86400"} 2>&255 -p \
       $'\033'"]7770;$__mdstep_nonce;R$__mdstep_line $__mdstep_status$__mdstep_pipes"$'\033'"]7770;$__mdstep_nonce." ||
-      [[ -t 255 ]] || builtin exit 129
-    # Anything without the nonce was typed for a step, and is dropped.
+      { [[ -t 255 ]] || builtin exit 129; builtin continue; }
     case $REPLY in
       *"#$__mdstep_nonce="*)
         builtin printf -v REPLY %b "${__mdstep_request[@]}" "${REPLY#*"#$__mdstep_nonce="}"
@@ -68,6 +67,8 @@ __mdstep_next() {
         builtin eval "$REPLY"
         ;;
       *"#$__mdstep_nonce+"*) __mdstep_line=$((__mdstep_line + 1)) __mdstep_request+=("${REPLY#*"#$__mdstep_nonce+"}") ;;
+      # Anything without the nonce was typed for a step, and came too late.
+      *) __mdstep_frame "U$REPLY" >&255 ;;
     esac
   done
 }

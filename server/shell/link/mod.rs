@@ -114,6 +114,11 @@ impl Link {
         !self.ended && !self.screen.is_closed()
     }
 
+    /// Whether everything printed so far has been seen. The checks follow the way that the bytes take.
+    pub fn is_caught_up(&self) -> bool {
+        !self.pty.has_output() && !self.screen.is_busy() && self.messages.is_empty()
+    }
+
     pub fn let_jobs_detach(&self) {
         if !self.ended {
             processes::let_jobs_detach(self.leader);

@@ -36,6 +36,8 @@ pub struct Screen {
     observer: Mutex<Option<Observer>>,
     recent: Mutex<(Vec<u8>, Option<Instant>)>,
     closed: AtomicBool,
+    /// The reader holds bytes that it has not yet passed on.
+    busy: AtomicBool,
 }
 
 impl Screen {
@@ -66,6 +68,10 @@ impl Screen {
 
     pub(super) fn is_closed(&self) -> bool {
         self.closed.load(Ordering::Acquire)
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::SeqCst)
     }
 
     fn show(&self, bytes: &[u8]) {
@@ -146,9 +152,11 @@ impl Reader {
         // Jobs may keep the terminal open after the shell has gone, so its end of file is not enough.
         while reads_left > 0 {
             let mut sources = [PollFd::new(&*pty, PollFlags::IN), PollFd::new(exit_signal, PollFlags::IN)];
+            screen.busy.store(false, Ordering::SeqCst);
             if poll(&mut sources, None).is_err() {
                 std::thread::sleep(Duration::from_millis(1));
             }
+            screen.busy.store(true, Ordering::SeqCst);
             let has_exited = !sources[1].revents().is_empty();
             reads_left -= usize::from(has_exited);
             match read_available(&pty, &mut buffer) {

@@ -49,6 +49,7 @@ impl Supervisor<'_> {
                 reply = link.reply() => match reply {
                     Reply::Started => {
                         result.started = true;
+                        controls.give_back(&mut link.unread);
                         keyboard.get_or_insert_with(|| controls.attach(&link.pty));
                     }
                     reply => return Supervised { reply: Some(reply), ..result },

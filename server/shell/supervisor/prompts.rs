@@ -44,7 +44,8 @@ impl Prompts {
     pub fn attend(&mut self, link: &Link, controls: &Controls) -> bool {
         let quiet_since = link.screen.last_output_at().unwrap_or(self.since);
         let waiting = self.waiting(link, quiet_since.elapsed());
-        if waiting == Waiting::No {
+        // The reader may be the driver, whose word that the step has ended is still on its way.
+        if waiting == Waiting::No || !link.is_caught_up() {
             return false;
         }
         let Some(mut feed) = controls.feed() else {
