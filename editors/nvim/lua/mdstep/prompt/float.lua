@@ -30,7 +30,7 @@ local function columns_for(uri)
   if window and vim.fn.winwidth(window) >= MIN_WIDTH then
     left, room = vim.api.nvim_win_get_position(window)[2], vim.fn.winwidth(window)
   end
-  local width = math.max(1, math.min(MAX_WIDTH, room - BORDER - PADDING))
+  local width = math.max(1, math.min(MAX_WIDTH, room - BORDER))
   return left + math.floor((room - width - BORDER) / 2), width
 end
 
