@@ -49,7 +49,7 @@ test("asks once the folder is trusted, whatever the folder's settings say", asyn
     .first()
     .click();
   await editor.page.locator('[id="status.workspaceTrust"]').waitFor({ state: "detached" });
-  await editor.page.keyboard.press("Escape");
+  await editor.page.locator(".monaco-modal-editor-block .codicon-close:visible").first().click();
   await editor.lens("Run").first().click();
   await editor.promptFor("1. Tidy");
   assert.ok(!editor.exists("marker"));
