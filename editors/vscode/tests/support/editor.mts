@@ -134,7 +134,7 @@ export class Editor {
   /** Pass a string for a whole title. */
   lens(title: string | RegExp): Locator {
     const pattern = typeof title === "string" ? new RegExp(`^${title.replaceAll(" ", "\\s")}$`) : title;
-    return this.page.locator(".codelens-decoration > *", { hasText: pattern });
+    return this.page.locator(".codelens-decoration > :visible", { hasText: pattern });
   }
 
   /** A line of a runbook, or of whatever else is in an editor. */
