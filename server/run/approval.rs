@@ -102,8 +102,7 @@ impl Run<'_> {
             result.notes.extend(worst.map(|finding| self.session.masker.mask(&finding.message)));
         }
         self.record(task, result);
-        let place = if task.step.line > 0 { format!(" at line {}", task.step.line) } else { String::new() };
-        Error::policy(format!("Refused {}{place}: {}.", task.step, reason.trim_end_matches('.'))).into()
+        Error::policy(format!("Refused {}: {}.", task.step.with_line(), reason.trim_end_matches('.'))).into()
     }
 
     /// Audits with the live shell's folder and variables, if there is one. Evaluates nothing.

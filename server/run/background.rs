@@ -1,13 +1,13 @@
 //! Steps that keep running, each in a shell of its own, while the run goes on.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::execution::{judge, run_until};
-use super::flow::{Flow, Run};
+use super::flow::{Flow, Halt, Run};
 use super::task::Task;
 use super::{Event, Outcome, Session, StepResult};
 use crate::error::Error;
@@ -23,6 +23,8 @@ pub(super) struct Background {
     lingers: bool,
     stop: CancellationToken,
     ended: CancellationToken,
+    /// Its exit code, once it has failed by itself.
+    failure: Arc<OnceLock<u8>>,
     /// Its result, and the exit code that it gives the run.
     work: JoinHandle<(StepResult, u8)>,
     _stop_on_drop: DropGuard,
@@ -59,6 +61,14 @@ impl Run<'_> {
         task.attributes.background && self.session.background_steps().contains(&task.step.id)
     }
 
+    /// A background step that has failed stops the run as any other does, at the next step.
+    pub(super) fn check_background(&self) -> Flow {
+        let background = self.session.background.lock();
+        let mut own = background.iter().filter(|step| !step.lingers);
+        let stop = |&code: &u8| Halt::failure(code, "Stopped: a background step failed.".to_owned());
+        own.find_map(|step| step.failure.get()).map(stop).map_or(Ok(()), Err)
+    }
+
     pub(super) async fn start_in_background(&mut self, task: &Task, approved: Approved) -> Flow {
         self.session.end_background(|step| step.id == task.step.id && step.lingers).await;
         let live = self
@@ -79,6 +89,8 @@ impl Run<'_> {
             });
         }
         let (stopping, ending) = (stop.clone(), ended.clone());
+        let failure = Arc::new(OnceLock::new());
+        let failing = Arc::clone(&failure);
         let work = tokio::spawn(async move {
             let start = Instant::now();
             let end =
@@ -95,18 +107,36 @@ impl Run<'_> {
                     error.exit.code()
                 }
             };
+            for (name, variable) in &shell.state().variables {
+                masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+            }
             result.output = masker.mask(&recorder.finish());
+            let code = if allow_failure { 0 } else { code };
+            if code != 0 {
+                let _ = failing.set(code);
+            }
             ending.cancel();
             front.report(Event::StepFinished(&result));
             // Jobs that it started with `&` live as long as its shell.
             stopping.cancelled().await;
             shell.close().await;
-            (result, if allow_failure { 0 } else { code })
+            (result, code)
         });
+        if !self.is_single() && self.agenda.tasks().next().is_none() {
+            self.front.warn(&format!("No step follows {}, so it ends at once with the run.", task.step));
+        }
         let _ = tokio::time::timeout(HEAD_START, ended.cancelled()).await;
         let (id, lingers, _stop_on_drop) =
             (task.step.id.clone(), self.is_single(), stop.clone().drop_guard());
-        self.session.background.lock().push(Background { id, lingers, stop, ended, work, _stop_on_drop });
+        self.session.background.lock().push(Background {
+            id,
+            lingers,
+            stop,
+            ended,
+            failure,
+            work,
+            _stop_on_drop,
+        });
         self.settle(task, Outcome::Unknown);
         Ok(())
     }

@@ -30,6 +30,8 @@ pub(super) struct LiveShell {
     /// The state that it started with, and the one after its last step that is done with.
     pub initial: Arc<ShellState>,
     pub settled: Arc<ShellState>,
+    /// The commands by which those steps set its options.
+    pub options: Vec<String>,
     /// How many of the document's steps `context` accounts for.
     audited_steps: usize,
 }
@@ -43,6 +45,11 @@ pub(super) struct Attempt {
 }
 
 impl LiveShell {
+    /// What would bring a new shell to `state`.
+    pub fn way_to(&self, state: &ShellState) -> StateChange {
+        StateChange { options: self.options.clone(), ..StateChange::between(&self.initial, state) }
+    }
+
     /// Lets the audit know of earlier steps that ran some other time, such as one that downloaded a script.
     pub fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
         let Some(index) = index else { return };
@@ -93,6 +100,7 @@ impl Run<'_> {
             context: Context::default(),
             initial,
             settled,
+            options: Vec::new(),
             audited_steps: 0,
         });
         Ok(())
@@ -129,12 +137,8 @@ impl Run<'_> {
     }
 
     pub(super) fn announce(&mut self, task: &Task, approved: &Approved) -> StepResult {
-        let result = StepResult {
-            risk: approved.risk(),
-            approved_by: Some(approved.approver()),
-            notes: Vec::new(),
-            ..self.result_without_running(task, Outcome::Unknown, "")
-        };
+        let result =
+            StepResult { approved_by: Some(approved.approver()), ..self.blank_result(task, approved.risk()) };
         self.note_exports(task);
         self.journal_start(task);
         let background = task.attributes.background;
@@ -190,6 +194,10 @@ impl Run<'_> {
             code = self.check_expectation(task, &output, &mut result);
         } else {
             result.notes.extend(task.target.explain_failure(&output));
+            if matches!(end.ending, Ending::Status(_)) && output.is_empty() && task.sources_a_file() {
+                let hint = "A failing command in a sourced file stops the step too. If that is normal there, say `set +e` first.";
+                result.notes.push(hint.to_owned());
+            }
         }
         result.output = session.masker.mask(&output);
         result.script = session.masker.mask(&result.script);
@@ -202,7 +210,7 @@ impl Run<'_> {
     /// Only clean-up steps can follow, and they need the folder and variables that they were written for.
     async fn replace_lost_shell(&mut self, target: &Target) {
         if let Some(live) = self.live_shell(target) {
-            self.restore.insert(target.label(), StateChange::between(&live.initial, &live.settled));
+            self.restore.insert(target.label(), live.way_to(&live.settled));
         }
         self.close_shell(target).await;
     }

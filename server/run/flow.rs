@@ -187,22 +187,21 @@ impl<'a> Run<'a> {
             self.front.info(&format!("The background {} is already running.", task.step));
             return Ok(());
         }
-        if let Err(halt) = self.restore_state(&task.target).await {
-            self.agenda.items.push_front(Item::Task(Box::new(task)));
-            return Err(halt);
-        }
-        match self.prepare(&mut task).await {
-            Ok(None) => self.see_through(task).await,
-            Ok(Some(earlier)) => {
-                self.agenda.items.push_front(Item::Task(Box::new(task)));
-                self.agenda.items.push_front(Item::Task(Box::new(earlier)));
-                Ok(())
+        let prepared = async {
+            if !task.attributes.always {
+                self.check_background()?;
             }
-            Err(halt) => {
-                self.agenda.items.push_front(Item::Task(Box::new(task)));
-                Err(halt)
-            }
-        }
+            self.restore_state(&task.target).await?;
+            self.prepare(&mut task).await
+        };
+        let earlier = match prepared.await {
+            Ok(None) => return self.see_through(task).await,
+            Ok(Some(earlier)) => Ok(earlier),
+            Err(halt) => Err(halt),
+        };
+        self.agenda.items.push_front(Item::Task(Box::new(task)));
+        self.agenda.items.push_front(Item::Task(Box::new(earlier?)));
+        Ok(())
     }
 
     /// Runs the steps marked `always` that a failure would have left undone.
@@ -217,7 +216,7 @@ impl<'a> Run<'a> {
         while let Some(item) = self.agenda.items.pop_front() {
             let before = self.agenda.items.len();
             let Err(halt) = self.take_up(item).await else { continue };
-            self.front.warn(&halt.reason);
+            self.front.warn(&format!("The clean-up is not complete. {}", halt.reason));
             if !halt.failed || self.agenda.items.len() > before {
                 break;
             }

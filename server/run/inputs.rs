@@ -206,10 +206,11 @@ impl Run<'_> {
         let state = live.shell.state();
         let free =
             self.inputs.free_variables.get_or_init(|| self.document.free_variables()).get(index).cloned();
-        for FreeVariable { name, set_by, .. } in free.unwrap_or_default() {
+        for FreeVariable { name, set_by, may_be_sourced, .. } in free.unwrap_or_default() {
             let is_given = self.inputs.values.contains_key(&name)
                 || self.document.steps[index].inputs.contains(&name)
                 || self.session.memory.lock().outputs.contains_key(&name);
+            let is_given = is_given || (may_be_sourced && task.sources_a_file());
             let absence = (task.target.label(), format!("${name}"));
             if state.variables.contains_key(&name) || is_given || !self.inputs.settled.insert(absence) {
                 continue;

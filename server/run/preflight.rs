@@ -8,7 +8,7 @@ use super::task::Task;
 use super::{Detail, Outcome, RunSummary};
 use crate::audit::Context;
 use crate::error::{Error, Result};
-use crate::gate::{Approver, Audited, Consent};
+use crate::gate::{Approver, Audited, Consent, Proposal};
 use crate::target::Target;
 
 /// Steps that will not be allowed to run, with the reasons.
@@ -90,10 +90,7 @@ impl Run<'_> {
             let mut task = task.clone();
             // With an input missing, the text stays as it is and is audited with its placeholders.
             let _ = self.fill(&mut task);
-            let mut proposal = task.proposal();
-            if let Some(step) = task.source(self.document).filter(|step| step.script == task.script) {
-                proposal.script = step.parseable_script().into_owned();
-            }
+            let proposal = self.as_written(&task);
             let context = contexts.entry(proposal.target.clone()).or_default();
             // A step's own folder is not the next step's.
             let mut aside = proposal.cwd.is_some().then(|| context.clone());
@@ -101,6 +98,15 @@ impl Run<'_> {
             (task, audited)
         };
         self.agenda.tasks().map(preview).collect()
+    }
+
+    /// The task's proposal, with any placeholders that are still in it made plain words, so that it parses as meant.
+    pub(super) fn as_written(&self, task: &Task) -> Proposal {
+        let mut proposal = task.proposal();
+        if let Some(step) = task.source(self.document).filter(|step| step.script == task.script) {
+            proposal.script = step.parseable_script().into_owned();
+        }
+        proposal
     }
 
     fn standing_refusal(&self, task: &Task, audited: &Audited) -> Option<String> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::flow::Run;
 use super::task::Task;
 use super::{Event, Outcome, Selection, StepResult, Subject};
+use crate::audit::{Context, Risk};
 use crate::error::Result;
 use crate::gate::Approver;
 use crate::store::journal::{Journal, Record, Scope, StateChange};
@@ -64,16 +65,20 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn result_without_running(&self, task: &Task, outcome: Outcome, note: &str) -> StepResult {
+    pub(super) fn blank_result(&self, task: &Task, risk: Risk) -> StepResult {
         StepResult {
             step: task.step.clone(),
             script: self.session.masker.mask(&task.script),
             origin: task.origin,
             target: task.target.label(),
-            outcome,
-            notes: vec![self.session.masker.mask(note)],
+            risk,
             ..StepResult::default()
         }
+    }
+
+    pub(super) fn result_without_running(&self, task: &Task, outcome: Outcome, note: &str) -> StepResult {
+        let risk = self.as_written(task).audit(&self.request.policy, &mut Context::default()).audit().risk;
+        StepResult { outcome, notes: vec![self.session.masker.mask(note)], ..self.blank_result(task, risk) }
     }
 
     pub(super) fn record(&mut self, task: &Task, mut result: StepResult) {
@@ -128,6 +133,10 @@ impl Run<'_> {
                 change = StateChange::between(&live.settled, &state);
             }
             live.settled = state;
+            if outcome == Outcome::Passed {
+                change.options = task.option_commands();
+                live.options.extend(change.options.clone());
+            }
         }
         if task.index.is_none() {
             return;

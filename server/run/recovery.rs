@@ -197,7 +197,7 @@ impl Run<'_> {
     }
 
     fn explain_halt(&self, task: &Task, attempt: &Attempt) -> String {
-        let step = &task.step;
+        let step = task.step.with_line();
         match attempt.end.ending {
             Ending::TimedOut if self.time_left == Some(Duration::ZERO) => {
                 format!("The run's time limit ran out in {step}. EXECUTE_TIMEOUT sets it.")

@@ -116,7 +116,8 @@ impl Run<'_> {
             tries.proposals += 1;
             let failure = self.failure(task, tries);
             let proposing = repairer.propose(&failure, &*self.front);
-            let repair = self.cancel.run_until_cancelled(proposing).await.ok_or_else(Halt::quit)??;
+            let mut repair = self.cancel.run_until_cancelled(proposing).await.ok_or_else(Halt::quit)??;
+            repair.script = crate::plan::restore_secrets(&self.session.masker, &task.script, &repair.script);
             if tries.has_seen(&repair.script) {
                 return Err(self.give_up(
                     refusal,

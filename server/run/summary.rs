@@ -64,6 +64,11 @@ impl StepRef {
         }
     }
 
+    /// Such as `step 2 (Install) at line 14`.
+    pub fn with_line(&self) -> String {
+        if self.line == 0 { self.to_string() } else { format!("{self} at line {}", self.line) }
+    }
+
     /// Such as `2. Install`. A heading that carries the same number is not numbered twice.
     pub fn title(&self) -> String {
         let prefix = if self.number == 0 { String::new() } else { format!("{}. ", self.number) };

@@ -1,10 +1,14 @@
 //! One script on its way through a run.
 
 use super::StepRef;
+use super::inputs::mentions;
 use crate::document::{Attributes, Document, Step};
 use crate::gate::{Origin, Proposal};
+use crate::syntax::{self, Kind, Statement};
 use crate::target::Target;
 use crate::text;
+
+const OPTION_SETTERS: [&str; 3] = ["set", "shopt", "umask"];
 
 #[derive(Clone, Default)]
 pub(super) struct Task {
@@ -60,6 +64,47 @@ impl Task {
         }
         self.origin = origin;
         self.requested = false;
+    }
+
+    /// Its unconditional `set`, `shopt` and `umask` commands, whose effect the shell does not report.
+    pub fn option_commands(&self) -> Vec<String> {
+        if self.attributes.interpreter.is_some()
+            || !OPTION_SETTERS.iter().any(|name| mentions(&self.script, name))
+        {
+            return Vec::new();
+        }
+        let literal_words = |statement: &Statement| match &statement.kind {
+            Kind::Command(command) => {
+                command.words.iter().map(|word| Some(word.literal()?.to_string())).collect()
+            }
+            _ => None,
+        };
+        let sets_options = |words: &Vec<String>| match &words[..] {
+            [name, first, ..] if name == "set" => {
+                first.starts_with(['-', '+']) && first != "--" && !first.ends_with("+e")
+            }
+            [name, first, ..] if name == "shopt" => first == "-s" || first == "-u",
+            [name, mask] => name == "umask" && !mask.starts_with('-'),
+            _ => false,
+        };
+        let quote = |words: Vec<String>| {
+            words.iter().map(|word| text::shell_quote(word)).collect::<Vec<_>>().join(" ")
+        };
+        syntax::parse(&self.script)
+            .statements
+            .iter()
+            .filter_map(literal_words)
+            .filter(sets_options)
+            .map(quote)
+            .collect()
+    }
+
+    /// Whether it reads shell text from elsewhere, which may set any variable.
+    pub fn sources_a_file(&self) -> bool {
+        let script = syntax::parse(&self.script);
+        let mut programs =
+            script.commands().into_iter().filter_map(|(_, command)| command.words.first()?.literal());
+        programs.any(|program| ["source", ".", "eval"].contains(&&*program))
     }
 
     pub fn proposal(&self) -> Proposal {

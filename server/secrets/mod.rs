@@ -105,10 +105,10 @@ impl std::fmt::Debug for Masker {
     }
 }
 
-/// TOKEN, PASSWORD, KEY or SECRET, unless the name ends in _NAME, _FILE or _PATH.
+/// TOKEN, PASSWORD, KEY or SECRET, unless the name ends in _NAME, _FILE, _PATH, _DIR or _SIZE.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase().replace(['-', ' ', '.'], "_");
-    if ["_NAME", "_FILE", "_PATH"].iter().any(|suffix| name.ends_with(suffix)) {
+    if ["_NAME", "_FILE", "_PATH", "_DIR", "_SIZE"].iter().any(|suffix| name.ends_with(suffix)) {
         return false;
     }
     // KEY and TOKEN must end a word, which spares KEYBOARD and TOKENIZER.

@@ -61,6 +61,9 @@ pub struct Scope {
 pub struct StateChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    /// The `set`, `shopt` and `umask` commands that ran, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
     /// As `declare` commands.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, Option<String>>,
@@ -73,7 +76,7 @@ pub struct StateChange {
     pub withheld: BTreeSet<String>,
     /// The changed variables' values, since quoting can hide a secret in a declaration. Never stored.
     #[serde(skip)]
-    values: BTreeMap<String, String>,
+    pub values: BTreeMap<String, String>,
 }
 
 /// A journal, read back.
@@ -198,12 +201,13 @@ impl StateChange {
             variables,
             functions: changed(&before.functions, &after.functions, String::clone),
             aliases: changed(&before.aliases, &after.aliases, String::clone),
-            withheld: BTreeSet::new(),
+            ..Self::default()
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.cwd.is_none()
+        self.options.is_empty()
+            && self.cwd.is_none()
             && self.variables.is_empty()
             && self.functions.is_empty()
             && self.aliases.is_empty()
@@ -227,7 +231,7 @@ impl StateChange {
 
     /// The commands that make this change.
     pub fn script(&self) -> String {
-        let mut lines = Vec::new();
+        let mut lines = self.options.clone();
         let unset =
             |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
         lines.extend(self.cwd.iter().map(|cwd| format!("cd -- {}", shell_quote(cwd))));
@@ -246,6 +250,7 @@ impl StateChange {
 
     fn merge(&mut self, later: Self) {
         self.cwd = later.cwd.or(self.cwd.take());
+        self.options.extend(later.options);
         let pairs = [
             (&mut self.variables, later.variables),
             (&mut self.functions, later.functions),

@@ -76,12 +76,19 @@ fn a_background_step_has_its_own_output_and_ends_with_the_run() {
 }
 
 #[test]
-fn a_background_step_that_fails_fails_the_run() {
+fn a_background_step_that_fails_stops_the_run() {
     let workspace = steps(&[
-        ("background=true", "sh -c 'echo $$ > pid; exit 9'"),
-        ("", "until [ -s pid ]; do sleep 0.05; done; sleep 2"),
+        ("background=true", "(exit 9)"),
+        ("", "until grep -q 'status 9' log; do sleep 0.05; done"),
+        ("", "touch later"),
     ]);
-    run(&workspace, &[]).exits(9);
+    let log = std::fs::File::create(workspace.path("log")).unwrap();
+    let status = workspace
+        .command(&["run", "setup.md", "--yes"])
+        .stdin(std::process::Stdio::null())
+        .stderr(log)
+        .status();
+    assert_eq!((status.unwrap().code(), workspace.has("later")), (Some(9), false));
 }
 
 #[test]

@@ -33,6 +33,13 @@ fn an_unset_variable_is_a_warning_and_var_sets_it() {
 }
 
 #[test]
+fn a_variable_from_a_sourced_file_gets_no_warning() {
+    let workspace = Workspace::with_guide(&guide(&[". ./app.env; echo $REGION"]));
+    workspace.write("app.env", "REGION=north\n");
+    assert!(!run(&workspace, &[]).exits(0).prints("north\n").stderr.contains("warning"));
+}
+
+#[test]
 fn an_input_is_asked_once_and_a_secret_is_hidden() {
     let workspace = Workspace::with_guide(&guide(&[
         "echo <your-name> > a\necho <your-token> > b",

@@ -47,9 +47,17 @@ fn names_that_look_secret() {
     ] {
         assert!(is_secret_name(name), "{name}");
     }
-    for name in
-        ["KEY_NAME", "TOKEN_FILE", "SECRET_PATH", "KEYBOARD", "TOKENIZERS_PARALLELISM", "PWD", "OLDPWD"]
-    {
+    for name in [
+        "KEY_NAME",
+        "KEY_SIZE",
+        "SECRETS_DIR",
+        "TOKEN_FILE",
+        "SECRET_PATH",
+        "KEYBOARD",
+        "TOKENIZERS_PARALLELISM",
+        "PWD",
+        "OLDPWD",
+    ] {
         assert!(!is_secret_name(name), "{name}");
     }
 }

@@ -29,9 +29,10 @@ fn json_tells_a_step_s_own_status_from_a_refusal() {
     assert_eq!(outcomes(&report), ["passed", "failed", "skipped"]);
     assert_eq!((&report["version"], &report["steps"][1]["status"]), (&json!(1), &json!(3)));
 
-    let workspace = Workspace::with_guide(&guide(&["true", "mkfs.ext4 /dev/sdzz9"]));
+    let workspace = Workspace::with_guide(&guide(&["touch early", "mkfs.ext4 /dev/sdzz9"]));
     run(&workspace, &["--report", "r.json"]).exits(3);
     assert_eq!(outcomes(&json_report(&workspace)), ["skipped", "refused"]);
+    assert_eq!(json_report(&workspace)["steps"][0]["risk"], "medium");
 }
 
 #[test]

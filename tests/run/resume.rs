@@ -110,3 +110,14 @@ fn a_newer_journal_is_left_as_it_is() {
     run(&workspace, &[]).exits(1).says("newer mdstep");
     assert_eq!(std::fs::read_to_string(journal).unwrap(), "{\"version\":99}\n");
 }
+
+#[test]
+fn options_and_the_umask_are_restored() {
+    let set_up =
+        "set -o pipefail\numask 077\nshopt -s extglob\npick() { case $1 in @(a|b)) echo picked;; esac; }";
+    let workspace =
+        Workspace::with_guide(&guide(&[set_up, "test -e ready", "umask; pick a; false | cat; echo reached"]));
+    run(&workspace, &[]).exits(1);
+    workspace.write("ready", "");
+    run(&workspace, &["--resume"]).exits(1).prints("0077\npicked\n");
+}

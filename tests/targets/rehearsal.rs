@@ -168,6 +168,7 @@ fn what_cannot_be_rehearsed_is_named() {
     for (markdown, code, reason) in [
         (guide(&["touch marker; mkfs.ext4 /dev/sdzz9"]), 3, "refused"),
         (guide(&["(exit 5)", "touch later"]), 5, "not reached"),
+        (guide(&["(sleep 30; touch late) &"]), 0, "starts a job"),
         (guide(&["ls /sys/class 2>/dev/null || true"]), 0, "hidden"),
         (guide(&["systemctl --version >/dev/null 2>&1 || true"]), 0, "daemons"),
         ("```sh {ssh=db1.invalid}\ntouch remote\n```\n".to_owned(), 0, "another host"),

@@ -160,6 +160,12 @@ impl Limits<'_> {
             self.hidden_path_in(&result.script)
                 .map(|path| format!("it names {path}, which is hidden from a rehearsal")),
         );
+        let script = crate::syntax::parse(&result.script);
+        let starts_a_job = script.statements.iter().any(|statement| statement.background)
+            || script.commands().into_iter().any(|(statement, _)| statement.background);
+        if starts_a_job && !commands.contains(&"wait") {
+            reasons.push("it starts a job, which was ended with the rehearsal".to_owned());
+        }
         if result.output.contains("Value too large for defined data type") {
             reasons
                 .push("it changes a file of another user or group, which only root can rehearse".to_owned());

@@ -81,7 +81,7 @@ impl Run<'_> {
 
 fn live_state(shells: &[LiveShell]) -> StateChange {
     let local = shells.iter().find(|live| live.target == Target::Local);
-    local.map(|live| StateChange::between(&live.initial, &live.shell.state())).unwrap_or_default()
+    local.map(|live| live.way_to(&live.shell.state())).unwrap_or_default()
 }
 
 /// A run of its own, in a session of its own. Boxed, because a run can start a rehearsal.

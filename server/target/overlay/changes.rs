@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::layout::Layout;
+use super::layout::{Layout, change_time};
 
 /// A file, a link, or a folder with nothing else to list in it.
 #[derive(Debug, Clone)]
@@ -90,7 +90,9 @@ impl Search<'_> {
                 || layout.layers.iter().any(|layer| layer.host == host)
         };
         let Ok(new) = upper.symlink_metadata() else { return };
-        if upper.starts_with(&layout.root) && is_mount() || host.starts_with(&layout.scratch) {
+        let is_untouched = layout.copies.get(host) == Some(&change_time(&new));
+        if upper.starts_with(&layout.root) && is_mount() || host.starts_with(&layout.scratch) || is_untouched
+        {
             return;
         }
         if new.is_dir() && (layout.hidden.contains(host) || layout.closed.contains(host)) {

@@ -32,6 +32,8 @@ pub(super) struct Layout {
     pub hidden: BTreeSet<PathBuf>,
     /// What we made to stand for a host path, with the mode that we gave it.
     pub prepared: BTreeMap<PathBuf, u32>,
+    /// When each copy was made. One that has not changed since is no change, whatever became of its original.
+    pub copies: BTreeMap<PathBuf, (i64, i64)>,
     /// Folders that stand empty because this user cannot read them on the host either.
     pub closed: BTreeSet<PathBuf>,
     mounts: Mounts,
@@ -83,6 +85,7 @@ impl Layout {
             layers: Vec::new(),
             hidden: BTreeSet::new(),
             prepared: BTreeMap::new(),
+            copies: BTreeMap::new(),
             closed: BTreeSet::new(),
             mounts,
             copied: 0,
@@ -95,6 +98,8 @@ impl Layout {
 
     /// Stands in for a folder that holds a mount, and deals with each of its entries.
     fn split(&mut self, folder: &Path, wanted: &[PathBuf]) -> io::Result<()> {
+        // What others keep in a folder such as /tmp comes and goes, and an overlay on something that has gone is an error.
+        let is_shared = folder.metadata()?.mode() & 0o1002 == 0o1002;
         for entry in fs::read_dir(folder)?.flatten() {
             let (host, stand_in) = (entry.path(), self.in_skeleton(&entry.path()));
             if host == self.scratch {
@@ -104,18 +109,13 @@ impl Layout {
                 fs::create_dir(stand_in)?;
                 continue;
             }
-            // Asking about a network or FUSE mount can hang, and it is hidden anyway.
-            let usable = can_overlay(type_at(&self.mounts, &host));
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let metadata = (usable || !is_folder).then(|| host.symlink_metadata().ok()).flatten();
-            match metadata {
+            let is_fleeting = is_shared && !wanted.iter().any(|folder| folder.starts_with(&host));
+            // Asking about a network or FUSE mount can hang, and it is hidden anyway.
+            let is_shown = !is_folder || (can_overlay(type_at(&self.mounts, &host)) && !is_fleeting);
+            match is_shown.then(|| host.symlink_metadata().ok()).flatten() {
                 Some(metadata) if metadata.is_dir() => self.add_folder(&host, wanted)?,
-                Some(metadata) if metadata.is_symlink() => {
-                    std::os::unix::fs::symlink(fs::read_link(&host)?, &stand_in)?;
-                    std::os::unix::fs::lchown(&stand_in, Some(metadata.uid()), Some(metadata.gid())).ok();
-                    self.prepared.insert(host, metadata.mode());
-                }
-                Some(metadata) if self.copy(&host, &metadata) => {}
+                Some(metadata) if self.copy(&host, &metadata).is_ok() => {}
                 _ if is_folder => self.hide_folder(&host)?,
                 _ => drop(self.hidden.insert(host)),
             }
@@ -165,11 +165,20 @@ impl Layout {
         fs::create_dir(self.in_skeleton(host))
     }
 
-    fn copy(&mut self, host: &Path, metadata: &Metadata) -> bool {
-        let fits = metadata.is_file() && metadata.len() <= MAX_COPIED_FILE && self.copied <= MAX_COPIED_TOTAL;
+    fn copy(&mut self, host: &Path, metadata: &Metadata) -> io::Result<()> {
         let stand_in = self.in_skeleton(host);
-        self.copied += if fits { metadata.len() } else { 0 };
-        fits && fs::copy(host, &stand_in).is_ok() && self.imitate(host, &stand_in).is_ok()
+        if metadata.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(host)?, &stand_in)?;
+            std::os::unix::fs::lchown(&stand_in, Some(metadata.uid()), Some(metadata.gid())).ok();
+            self.prepared.insert(host.to_owned(), metadata.mode());
+        } else if metadata.is_file() && metadata.len() <= MAX_COPIED_FILE && self.copied <= MAX_COPIED_TOTAL {
+            self.copied += fs::copy(host, &stand_in)?;
+            self.imitate(host, &stand_in).inspect_err(|_| drop(fs::remove_file(&stand_in)))?;
+        } else {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        self.copies.insert(host.to_owned(), change_time(&stand_in.symlink_metadata()?));
+        Ok(())
     }
 
     /// Makes a stand-in, which is ours, allow what the host's allows us.
@@ -193,6 +202,10 @@ impl Layout {
     fn in_skeleton(&self, host: &Path) -> PathBuf {
         self.root.join(host.strip_prefix("/").unwrap_or(host))
     }
+}
+
+pub(super) fn change_time(metadata: &Metadata) -> (i64, i64) {
+    (metadata.ctime(), metadata.ctime_nsec())
 }
 
 fn can_overlay(kind: &str) -> bool {
