@@ -24,7 +24,16 @@ pub async fn main(_: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
     let sources =
         Sources { folder: folder.clone(), env_file: globals.env_file.clone(), ..Sources::default() };
-    let settings = Settings::load(&sources)?;
+    let settings = match Settings::load(&sources) {
+        Ok(settings) => settings,
+        Err(error) => {
+            output::print(&visible(&format!(
+                "✗ {:<13}{error}\n\nMend that first: the other checks depend on it.\n",
+                "Settings"
+            )))?;
+            return Ok(error.exit.code());
+        }
+    };
     let (shell, docker, podman, bwrap, overlays, cache) = tokio::join!(
         check_shell(&settings, &folder),
         Engine::Docker.probe(),

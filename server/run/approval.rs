@@ -144,6 +144,12 @@ impl Run<'_> {
 
     async fn approve_the_rest(&mut self) -> Flow {
         let mut ahead = self.preview();
+        for (task, _) in ahead.iter().filter(|(_, audited)| audited.forbidden().is_some()) {
+            self.front.warn(&format!(
+                "The run will stop to ask at {}, which cannot run as it is.",
+                task.step.with_line()
+            ));
+        }
         ahead.retain(|(_, audited)| audited.audit().risk == Risk::High);
         let mut included = HashSet::new();
         if !ahead.is_empty() {

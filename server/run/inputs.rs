@@ -236,7 +236,7 @@ impl Run<'_> {
             task.step, earlier.step
         );
         if !self.is_attended() {
-            self.front.warn(&fact);
+            self.warn_of_unset(fact);
             return Ok(None);
         }
         let first = format!("Run step {} first", earlier.step.number);
@@ -250,10 +250,17 @@ impl Run<'_> {
         }
     }
 
+    fn warn_of_unset(&self, warning: String) {
+        self.front.warn(&warning);
+        if matches!(self.target, crate::target::Target::Overlay(_)) {
+            self.session.memory.lock().unset.push(warning);
+        }
+    }
+
     async fn offer_as_input(&mut self, task: &Task, name: &str) -> Flow {
         let fact = format!("${name} is not set, and {} uses it.", task.step);
         if !self.is_attended() {
-            self.front.warn(&format!("{fact} Give it a value with --var {name}=VALUE."));
+            self.warn_of_unset(format!("{fact} Give it a value with --var {name}=VALUE."));
             return Ok(());
         }
         let secret = is_secret_name(name);

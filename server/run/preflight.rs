@@ -63,6 +63,8 @@ impl Run<'_> {
 
     /// What would run, as far as that is known without a shell.
     pub(super) fn dry_run(mut self) -> RunSummary {
+        // On resume these are the steps that are done.
+        self.summary.results.clear();
         for (task, audited) in self.preview() {
             let mut result = self.result_without_running(&task, Outcome::Skipped, "Dry run.");
             result.risk = audited.audit().risk;

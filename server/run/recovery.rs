@@ -197,6 +197,9 @@ impl Run<'_> {
     }
 
     fn explain_halt(&self, task: &Task, attempt: &Attempt) -> String {
+        if task.internal {
+            return "Stopped: the shell's state could not be restored. Mend what the error names, or start over.".to_owned();
+        }
         let step = task.step.with_line();
         match attempt.end.ending {
             Ending::TimedOut if self.time_left == Some(Duration::ZERO) => {

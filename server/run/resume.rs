@@ -27,6 +27,7 @@ impl Run<'_> {
             return Ok(None);
         }
         let path = Journal::path(&self.request.settings, &self.request.subject);
+        path.as_deref().map(Journal::check_idle).transpose()?;
         let past = path.map(|path| Past::read(&path)).transpose()?.flatten();
         past.map(Some)
             .ok_or_else(|| Error::bad_input("There is no earlier run to resume. Run it without --resume."))
@@ -77,6 +78,11 @@ impl Run<'_> {
                 "Resuming at {}. Steps that are done and will not run again: {done}.",
                 next.step
             ));
+        }
+        if self.agenda.tasks().any(|task| task.attributes.always) {
+            self.front.warn(
+                "The last run's `always` steps may have cleaned up what the steps that are done had made.",
+            );
         }
         if !shell_survives {
             self.restore = past.state.clone();

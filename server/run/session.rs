@@ -42,6 +42,8 @@ pub(super) struct Memory {
     pub hosts: BTreeMap<String, String>,
     /// Runme's `$__` and the outputs of steps with upper-case names.
     pub outputs: BTreeMap<String, String>,
+    /// Sentences on the variables that steps used although they were not set.
+    pub unset: Vec<String>,
     pub network_granted: bool,
     pub rest_approved: bool,
     /// The name of the step in the foreground, and a count that tells it from the one before.

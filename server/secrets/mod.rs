@@ -69,6 +69,18 @@ impl Masker {
         }
     }
 
+    /// Adds the values of secret-looking keys in a file such as a `.env`, or YAML, JSON, TOML or INI.
+    pub fn add_settings(&self, text: &str) {
+        let quoting = |c: char| c.is_whitespace() || "\"'{}[]".contains(c);
+        for entry in text.lines().chain(text.split([',', '\n'])) {
+            let Some((key, value)) = entry.split_once([':', '=']) else { continue };
+            self.add_variable(
+                key.trim_matches(quoting).rsplit(quoting).next().unwrap_or(key),
+                value.trim_matches(quoting),
+            );
+        }
+    }
+
     /// Masks known values and well-known key formats.
     pub fn mask(&self, text: &str) -> String {
         let mut masked = Vec::with_capacity(text.len());

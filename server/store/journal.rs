@@ -1,7 +1,7 @@
 //! The progress of a runbook's last run, as JSON Lines, so that it can be resumed after a failure or a crash.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -135,11 +135,15 @@ impl Journal {
         })
     }
 
+    /// Fails while another run is writing this journal.
+    pub fn check_idle(path: &Path) -> Result<()> {
+        File::open(path).map_or(Ok(()), |file| lock(&file))
+    }
+
     fn open(path: &Path) -> Result<Self> {
-        Ok(Self {
-            file: files::append_private(path).map_err(|error| cannot_write(path, &error))?,
-            path: path.to_owned(),
-        })
+        let file = files::append_private(path).map_err(|error| cannot_write(path, &error))?;
+        lock(&file)?;
+        Ok(Self { file, path: path.to_owned() })
     }
 }
 
@@ -276,6 +280,16 @@ fn changed<T: PartialEq>(
         .map(|(name, now)| (name, Some(definition(now))));
     let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name, None));
     set.chain(removed).map(|(name, definition)| (name.clone(), definition)).collect()
+}
+
+fn lock(file: &File) -> Result<()> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::unavailable(
+            "Another run of this guide is still going. Only that one can be resumed, once it has ended.",
+        )),
+        // Not every file system has locks.
+        _ => Ok(()),
+    }
 }
 
 fn cannot_write(path: &Path, error: &dyn std::error::Error) -> Error {

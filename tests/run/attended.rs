@@ -171,3 +171,15 @@ fn alternatives_manual_steps_and_clean_up_ask_even_after_approving_the_rest() {
         [false, true, false, true, false]
     );
 }
+
+#[test]
+fn a_job_does_not_print_over_a_question() {
+    let job = "(until [ -e go ]; do sleep 0.05; done; echo ban''ner; touch printed) &";
+    let workspace = Workspace::with_guide(&guide(&[job, "true"]));
+    let mut terminal = start(&workspace);
+    terminal.expect("Run it?").answer("y").expect("Step 2").expect("Run it?");
+    workspace.write("go", "");
+    crate::support::wait_until("the job to print", || workspace.has("printed"));
+    assert!(!terminal.transcript().contains("banner"));
+    terminal.answer("y").expect("banner").exits(0);
+}

@@ -37,6 +37,7 @@ fn a_step_that_was_cut_off_is_named() {
         .spawn()
         .unwrap();
     wait_until("the second step", || workspace.has("started"));
+    run(&workspace, &["--resume"]).exits(4).prints("").says("still going");
     child.kill().unwrap();
     child.wait().unwrap();
     run(&workspace, &["--resume"])

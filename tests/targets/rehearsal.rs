@@ -131,6 +131,17 @@ fn the_text_shows_diffs_with_secrets_masked() {
 }
 
 #[test]
+fn diffs_mask_secrets_in_other_formats_too() {
+    let workspace =
+        Workspace::with_guide(&guide(&["for file in a.yml a.json a.ini; do echo >> $file; done"]));
+    workspace.write("a.yml", "db:\n  api_key: hidden-1\n");
+    workspace.write("a.json", "{\"user\": \"shown\", \"token\": \"hidden-2\", \"port\": 1}\n");
+    workspace.write("a.ini", "password = hidden-3\n");
+    let text = workspace.mdstep(&["rehearse", "setup.md"]).exits(0).stdout;
+    assert!(text.contains("shown") && !text.contains("hidden"), "{text}");
+}
+
+#[test]
 fn nothing_reaches_out() {
     let workspace = Workspace::default();
     let (unix, tcp) =
@@ -169,6 +180,7 @@ fn what_cannot_be_rehearsed_is_named() {
         (guide(&["touch marker; mkfs.ext4 /dev/sdzz9"]), 3, "refused"),
         (guide(&["(exit 5)", "touch later"]), 5, "not reached"),
         (guide(&["(sleep 30; touch late) &"]), 0, "starts a job"),
+        (guide(&["echo $NOT_SET_ANYWHERE"]), 0, "is not set"),
         (guide(&["ls /sys/class 2>/dev/null || true"]), 0, "hidden"),
         (guide(&["systemctl --version >/dev/null 2>&1 || true"]), 0, "daemons"),
         ("```sh {ssh=db1.invalid}\ntouch remote\n```\n".to_owned(), 0, "another host"),

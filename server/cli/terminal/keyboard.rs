@@ -69,7 +69,9 @@ pub async fn read_line(prompt: &str, mode: Mode) -> Option<String> {
     while !line.ends_with(b"\n") {
         line.extend(typed.recv().await?);
     }
-    Some(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned())
+    // Arrow keys do not edit here, and their codes are no part of an answer.
+    let line = String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_owned();
+    Some(["A", "B", "C", "D"].iter().fold(line, |line, arrow| line.replace(&format!("\x1b[{arrow}"), "")))
 }
 
 pub fn discard_typed() {

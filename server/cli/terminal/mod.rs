@@ -45,6 +45,15 @@ struct Connection {
     signals: mpsc::UnboundedSender<Signal>,
 }
 
+/// Held while a question is open.
+struct Floor<'a>(&'a Mutex<Screen>);
+
+impl Drop for Floor<'_> {
+    fn drop(&mut self) {
+        self.0.lock().release_output();
+    }
+}
+
 impl Terminal {
     pub fn new() -> Arc<Self> {
         Arc::new(Self {
@@ -128,11 +137,13 @@ impl Terminal {
     }
 
     /// Clears the way for a prompt.
-    fn take_the_floor(&self) {
+    fn take_the_floor(&self) -> Floor<'_> {
         self.release_keyboard();
         self.screen.lock().make_room();
+        self.screen.lock().withhold_output();
         // A key that was pressed before the question was shown is no answer to it.
         keyboard::discard_typed();
+        Floor(&self.screen)
     }
 }
 
@@ -143,12 +154,12 @@ impl Front for Terminal {
     }
 
     async fn approve(&self, request: &Approval) -> Decision {
-        self.take_the_floor();
+        let _floor = self.take_the_floor();
         dialogue::approve(request).await.unwrap_or(Decision::Quit)
     }
 
     async fn ask(&self, question: &Question) -> Option<Answer> {
-        self.take_the_floor();
+        let _floor = self.take_the_floor();
         dialogue::ask(question).await
     }
 

@@ -11,6 +11,9 @@ use crate::run::{Event, Outcome, RunSummary, StepRef, StepResult};
 use crate::shell::Renderer;
 use crate::text::visible;
 
+/// Past this, a job that floods is shown even during a question.
+const MAX_WITHHELD_READS: usize = 2000;
+
 pub struct Screen {
     foreground: Option<String>,
     /// Each background step's name, and its lines as they settle.
@@ -25,6 +28,8 @@ pub struct Screen {
     /// A carriage return that is dropped if a line feed follows.
     held_return: bool,
     converted: Vec<u8>,
+    /// While a question is open: what jobs have printed since, by step.
+    withheld: Option<Vec<(String, Vec<u8>)>>,
     failure: Option<io::Error>,
 }
 
@@ -41,6 +46,7 @@ impl Screen {
             mid_line: false,
             held_return: false,
             converted: Vec::new(),
+            withheld: None,
             failure: None,
         }
     }
@@ -72,7 +78,25 @@ impl Screen {
         }
     }
 
+    /// Keeps jobs from printing over a question.
+    pub fn withhold_output(&mut self) {
+        self.withheld = Some(Vec::new());
+    }
+
+    pub fn release_output(&mut self) {
+        for (step, bytes) in self.withheld.take().unwrap_or_default() {
+            self.show(Event::Output { step: &step, bytes: &bytes });
+        }
+    }
+
     pub fn show(&mut self, event: Event<'_>) {
+        if let (Event::Output { step, bytes }, Some(withheld)) = (event, &mut self.withheld) {
+            withheld.push((step.to_owned(), bytes.to_vec()));
+            if withheld.len() > MAX_WITHHELD_READS {
+                self.release_output();
+            }
+            return;
+        }
         match event {
             Event::Output { step: "", bytes } => {
                 self.spinner.take().inspect(|spinner| spinner.finish_and_clear());

@@ -134,6 +134,8 @@ impl Limits<'_> {
             Outcome::Refused => {
                 return vec![format!("it was refused: {}", result.notes.join(" ").trim_end_matches('.'))];
             }
+            // Only its expectation failed, so it ran to its end.
+            Outcome::Failed if result.status == Some(0) => {}
             Outcome::Failed | Outcome::Unknown => {
                 reasons.push(format!("it did not reach its end ({})", result.verdict()))
             }

@@ -119,6 +119,7 @@ fn rehearse<'a>(
         run.agenda.items.extend(task.map(|task| Item::Task(Box::new(task))));
         let summary = run.perform().await;
         let never_started = session.shell_state().is_none();
+        let mut not_rehearsed = std::mem::take(&mut session.memory.lock().unset);
         session.reset().await;
         let summary = summary?;
         if never_started && summary.exit_code != 0 {
@@ -132,7 +133,8 @@ fn rehearse<'a>(
             policy: &request.policy,
             usual_target: &usual_target,
         };
-        Ok(Rehearsal::new(limits.find_gaps(&summary, &changes), summary, &changes, &parent.masker))
+        not_rehearsed.extend(limits.find_gaps(&summary, &changes));
+        Ok(Rehearsal::new(not_rehearsed, summary, &changes, &parent.masker))
     })
 }
 

@@ -7,7 +7,8 @@ mod changes;
 mod layout;
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -16,6 +17,7 @@ pub use changes::{Change, Kind};
 use self::layout::Layout;
 use crate::error::{Error, Result};
 
+const SCRATCH_PREFIX: &str = "mdstep-rehearsal-";
 const USE_A_CONTAINER: &str = "Try the guide in a container instead: mdstep run FILE --sandbox docker.";
 /// What root keeps in the view: enough to act on files, and nothing that reaches the kernel or the host.
 const ROOT_CAPABILITIES: [&str; 7] =
@@ -30,6 +32,8 @@ pub struct View {
 /// Owns the scratch folder that takes the view's writes.
 pub struct Overlay {
     scratch: tempfile::TempDir,
+    /// Locked, so that others can tell the folder from an abandoned one.
+    _in_use: File,
     layout: Layout,
     view: View,
 }
@@ -61,12 +65,16 @@ impl Overlay {
         };
         let mounts = layout::read_mounts().map_err(failed)?;
         let mut builder = tempfile::Builder::new();
-        builder.prefix("mdstep-rehearsal-").permissions(std::fs::Permissions::from_mode(0o700));
-        let scratch = builder.tempdir_in(layout::scratch_place(&mounts)).map_err(failed)?;
+        builder.prefix(SCRATCH_PREFIX).permissions(std::fs::Permissions::from_mode(0o700));
+        let place = layout::scratch_place(&mounts);
+        remove_abandoned(&place);
+        let scratch = builder.tempdir_in(place).map_err(failed)?;
+        let in_use =
+            File::open(scratch.path()).and_then(|folder| folder.lock().map(|()| folder)).map_err(failed)?;
         let wanted = [wanted, &[folder.to_owned()]].concat();
         let layout = Layout::build(scratch.path(), mounts, &wanted).map_err(failed)?;
         let view = View { command: command_line(bwrap, &layout, folder, network) };
-        Ok(Self { scratch, layout, view })
+        Ok(Self { scratch, _in_use: in_use, layout, view })
     }
 
     pub fn view(&self) -> View {
@@ -103,17 +111,39 @@ impl Overlay {
 
 impl Drop for Overlay {
     fn drop(&mut self) {
-        // The kernel and the rehearsed steps leave folders that even their owner cannot empty.
-        let mut folders = vec![self.scratch.path().to_owned()];
-        while let Some(folder) = folders.pop() {
-            let _ = std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700));
-            let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-            folders.extend(
-                entries
-                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                    .map(|entry| entry.path()),
-            );
+        open_up(self.scratch.path());
+    }
+}
+
+/// Removes the scratch folders of this user's rehearsals that were killed.
+fn remove_abandoned(place: &Path) {
+    let entries = std::fs::read_dir(place).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+        let is_ours = entry
+            .metadata()
+            .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw());
+        // A new folder gets its lock before its contents.
+        if is_ours
+            && entry.path().join("root").exists()
+            && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok())
+        {
+            open_up(&entry.path());
+            let _ = std::fs::remove_dir_all(entry.path());
         }
+    }
+}
+
+/// The kernel and the rehearsed steps leave folders that even their owner cannot empty.
+fn open_up(scratch: &Path) {
+    let mut folders = vec![scratch.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let _ = std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700));
+        let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+        folders.extend(
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
+        );
     }
 }
 
