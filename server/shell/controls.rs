@@ -10,6 +10,8 @@ use tokio::sync::watch;
 use super::feed::Feed;
 use super::pty::Pty;
 
+/// Ctrl-Z is dropped, on every target: there is no prompt from which to resume a program.
+const SUSPEND: u8 = 0x1a;
 const DEFAULT_SIZE: (u16, u16) = (24, 120);
 
 /// The keyboard and window of whichever shell is running a step. A cheap handle that outlives shells; never blocks.
@@ -30,7 +32,8 @@ pub(super) struct Attachment(Controls);
 impl Controls {
     /// Keys from a person. Returns false, and drops them, unless a step (or an ssh login) is running.
     pub fn type_keys(&self, bytes: &[u8]) -> bool {
-        self.0.terminal.lock().as_ref().is_some_and(|terminal| terminal.send(bytes))
+        let keys: Vec<u8> = bytes.iter().copied().filter(|&key| key != SUSPEND).collect();
+        self.0.terminal.lock().as_ref().is_some_and(|terminal| terminal.send(&keys))
     }
 
     /// Unattended input, such as a pipe on standard input. It is read on a thread of its own once a step first waits for

@@ -80,7 +80,9 @@ pub fn step(proposal: &Proposal, state: &ShellState) -> Result<String> {
         _ => (REPORT_EVERYTHING.to_owned(), false),
     };
     let preparer = if is_simple { "\\__mdstep_prepare_simple".to_owned() } else { preparer(&text, state) };
-    Ok(format!("{request}{preparer} {} {}", shell_quote(&report), shell_quote(&text)))
+    let pieces = if is_simple { vec![text.as_str()] } else { script::pieces(&text) };
+    let pieces: Vec<_> = pieces.into_iter().map(shell_quote).collect();
+    Ok(format!("{request}{preparer} {} {}", shell_quote(&report), pieces.join(" ")))
 }
 
 /// With the mode, and the traps that are needed: `j` forgets finished jobs, and `p` watches pipelines.

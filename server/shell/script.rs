@@ -7,6 +7,10 @@ const STATEFUL: &str = ". alias bind break builtin case cd command compgen conti
     fc for function getopts if jobs let local mapfile popd printf pushd read readarray readonly select set shopt source then \
     time trap typeset unalias unset until wait while";
 
+const CHANGES_PARSING: [&str; 6] = ["source", ".", "eval", "alias", "unalias", "shopt"];
+/// Each cut costs bash a parse, and perhaps a fork.
+const MAX_CUTS: usize = 64;
+
 /// What a script may change, and so what the shell reports after it.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Reach<'a> {
@@ -44,17 +48,32 @@ pub fn is_one_command(script: &str) -> bool {
 /// Whether the script needs bash's own reading, line by line under a real `set -e`. The price is that an expansion
 /// error such as `${NAME:?}` then ends the shell.
 pub fn needs_literal_reading(script: &str, state: &ShellState) -> bool {
-    let changes_parsing = ["alias", "unalias", "shopt", "posix"].iter().any(|word| has_word(script, word));
-    let may_fail_expanding =
-        script.contains(":?") || script.contains("?}") || sets_option(script, 'u', "nounset");
-    let sources = commands(script).any(|mut words| matches!(words.next(), Some("source" | "." | "eval")));
-    let called = state.functions.iter().filter(|(name, _)| script.contains(name.as_str()));
-    changes_parsing
-        || is_verbose(script)
-        || (sources && !may_fail_expanding)
+    let mut called = state.functions.iter().filter(|(name, _)| script.contains(name.as_str()));
+    is_verbose(script)
         || state.functions.contains_key("command")
         || escapes_the_trap(script)
-        || called.into_iter().any(|(_, definition)| escapes_the_trap(definition))
+        || called.any(|(_, definition)| escapes_the_trap(definition))
+}
+
+/// Cuts after each line that may change how later ones are parsed, or may end a command that does. Bash joins again
+/// the pieces that are not whole.
+pub fn pieces(script: &str) -> Vec<&str> {
+    let (mut pieces, mut start, mut end) = (Vec::new(), 0, 0);
+    let (mut changed, mut due) = (false, false);
+    for line in script.split_inclusive('\n') {
+        end += line.len();
+        let first_words = || commands(line).filter_map(|mut words| words.find(|&word| word != "if"));
+        let changes = first_words().any(|word| CHANGES_PARSING.contains(&word.trim_start_matches('\\')));
+        changed |= changes;
+        due |= changes || (changed && first_words().any(|word| matches!(word, "fi" | "done" | "esac" | "}")));
+        let goes_on = line.ends_with("\\\n") || line.trim_end().ends_with(['&', '|']);
+        if due && !goes_on && end < script.len() && pieces.len() < MAX_CUTS {
+            pieces.push(&script[start..end]);
+            (start, due) = (end, false);
+        }
+    }
+    pieces.push(&script[start..]);
+    pieces
 }
 
 /// Under `set -v` bash prints the text of traps, so the driver sets as few as it can.

@@ -81,7 +81,7 @@ async fn a_wait_for_input_is_announced_and_keys_count_only_during_a_step() {
     assert!(!controls.type_keys(b"touch leaked\r"));
     let keys = controls.clone();
     let answer: Observer = Arc::new(move |event| match event {
-        ShellEvent::WaitingForInput { hidden: false } => assert!(keys.type_keys(b"shown\r")),
+        ShellEvent::WaitingForInput { hidden: false } => assert!(keys.type_keys(b"sho\x1awn\r")),
         ShellEvent::WaitingForInput { hidden: true } => {
             assert!(keys.type_keys(b"hidden\rtouch leaked\rhalf a li"))
         }

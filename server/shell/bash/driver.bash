@@ -117,28 +117,52 @@ __mdstep_check_syntax() {
   builtin return 1
 }
 
-# MODE TRAPS REPORT SCRIPT: makes the text that the loop evaluates, or fails as a syntax error does.
+# MODE TRAPS REPORT PIECE...: makes the text that the loop evaluates, or fails as a syntax error does.
 __mdstep_prepare() {
-  builtin local __mdstep_how=$1
-  if ! __mdstep_is_whole "$4"; then
-    __mdstep_check_syntax "$4" || builtin return
+  builtin local __mdstep_how=$1 __mdstep_script
+  builtin printf -v __mdstep_script %s "${@:4}"
+  if ! __mdstep_is_whole "$__mdstep_script"; then
+    __mdstep_check_syntax "$__mdstep_script" || builtin return
     __mdstep_how=literal
   fi
   __mdstep_traps=$2 __mdstep_report=$3
   [[ $__mdstep_options != *v* ]] || __mdstep_how=literal __mdstep_traps=
   __mdstep_text='{ \__mdstep_begin "$__mdstep_last_word"; } >/dev/null 2>&1;'
   if [[ $__mdstep_how == guarded ]]; then
-    # As one command, because after an expansion error `eval` would go on with the next.
-    __mdstep_text="{ $__mdstep_text $4"$'\n\n''{ \__mdstep_stop "$?" "$_"; } >/dev/null 2>&1; }'
+    __mdstep_guard "${@:4}"
   elif [[ $__mdstep_options == *v* ]]; then
-    __mdstep_text+=$'\n'$4
+    __mdstep_text+=$'\n'$__mdstep_script
   else
-    __mdstep_text+=" $4"
+    __mdstep_text+=" $__mdstep_script"
   fi
   # Bash runs the trap for `eval` itself only if one was set before it began.
   [[ $__mdstep_how == guarded ]] || builtin trap '\:' ERR
   __mdstep_mode=$__mdstep_how
 } >&255 2>/dev/null
+
+# After an expansion error `eval` would go on with the next command, so a step is one command. Where a piece may change
+# how the rest is parsed, the rest is another, which runs only if the one before it reached its end.
+__mdstep_guard() {
+  builtin local __mdstep_piece=
+  __mdstep_text="{ $__mdstep_text " __mdstep_reached=
+  while (($# > 1)); do
+    __mdstep_piece+=$1
+    builtin shift
+    __mdstep_is_whole "$__mdstep_piece" || builtin continue
+    __mdstep_text+=$__mdstep_piece$'\n''{ \__mdstep_pause "$_"; } >/dev/null 2>&1; }'$'\n'
+    __mdstep_text+='{ { [[ -n $__mdstep_reached ]] || \builtin continue 9999; \__mdstep_resume "$_" && [[ 1 ]]; } >/dev/null 2>&1; '
+    __mdstep_piece=
+  done
+  __mdstep_text+=$__mdstep_piece$1$'\n\n''{ \__mdstep_stop "$?" "$_"; } >/dev/null 2>&1; }'
+}
+
+# These carry `$?` and `$_` from one piece to the next.
+__mdstep_pause() { __mdstep_reached=$?; }
+__mdstep_resume() {
+  builtin set -- "$__mdstep_reached"
+  __mdstep_reached=
+  builtin return "$1"
+}
 
 # Enters a folder for one step.
 __mdstep_visit() {
@@ -303,7 +327,7 @@ __mdstep_hang_up() {
 __mdstep_evaluate() { __mdstep_mode=literal __mdstep_report=- __mdstep_text=$1; }
 
 # At the top level, so that `declare` makes globals. In a guarded step, `&&` stops `set -e` from ending the shell,
-# while the ERR trap, set inside, still fires by its rules. The outer loop catches a stray `break`.
+# while the ERR trap, set inside, still fires by its rules. The outer loop and the last line catch a stray `break`.
 __mdstep_serve='{ \__mdstep_stop 130; \__mdstep_enter; } >/dev/null 2>&1; while { [[ 1 ]]; } 2>/dev/null; do '
 __mdstep_serve+='while { \__mdstep_stop 1; \__mdstep_claim_prompt; [[ 1 ]]; } >/dev/null 2>&1; do '
 __mdstep_serve+='while \__mdstep_next; [[ $__mdstep_mode == simple ]]; do '
@@ -311,6 +335,7 @@ __mdstep_serve+='\builtin eval "$__mdstep_text" || __mdstep_status=$?; __mdstep_
 __mdstep_serve+='((__mdstep_line % 16)) || \builtin jobs -n >/dev/null; done; '
 __mdstep_serve+='if [[ $__mdstep_mode == guarded ]]; then \command eval "$__mdstep_text" && [[ 1 ]]; '
 __mdstep_serve+='else \builtin eval "$__mdstep_text"; fi; '
-__mdstep_serve+='{ \__mdstep_stop "$?"; } >/dev/null 2>&1; done; done <&255'
+__mdstep_serve+='{ \__mdstep_stop "$?"; } >/dev/null 2>&1; done; done <&255; '
+__mdstep_serve+='{ \__mdstep_stop 1; } >/dev/null 2>&1; \builtin eval "$__mdstep_serve"'
 
 __mdstep_frame "H$$" >&255
