@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, with_line_feeds};
 use super::hosts::Hosts;
 use super::info::Info;
 use super::inputs::Inputs;
@@ -19,7 +19,7 @@ use crate::text::{Span, sha256};
 pub fn assemble(document: &mut Document) {
     let text = document.text.as_str();
     let mut problems = Vec::new();
-    let front = FrontMatter::read(text, &mut problems);
+    let front = FrontMatter::read(&with_line_feeds(text), &mut problems);
     let page = markdown::read(text, front.span.end);
     let sections = sections::outline(page.headings, text.len());
 
@@ -78,7 +78,7 @@ impl<'a> Draft<'a> {
         let info = Info::parse(if block.form == Form::Comment { "sh" } else { &text[block.info.clone()] });
         let mut problems = Vec::new();
         let mut attributes = Attributes::read(&info, block.info.start, &mut problems);
-        let mut language = Language::of(&info.language);
+        let mut language = Language::of(&info.language).given(&block.body.text);
         if language.is_shell() && attributes.interpreter.is_none() {
             attributes.interpreter.clone_from(&front.defaults.interpreter);
         }
@@ -142,7 +142,7 @@ impl<'a> Draft<'a> {
 
 /// Tagged blocks come first, since they say how the others are to be taken.
 fn read_all(drafts: &mut [Draft], title: Option<&String>) {
-    let (mut tagged, others): (Vec<_>, Vec<_>) =
+    let (mut tagged, mut others): (Vec<_>, Vec<_>) =
         drafts.iter_mut().partition(|draft| draft.language.is_shell());
     let mut programs = HashSet::new();
     tagged.iter_mut().for_each(|draft| draft.read(true, &programs));
@@ -153,7 +153,17 @@ fn read_all(drafts: &mut [Draft], title: Option<&String>) {
         // A guide is often named after the tool that it runs.
         programs.extend(title.into_iter().flat_map(|title| title.split_whitespace()).map(str::to_lowercase));
     }
-    others.into_iter().for_each(|draft| draft.read(tags_shell, &programs));
+    others.iter_mut().for_each(|draft| draft.read(tags_shell, &programs));
+    // A program that one untagged block plainly runs vouches for the others.
+    let untagged = || others.iter().filter(|draft| draft.language == Language::Untagged);
+    let known = programs.len();
+    programs.extend(untagged().filter_map(|draft| draft.commands()?.programs().next()).map(str::to_owned));
+    if programs.len() > known {
+        let unread = others
+            .into_iter()
+            .filter(|draft| draft.language == Language::Untagged && draft.commands().is_none());
+        unread.for_each(|draft| draft.read(tags_shell, &programs));
+    }
 }
 
 struct Builder<'a> {
@@ -223,16 +233,8 @@ impl Builder<'_> {
 
     fn add_steps(&mut self, draft: &mut Draft, commands: Commands, reason: Option<String>) {
         self.problems.append(&mut draft.problems);
-        let Commands { script, scan, prompt, mut hosts, root_prompts } = commands;
-        for span in root_prompts {
-            let message =
-                "This looks like a command for root, but is read as a comment. Write `$` to run it.";
-            self.problems.push(Problem::hint("root-prompt", span.clone(), message).fixed_by(
-                "Make it a command",
-                span,
-                "$",
-            ));
-        }
+        self.problems.extend(commands.problems());
+        let Commands { script, scan, prompt, mut hosts, .. } = commands;
         let step = Step { prompt, ..self.blank_step(draft, reason) };
         if hosts.len() < 2 || !self.hosts.are_several {
             self.finish_step(step, script, scan, hosts.pop().and_then(|(_, host)| host));
@@ -310,6 +312,7 @@ impl Builder<'_> {
         self.inputs.collect(&mut step, &mut scan, &mut self.problems);
         if step.is_shell() {
             self.problems.extend(reading::typographic_problems(&step, &scan));
+            self.problems.extend(reading::unended_heredoc(&step, &scan));
         } else {
             scan = Scan::default();
         }

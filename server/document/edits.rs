@@ -38,6 +38,9 @@ impl Document {
     pub fn replace_script(&self, step: &Step, script: &str) -> Edit {
         let block = &self.blocks[step.block];
         let script = script.lines().flat_map(|line| [line, "\n"]).collect::<String>();
+        if block.form == Form::Html {
+            return self.as_fence(block, "sh", &script);
+        }
         let (old, new) = changed_commands(&step.script, &script);
         let text = with_prompts(&script[new], step.prompt.as_deref());
         let line_start = |offset: usize| self.lines.line_span(&self.text, self.lines.line_of(offset)).start;
@@ -77,7 +80,7 @@ impl Document {
         let pair = format!("{}:{}", json(key), json(value));
         if block.form != Form::Fenced {
             let language = if block.language.is_empty() { "sh" } else { &block.language };
-            return self.as_fence(block, &format!("{language} {{{pair}}}"));
+            return self.as_fence(block, &format!("{language} {{{pair}}}"), &block.text);
         }
         let source = &self.text[block.info.clone()];
         let info = Info::parse(source);
@@ -107,15 +110,20 @@ impl Document {
     }
 
     /// Rewrites a block that has no fence to carry attributes.
-    fn as_fence(&self, block: &Block, info: &str) -> Edit {
+    fn as_fence(&self, block: &Block, info: &str, body: &str) -> Edit {
         let start = self.lines.line_span(&self.text, self.lines.line_of(block.span.start)).start;
+        // Inside other HTML, only blank lines make it Markdown again.
+        if self.text[start..block.span.start].contains('<') {
+            let text = indented(&format!("\n\n{}\n", fenced(info, body)), "", self.line_end());
+            return Edit { span: block.span.clone(), text };
+        }
         let prefix = self.prefix(block);
         let prefix = if block.form == Form::Indented {
             prefix.strip_suffix("    ").or(prefix.strip_suffix('\t')).unwrap_or(&prefix)
         } else {
             &prefix
         };
-        let text = indented(&fenced(info, &block.text), prefix, self.line_end());
+        let text = indented(&fenced(info, body), prefix, self.line_end());
         Edit { span: start..block.span.end, text: text.trim_end().to_owned() }
     }
 

@@ -1,5 +1,7 @@
 //! Text gathered from pieces of a document, which remembers where each came from.
 
+use std::borrow::Cow;
+
 use crate::text::Span;
 
 #[derive(Debug, Clone, Default)]
@@ -86,4 +88,13 @@ pub fn shift(span: Span, by: usize) -> Span {
 /// The bytes of leading spaces and tabs.
 pub fn indent_of(line: &str) -> usize {
     line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
+/// A lone CR ends a line, but the parsers do not know that everywhere. Offsets stay the same.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut plain = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
+        plain.to_mut().replace_range(at..=at, "\n");
+    }
+    plain
 }

@@ -1,4 +1,4 @@
-//! Works out which steps belong to other hosts, so that none runs here by accident.
+//! Works out which steps belong to other hosts or users, so that none runs here by accident.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ pub struct Hosts<'a> {
     /// The `host:` comments still ahead, last first.
     comments: Vec<(&'a Span, &'a str)>,
     commented: Option<&'a str>,
-    /// The hosts that `ssh` steps have logged in to, innermost last.
+    /// The hosts that `ssh` steps have logged in to, and the users that `su` steps have become, innermost last.
     logins: Vec<String>,
     /// With only one name in the whole guide, that is the reader's own machine.
     pub are_several: bool,
@@ -61,16 +61,13 @@ impl<'a> Hosts<'a> {
     }
 
     fn follow(&mut self, step: &mut Step, scan: &Scan) {
-        let Some(last) = scan.commands.last() else { return };
-        let first = program(&step.script[last[0].clone()]);
-        let reason = if matches!(first, "exit" | "logout") && scan.commands.len() == 1 {
-            self.logins.pop().map(|host| format!("it logs out of {host}"))
-        } else if matches!(first, "ssh" | "mosh" | "sudo" | "vagrant" | "gcloud")
-            && !step.attributes.background
+        let reason = if matches!(step.script.trim_end().lines().next_back(), Some("exit" | "logout"))
+            || (scan.commands.len() == 1
+                && matches!(&step.script[scan.commands[0][0].clone()], "exit" | "logout"))
         {
-            let host = login(step, scan, last);
-            self.logins.extend(host.clone());
-            host.map(|host| format!("it logs in to {host}, and the steps after it belong to that host"))
+            self.logins.pop().map(|host| format!("it logs out of {host}"))
+        } else if let Some(words) = last_at_terminal(step, scan) {
+            self.enter(&words, step.host.as_deref())
         } else {
             None
         };
@@ -78,6 +75,63 @@ impl<'a> Hosts<'a> {
             (step.skip_reason, step.passed_over) = (reason, true);
         }
     }
+
+    /// Notes the shell that a command on `host` opens, if it does, and says so.
+    fn enter(&mut self, words: &[&str], host: Option<&str>) -> Option<String> {
+        if let Some(host) = login(words) {
+            self.logins.push(host.clone());
+            return Some(format!("it logs in to {host}, and the steps after it belong to that host"));
+        }
+        let user = unquote(switched_user(words)?);
+        let user = user.trim_matches(['<', '>', '$', '{', '}']);
+        let label = match host.and_then(|host| host.rsplit('@').next()) {
+            Some(host) => format!("{user}@{host}"),
+            None => format!("{user}@localhost"),
+        };
+        self.logins.push(label);
+        Some(format!("it opens a shell as {user}, and the steps after it belong to that user"))
+    }
+}
+
+/// The user as whom this command opens an interactive shell: `sudo -i`, `su - app`, `sudo -u app bash`.
+pub fn switched_user<'a>(words: &[&'a str]) -> Option<&'a str> {
+    let (mut user, mut opens_shell) = ("root", false);
+    let mut rest = words;
+    if let ["sudo" | "doas", after @ ..] = words {
+        rest = after;
+        while let [flag, after @ ..] = rest
+            && flag.starts_with('-')
+        {
+            let letters = if flag.starts_with("--") { "" } else { *flag };
+            opens_shell |= letters.contains(['i', 's']) || matches!(*flag, "--login" | "--shell");
+            rest = after;
+            if letters.ends_with('u') || *flag == "--user" {
+                (user, rest) = (*after.first()?, &after[1..]);
+            }
+        }
+    }
+    match rest {
+        [] => opens_shell.then_some(user),
+        ["su", arguments @ ..] => user_of_su(arguments),
+        [shell] | [shell, "-l" | "-i" | "--login"] if rest.len() < words.len() => {
+            matches!(program(shell), "bash" | "sh" | "zsh").then_some(user)
+        }
+        _ => None,
+    }
+}
+
+fn user_of_su<'a>(arguments: &[&'a str]) -> Option<&'a str> {
+    let mut user = None;
+    let mut arguments = arguments.iter();
+    while let Some(argument) = arguments.next() {
+        match *argument {
+            "-" | "-l" | "--login" | "-m" | "-p" => {}
+            "-s" | "--shell" => _ = arguments.next(),
+            name if user.is_none() && !name.starts_with('-') => user = Some(name),
+            _ => return None,
+        }
+    }
+    user.or(Some("root"))
 }
 
 /// The index of the destination among the arguments of `ssh`.
@@ -90,16 +144,23 @@ pub fn ssh_destination(arguments: &[&str]) -> Option<usize> {
     Some(index)
 }
 
-/// The host on which this command opens an interactive shell.
-fn login(step: &Step, scan: &Scan, command: &[Span]) -> Option<String> {
-    let parseable = step.parseable_script();
-    let (before, after) = (&parseable[..command[0].start], &parseable[command[0].start..]);
-    let after = after.split(" #").next().unwrap_or(after);
-    if !scan.is_complete() || before.trim_end().ends_with('|') || after.contains(['<', '|', '&', ')']) {
+/// The words of the step's last command, if that may open a shell and reads from the terminal.
+fn last_at_terminal<'a>(step: &'a Step, scan: &Scan) -> Option<Vec<&'a str>> {
+    let command = scan.commands.last().filter(|_| scan.is_complete() && !step.attributes.background)?;
+    let first = program(&step.script[command[0].clone()]);
+    if !matches!(first, "ssh" | "mosh" | "sudo" | "doas" | "su" | "vagrant" | "gcloud") {
         return None;
     }
-    let words: Vec<&str> = command.iter().map(|word| &step.script[word.clone()]).collect();
-    let destination = match words.strip_prefix(&["sudo"]).unwrap_or(&words) {
+    let parseable = step.parseable_script();
+    let (before, after) = parseable.split_at(command[0].start);
+    let after = after.split(" #").next().unwrap_or(after);
+    (!before.trim_end().ends_with('|') && !after.contains(['<', '|', '&', ')']))
+        .then(|| command.iter().map(|word| &step.script[word.clone()]).collect())
+}
+
+/// The host on which this command opens an interactive shell.
+fn login(words: &[&str]) -> Option<String> {
+    let destination = match words.strip_prefix(&["sudo"]).unwrap_or(words) {
         ["vagrant", "ssh"] => "vagrant",
         ["vagrant", "ssh", host] => host,
         ["gcloud", "compute", "ssh", host, flags @ ..]

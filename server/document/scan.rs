@@ -52,7 +52,7 @@ pub struct Heredoc {
     pub body: Span,
     /// Indices of the commands on the line that opens it.
     pub readers: Span,
-    strips_tabs: bool,
+    pub strips_tabs: bool,
 }
 
 #[derive(Debug, Default)]

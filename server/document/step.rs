@@ -68,6 +68,8 @@ pub(super) enum Form {
     Indented,
     /// Between a pair of a site generator's tags.
     Shortcode,
+    /// `<pre>`.
+    Html,
     /// A fence that a renderer shows as text, being inside raw HTML or indented too far.
     Unrendered,
     /// `[//]: # (command:...)`.

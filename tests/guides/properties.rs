@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::inputs::{PLACES, assert_stays_text};
 
-const PIECES: [&str; 76] = [
+const PIECES: [&str; 80] = [
     "\n",
     "\n",
     "\n",
@@ -86,6 +86,10 @@ const PIECES: [&str; 76] = [
     "a b",
     "sed s/",
     "[a]: b",
+    "<pre>",
+    "$ls",
+    "me@box:~",
+    "sudo -u ",
 ];
 
 /// `PROPTEST_CASES` asks for a longer search.

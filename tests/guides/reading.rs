@@ -1,6 +1,6 @@
 //! Telling commands from prompts, output and text for files.
 
-use mdstep::document::Document;
+use mdstep::document::{Document, Severity};
 use mdstep::text::apply;
 
 use crate::{codes, fence, scripts, sh};
@@ -33,6 +33,14 @@ fn prompts_are_stripped_and_output_dropped() {
         "~ ❯ ",
         "user $ ",
         "[ec2-user ~]$ ",
+        "me@box:~$",
+        "[root@box ~]#",
+        "(venv) # ",
+        "[prod] me@box:~$ ",
+        "PRODUCTION PRIMARY me@box:/srv# ",
+        "~/src (main) $ ",
+        "app git:(main) $ ",
+        "└─$ ",
     ];
     for prompt in prompts {
         let document = sh(&format!("{prompt}ls -l\ntotal 0\ntouch wrong\n{prompt}pwd\n/tmp"));
@@ -69,7 +77,8 @@ fn a_prompted_command_keeps_the_lines_that_continue_it() {
 fn output_that_resembles_a_prompt_stays_output() {
     let output = [
         "100% done",
-        "  $ cd my-app",
+        "Next:\n  $ cd my-app",
+        "yarn run v1.22.19\n$ next dev",
         "❯ npm",
         "  ➜  Local:   http://localhost:5173/",
         "  % Total    % Received",
@@ -127,6 +136,13 @@ fn scripts_are_kept_whole() {
         "cat <<E\nError: x\n$ y\nE",
         "x=1; echo $x",
         "trap 'a' EXIT",
+        "pwd\ngreet",
+        "make clean\nmake",
+        "tool -v\ntool install 1.2",
+        "echo ls\nls",
+        "logger 'a: not found'",
+        "scp me@box:$file .",
+        "cat <<E\nE \nE",
     ];
     for body in bodies {
         let document = sh(body);
@@ -165,6 +181,15 @@ fn what_is_not_shell_is_no_step_whatever_its_tag() {
         "ca.crt\nca.key",
         "...",
         "> fs.stat('./a')",
+        "nginx version: nginx/1.27.4",
+        "stat /a/b: permission denied",
+        "added 57 packages in 2s",
+        "npm notice New version",
+        "node/worker-1 cordoned",
+        "/dev/sda1 20G 5G 15G 25% /",
+        "uid=0(root) gid=0(root)",
+        "create database app;",
+        "me ALL=(ALL) NOPASSWD: ALL",
         "Created.\n\nNext:\n  $ cd app",
     ];
     for body in bodies {
@@ -184,6 +209,13 @@ fn an_ambiguous_block_says_why_and_holds_no_output() {
         ("# umount /data", "# umount /data\n", "root"),
         ("echo hi\nhi", "echo hi\n", "output"),
         ("wal-g list\nname        modified        size", "wal-g list\n", "output"),
+        ("which node\n/usr/local/bin/node", "which node\n", "output"),
+        ("rbenv -v\nrbenv 1.2.0", "rbenv -v\n", "output"),
+        ("node -v\n> v18.0.0", "node -v\n", "output"),
+        ("// first\nnpm install", "npm install\n", "output"),
+        ("$npm install", "npm install\n", "variable"),
+        ("# cd /opt\n(venv) # pip3 install x", "cd /opt\npip3 install x\n", "root"),
+        ("export URL=\"...\"", "export URL=\"...\"\n", "incomplete"),
         ("> npm install", "npm install\n", "prompt"),
         ("backup a b ...", "backup a b ...\n", "incomplete"),
         ("docker run [OPTIONS] image", "docker run [OPTIONS] image\n", "incomplete"),
@@ -209,6 +241,9 @@ fn the_sentence_before_a_block_decides_whether_it_is_for_a_file() {
     assert!(!runs("Create `backup.sh` with the following content:", "tar cf a.tar a"));
     assert!(!runs("Save this as a script:", "#!/bin/sh\nls"));
     assert!(!runs("Your `.env` should contain:", "PORT=1"));
+    assert!(!runs("Add to ~/.bashrc:", "alias reload='source ~/.bashrc'"));
+    assert!(!runs("Add to ~/.bashrc:", "if [ -f ~/.bashrc.local ]; then\n  . ~/.bashrc.local\nfi"));
+    assert!(!runs("Add to ~/.bashrc:", "eval \"$(tool init)\" # last in .bashrc"));
     assert!(runs("Add it to ~/.zshrc:", "echo 'alias k=kubectl' >> ~/.zshrc"));
     assert!(runs("After you edit `.bashrc`, reload it:", "source ~/.bashrc"));
     assert!(runs("Remove the config file:", "rm app.conf"));
@@ -277,4 +312,58 @@ fn a_misspelt_tag_gives_a_step_on_request() {
     let document = Document::parse(fence("8sh", "make") + &fence("yaml", "make"));
     assert_eq!(scripts(&document), ["make\n"]);
     assert!(document.steps[0].skip_reason.as_ref().unwrap().contains("8sh"));
+}
+
+#[test]
+fn an_indented_prompt_runs_or_is_reported() {
+    assert_eq!(scripts(&sh("$ a\n    $ b\nout\n$ c")), ["a\nb\nc\n"]);
+    let advice = sh("$ a\nNext:\n  $ b");
+    assert_eq!((scripts(&advice), codes(&advice)), (vec!["a\n"], vec!["indented-prompt"]));
+}
+
+#[test]
+fn a_heredoc_never_swallows_commands_silently() {
+    let padded = sh("cat <<E\na\nE \ncat <<E\nb\nE\t\nls");
+    assert_eq!((scripts(&padded), codes(&padded)), (vec!["cat <<E\na\nE\ncat <<E\nb\nE\nls\n"], vec![]));
+    for body in ["cat <<E\na\n  E\nls", "cat <<E\na\n  E\ncat <<E\nb\nE"] {
+        let document = sh(body);
+        assert_eq!(document.problems[0].severity, Severity::Error, "{body}");
+        let edits = document.problems[0].fix.clone().unwrap().edits;
+        assert_eq!(apply(&document.text, &edits), fence("sh", &body.replace("  E", "E")));
+    }
+    assert_eq!(sh("cat <<EOF\na\nEOT\nls").problems[0].severity, Severity::Error);
+    assert_eq!(codes(&sh("cat <<E\na")), ["unclosed-heredoc"]);
+    assert!(sh("cat <<E\n  cat <<E\n  E\nE").problems.is_empty());
+}
+
+#[test]
+fn a_text_fence_is_a_step_only_when_plainly_to_be_run() {
+    let read = |before: &str, body: &str| Document::parse(format!("{before}\n\n{}", fence("text", body)));
+    for (before, body) in [("Run:", "rm a"), ("", "$ rm a"), ("", "brew install a")] {
+        assert_eq!(read(before, body).steps.len(), 1, "{before} {body}");
+    }
+    for (before, body) in [("", "rm a"), ("Never run:", "$ rm a"), ("It prints:", "rm a")] {
+        let document = read(before, body);
+        assert!(document.steps.is_empty() && !document.blocks[0].holds_shell(), "{before} {body}");
+    }
+}
+
+#[test]
+fn commands_are_found_under_odd_tags() {
+    let blocks = [
+        ("no-highlight", "# yum install -y git", "yum install -y git\n"),
+        ("", "{\n  sudo ls\n}", "{\n  sudo ls\n}\n"),
+        ("", "/etc/init.d/app restart", "/etc/init.d/app restart\n"),
+        ("ターミナル", "npm ci", "npm ci\n"),
+        ("json", "$ curl localhost\n{}", "curl localhost\n"),
+        ("js", "$ npm ci", "npm ci\n"),
+        ("sh", "~/app on main\n❯ ls\na", "ls\n"),
+        ("sh", "$ sudo -i\n# umount /data", "sudo -i\numount /data\n"),
+    ];
+    for (tag, body, script) in blocks {
+        let document = Document::parse(fence(tag, body));
+        assert_eq!(scripts(&document), [script]);
+        assert_eq!(document.steps[0].attributes.interpreter, None);
+    }
+    assert_eq!(Document::parse(fence("", "frob check") + &fence("", "frob init")).steps.len(), 2);
 }

@@ -252,3 +252,45 @@ fn expectations_allow_for_any_text() {
             && !holds("<!--expected_similarity=\"^v\"-->", "x", "x")
     );
 }
+
+#[test]
+fn front_matter_is_read_with_any_line_ends() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let document =
+            Document::parse("---\ncwd: app\nssh: db1\n---\n```sh\nls\n```\n".replace('\n', line_end));
+        assert_eq!(document.steps[0].attributes.cwd.as_deref(), Some("app"));
+    }
+}
+
+#[test]
+fn preformatted_html_is_a_step_on_request() {
+    let text = "<pre><code class=\"language-bash\">$ <b>ls</b> a &amp;&amp; cat &lt;file&gt;\nout\n</code></pre>\n\n<pre>\nError: no\n</pre>\n";
+    let document = Document::parse(text);
+    assert_eq!(scripts(&document), ["ls a && cat <file>\n"]);
+    let step = &document.steps[0];
+    assert!(step.pauses() && step.language == "bash" && step.inputs == ["file"]);
+    assert_eq!(&text[step.locate(0..2)], "ls");
+    let edited = mdstep::text::apply(text, &[document.replace_script(step, "pwd\n")]);
+    assert_eq!(scripts(&Document::parse(edited)), ["pwd\n"]);
+    assert!(Document::parse("<!--\n<pre>ls -l</pre>\n-->\n").steps.is_empty());
+}
+
+#[test]
+fn steps_after_a_change_of_user_belong_to_that_user() {
+    let hosts = |bodies: &[&str]| {
+        let document = Document::parse(bodies.iter().map(|body| fence("sh", body)).collect::<String>());
+        let running = document.steps.into_iter().filter(|step| step.skip_reason.is_none());
+        running.map(|step| step.host.unwrap_or_default()).collect::<Vec<_>>()
+    };
+    for opener in ["sudo -i", "su -", "sudo su", "sudo -s", "sudo bash"] {
+        assert_eq!(hosts(&[opener, "ls", "exit", "ls"]), ["root@localhost", ""], "{opener}");
+    }
+    for opener in ["su - app", "sudo -iu app", "sudo -u app -i", "sudo su -s /bin/sh app"] {
+        assert_eq!(hosts(&["ssh db1", opener, "ls\nexit", "ls"]), ["app@db1", "db1"], "{opener}");
+    }
+    for command in
+        ["sudo -v", "sudo -i ls", "su app -c ls", "sudo -u app psql", "echo ls | sudo -s", "sudo bash a.sh"]
+    {
+        assert_eq!(hosts(&[command, "ls"]), ["", ""], "{command}");
+    }
+}

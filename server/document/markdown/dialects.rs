@@ -5,47 +5,25 @@
 
 use std::borrow::Cow;
 
-use super::comments::{self, Directive};
+use super::comments;
+use super::notes::{Moved, Notes};
 use super::tags::{Tag, leading_value, value_of};
-use super::{CodeBlock, Fence, Grouping, Page, Tab};
-use crate::document::excerpt::{Excerpt, indent_of, lines, span_in};
+use super::{Fence, Grouping, Tab};
+use crate::document::excerpt::{indent_of, lines, span_in, with_line_feeds};
 use crate::document::info::Info;
 use crate::document::reading::Language;
-use crate::document::step::Form;
 use crate::text::Span;
 
 /// Containers nested deeper than this are read as plain text.
 const MAX_NESTING: usize = 32;
 const MAX_LOOKAHEAD_BYTES: usize = 8 << 10;
 
-/// What the rewriting took out.
-#[derive(Default)]
-pub struct Dialects {
-    tabs: Vec<Tab>,
-    directives: Vec<(Span, Directive)>,
-    moved: Vec<Moved>,
-    hidden: Vec<Span>,
-    /// Containers in which each fence is a tab.
-    fence_groups: Vec<Span>,
-    /// Fences that run into the next one.
-    unclosed: Vec<Span>,
-    comments_end: usize,
-}
-
-/// A fence that was written at `at`, for one that stood `by` further right or for a shortcode.
-#[derive(Clone)]
-pub struct Moved {
-    at: usize,
-    pub by: usize,
-    pub language: Option<Span>,
-}
-
-pub fn to_commonmark(text: &str, start: usize) -> (Cow<'_, str>, Dialects) {
+pub fn to_commonmark(text: &str, start: usize) -> (Cow<'_, str>, Notes) {
     let plain = with_line_feeds(text);
     let mut rewriter = Rewriter {
         text: &plain,
         patches: Vec::new(),
-        found: Dialects::default(),
+        found: Notes::default(),
         open: Vec::new(),
         code: None,
         read_to: 0,
@@ -69,83 +47,11 @@ pub fn to_commonmark(text: &str, start: usize) -> (Cow<'_, str>, Dialects) {
     (Cow::Owned(String::from_utf8(bytes).unwrap_or_default()), found)
 }
 
-impl Dialects {
-    pub fn moved_at(&self, offset: usize) -> Option<Moved> {
-        self.moved.binary_search_by_key(&offset, |moved| moved.at).ok().map(|index| self.moved[index].clone())
-    }
-
-    /// A comment that opens in a block of HTML hides all up to its end, wherever that is.
-    pub fn note_comments(&mut self, text: &str, html: &Excerpt) {
-        for (at, _) in html.text.match_indices("<!--") {
-            let start = html.map.source(at);
-            if start >= self.comments_end {
-                let length = text.get(start..).and_then(|rest| rest.find("-->"));
-                self.comments_end = length.map_or(text.len(), |length| start + length);
-                self.hidden.push(start..self.comments_end);
-            }
-        }
-    }
-
-    pub fn finish(mut self, page: &mut Page, text: &str) {
-        let unclosed = |span| CodeBlock { span, form: Form::Unclosed, ..CodeBlock::default() };
-        page.blocks.extend(self.unclosed.into_iter().map(unclosed));
-        let code = Cover::new(page.blocks.iter().map(|block| block.span.start + 1..block.span.end).collect());
-        let hidden = Cover::new(self.hidden);
-        self.tabs.retain(|tab| !code.holds(tab.span.start) && !hidden.holds(tab.span.start));
-        self.directives.retain(|(span, _)| !code.holds(span.start));
-        page.headings.retain(|heading| !hidden.holds(heading.span.start));
-        page.inline_code.retain(|span| !hidden.holds(span.start));
-        let groups = Cover::new(self.fence_groups);
-        for block in &mut page.blocks {
-            block.hidden = hidden.holds(block.span.start);
-            let label = fence_label(&text[block.info.clone()], groups.holds(block.span.start));
-            let tab = |label: &str| Tab {
-                label: label.to_owned(),
-                span: block.span.clone(),
-                grouping: Grouping::Adjacent,
-            };
-            self.tabs.extend(label.map(tab));
-        }
-        for (span, directive) in &self.directives {
-            if let Directive::Command(command) = directive {
-                let mut body = Excerpt::default();
-                body.push(&text[command.clone()], command.start);
-                body.end_line();
-                let (span, form) = (span.clone(), Form::Comment);
-                page.blocks.push(CodeBlock { span, form, body, hidden: true, ..CodeBlock::default() });
-            }
-        }
-        page.blocks.sort_by_key(|block| block.span.start);
-        (page.tabs, page.directives) = (self.tabs, self.directives);
-    }
-}
-
-/// Spans that may overlap, for quick look-up.
-struct Cover(Vec<Span>);
-
-impl Cover {
-    fn new(mut spans: Vec<Span>) -> Self {
-        spans.sort_by_key(|span| span.start);
-        let mut end = 0;
-        for span in &mut spans {
-            end = span.end.max(end);
-            span.end = end;
-        }
-        Self(spans)
-    }
-
-    fn holds(&self, offset: usize) -> bool {
-        self.0[..self.0.partition_point(|span| span.start <= offset)]
-            .last()
-            .is_some_and(|span| offset < span.end)
-    }
-}
-
 struct Rewriter<'a> {
     text: &'a str,
     /// Each is padded with spaces to the length of its span.
     patches: Vec<(Span, String)>,
-    found: Dialects,
+    found: Notes,
     open: Vec<Container<'a>>,
     code: Option<Code<'a>>,
     read_to: usize,
@@ -397,14 +303,6 @@ fn container(line: &str) -> Option<(End<'_>, Role<'_>)> {
     })
 }
 
-/// The tab that a fence is by itself: `sh tab="apt"`, or `sh [apt]` in a group.
-fn fence_label(info: &str, is_grouped: bool) -> Option<&str> {
-    value_of(info, "tab").or_else(|| {
-        let title = info.split_once(' ').filter(|_| is_grouped)?.1.trim();
-        Some(value_of(info, "title").unwrap_or(title.trim_matches(['[', ']'])))
-    })
-}
-
 fn without_list_marker(line: &str) -> &str {
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let marks: &[char] = if rest.len() < line.len() { &['.', ')'] } else { &['-', '*', '+'] };
@@ -415,13 +313,4 @@ fn width_of(line: &str) -> usize {
     line.bytes()
         .take(indent_of(line))
         .fold(0, |width, byte| if byte == b'\t' { width / 4 * 4 + 4 } else { width + 1 })
-}
-
-/// A lone CR ends a line, but the parser does not know that everywhere.
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    let mut plain = Cow::Borrowed(text);
-    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|at| !text[at + 1..].starts_with('\n')) {
-        plain.to_mut().replace_range(at..=at, "\n");
-    }
-    plain
 }

@@ -3,6 +3,8 @@
 mod comments;
 mod dialects;
 mod fences;
+mod notes;
+mod preformatted;
 mod tags;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
@@ -13,7 +15,7 @@ pub use fences::Fence;
 use super::excerpt::{Excerpt, indent_of, span_in};
 use super::step::Form;
 use crate::text::Span;
-use dialects::Dialects;
+use notes::Notes;
 
 #[derive(Default)]
 pub struct Page {
@@ -63,20 +65,20 @@ pub enum Grouping {
 
 /// Reads `text` from `start`, where its front matter ends.
 pub fn read(text: &str, start: usize) -> Page {
-    let (plain, dialects) = dialects::to_commonmark(text, start);
+    let (plain, notes) = dialects::to_commonmark(text, start);
     let mut reader =
-        Reader { text, dialects, page: Page::default(), open: Open::Nothing, prose: 0..0, lists: 0 };
+        Reader { text, notes, page: Page::default(), open: Open::Nothing, prose: 0..0, lists: 0 };
     for (event, span) in Parser::new(&plain).into_offset_iter() {
         reader.event(event, span);
     }
-    let Reader { mut page, dialects, .. } = reader;
-    dialects.finish(&mut page, text);
+    let Reader { mut page, notes, .. } = reader;
+    notes.finish(&mut page, text);
     page
 }
 
 struct Reader<'a> {
     text: &'a str,
-    dialects: Dialects,
+    notes: Notes,
     page: Page,
     open: Open,
     /// The latest paragraph or heading since the last code block.
@@ -155,7 +157,7 @@ impl Reader<'_> {
     }
 
     fn end_fenced(&mut self, mut block: CodeBlock) {
-        let moved = self.dialects.moved_at(block.span.start);
+        let moved = self.notes.moved_at(block.span.start);
         block.span.start += indent_of(&self.text[block.span.clone()]);
         let source = &self.text[block.span.clone()];
         let opening = source.split(['\n', '\r']).next().unwrap_or_default();
@@ -190,8 +192,15 @@ impl Reader<'_> {
     }
 
     fn end_html(&mut self, html: &Excerpt) {
-        self.dialects.note_comments(self.text, html);
-        fences::within(html, Form::Unrendered).into_iter().for_each(|block| self.push(block));
+        self.notes.note_comments(self.text, html);
+        let fenced = fences::within(html, Form::Unrendered);
+        if fenced.is_empty() {
+            for block in preformatted::within(html) {
+                let lead_in = std::mem::take(&mut self.prose);
+                self.push(CodeBlock { lead_in, ..block });
+            }
+        }
+        fenced.into_iter().for_each(|block| self.push(block));
     }
 
     fn push(&mut self, mut block: CodeBlock) {

@@ -1,5 +1,8 @@
 //! What a fence's tag says about its content.
 
+use super::lead_in::is_result_title;
+use super::lines::{Line, judge};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Shell,
@@ -47,9 +50,12 @@ impl Language {
             "console" | "shell-session" | "shellsession" | "shell_session" | "sh-session"
             | "bash-session" | "zsh-session" | "terminal" | "term" | "shell-console" | "commandline"
             | "command-line" => Self::Console,
-            "" | "no-highlight" | "nohighlight" | "none" => Self::Untagged,
-            "text" | "txt" | "plain" | "plaintext" | "wrap" | "raw" | "code" | "shell-example"
-            | "sourcecode" => Self::Text,
+            "" | "no-highlight" | "nohighlight" | "none" | "wrap" | "code" | "shell-example"
+            | "sourcecode" => Self::Untagged,
+            // Authors also name the system, or the program.
+            "ubuntu" | "debian" | "centos" | "macos" | "mac" | "osx" | "wsl" | "git" | "curl" | "docker"
+            | "npm" | "yarn" | "kubectl" | "ssh" => Self::Untagged,
+            "text" | "txt" | "plain" | "plaintext" | "raw" => Self::Text,
             "powershell"
             | "pwsh"
             | "ps"
@@ -75,9 +81,24 @@ impl Language {
                 Self::Query
             }
             "output" | "out" | "log" | "logs" | "stdout" | "stderr" | "result" | "mermaid" => Self::Output,
-            "ssh" | "hash" | "slash" | "shen" => Self::Other,
+            "hash" | "slash" | "shen" => Self::Other,
+            _ if !tag.is_ascii() && is_result_title(tag) => Self::Output,
+            _ if !tag.is_ascii() => Self::Untagged,
             _ if tag.len() < 9 && is_misspelt(tag) => Self::Misspelt,
             _ => Self::Other,
+        }
+    }
+
+    /// A session is often tagged with the language of what it prints.
+    pub fn given(self, body: &str) -> Self {
+        let command = body.strip_prefix("$ ").and_then(|rest| rest.lines().next());
+        match self {
+            Self::Other | Self::Query | Self::Interpreted { .. }
+                if command.map(judge) == Some(Line::Command) =>
+            {
+                Self::Text
+            }
+            _ => self,
         }
     }
 

@@ -30,6 +30,8 @@ pub struct LeadIn<'a> {
     sentence: &'a str,
     pub output: Output,
     pub says_run: bool,
+    /// "Never run this:"
+    pub forbids: bool,
     /// It has a verb such as "add" or "save".
     edits: bool,
     /// It speaks of the block as text: "the following lines", "with this content".
@@ -87,10 +89,6 @@ impl<'a> LeadIn<'a> {
         let lower = self.sentence.to_lowercase();
         let files: Vec<&str> =
             self.file_names().chain(STARTUP_FILES.into_iter().filter(|file| lower.contains(file))).collect();
-        let is_named_in_block = |file: &&str| {
-            let name = file.rsplit('/').next().unwrap_or(file);
-            block.lines().any(|line| !line.starts_with('#') && line.contains(name))
-        };
         let is_startup = files.iter().any(|file| STARTUP_FILES.contains(file));
         let has_file = !files.is_empty()
             || ["file", "script", "ファイル", "スクリプト"].iter().any(|word| lower.contains(word));
@@ -101,12 +99,10 @@ impl<'a> LeadIn<'a> {
                         .is_some_and(|_| judge(line.trim_start_matches("export ")) == Line::Word)
             })
         };
-        let writes = block.contains(">>") || block.contains("<<") || block.contains("tee ");
         if is_script {
             return has_file;
         }
-        !writes
-            && !files.iter().any(is_named_in_block)
+        !acts_on_file(block, &files)
             && (is_startup || (has_file && self.quotes) || (!files.is_empty() && is_settings()))
     }
 
@@ -131,6 +127,7 @@ impl<'a> LeadIn<'a> {
             self.output = self.output.max(output);
             // What comes last is about the block: "If you see this error, run:", "Run it, and you should see:".
             self.says_run = (self.says_run && output != Output::Announced) || says_run(pair);
+            self.forbids |= matches!(pair, ("never" | "not" | "t", "run" | "execute" | "type" | "try"));
             self.edits |= is_editing_verb(word);
             self.quotes |= quotes(pair);
             let prints =
@@ -186,6 +183,7 @@ impl<'a> LeadIn<'a> {
             has(&["追記", "記述", "記載", "以下の内容", "次の内容", "に書", "に追加", "に以下", "に次"]);
         let edits =
             quotes || has(&["保存", "作成", "編集", "に入れ", "削除"]) || self.sentence.ends_with("`に");
+        self.forbids |= has(&["実行しない", "実行してはいけ"]);
         self.output = self.output.max(output);
         (self.says_run, self.quotes, self.edits) =
             (self.says_run || says_run, self.quotes || quotes, self.edits || edits);
@@ -251,6 +249,23 @@ pub fn is_file_name(word: &str) -> bool {
         && (has_extension
             || word.starts_with("/etc/")
             || matches!(name, "Dockerfile" | "Makefile" | "Gemfile" | "Vagrantfile"))
+}
+
+/// Whether the block writes, edits or reloads a file, where text for that file would at most mention it.
+fn acts_on_file(block: &str, files: &[&str]) -> bool {
+    let code = block.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
+    let mut code = code.filter(|line| !line.is_empty() && !line.starts_with('#')).enumerate();
+    code.any(|(index, line)| {
+        let first = line.split(' ').next().unwrap_or(line);
+        let names_file = files.iter().any(|file| line.contains(file.rsplit('/').next().unwrap_or(file)));
+        match first {
+            _ if first == "alias" || first == "function" || first.contains("()") => false,
+            _ if [">>", "<<", "tee "].iter().any(|writes| line.contains(writes)) => true,
+            "source" | "." => names_file && index == 0,
+            "[" | "[[" | "if" | "test" | "for" | "export" => false,
+            _ => names_file && assigned_name(first).is_none_or(|_| first.len() < line.len()),
+        }
+    })
 }
 
 fn ends_by_announcing(lower: &str) -> bool {

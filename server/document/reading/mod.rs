@@ -1,15 +1,19 @@
 //! Decides what a code block holds, from its tag, its title, the prose before it and its content.
 
+mod heredocs;
 mod languages;
 mod lead_in;
 mod lines;
+mod output;
 mod programs;
 mod prompts;
+mod reader;
 mod session;
 mod typography;
 
 use std::collections::HashSet;
 
+pub use heredocs::unended_heredoc;
 pub use languages::{Language, is_default_shell};
 pub use lead_in::{LeadIn, login_in};
 pub use session::{Commands, Session, starts_with_prompt};
@@ -73,7 +77,7 @@ pub fn read(clues: &Clues) -> Reading {
 pub fn holds_shell(language: &str, text: &str) -> bool {
     match Language::of(language) {
         Language::Shell | Language::Console => true,
-        Language::Untagged | Language::Text | Language::Misspelt => {
+        Language::Untagged | Language::Misspelt => {
             let mut body = Excerpt::default();
             body.push(text, 0);
             matches!(Session::read(&body, false).opening, Opening::Prompt | Opening::Command)
@@ -106,7 +110,11 @@ fn read_tagged(clues: &Clues) -> Reading {
 
 /// Without a tag, something must speak for it.
 fn read_untagged(clues: &Clues) -> Reading {
-    let session = Session::read(&clues.block.body, false);
+    let mut session = Session::read(&clues.block.body, false);
+    // With no tag to say that it is a script, a block of nothing but `# command` is a root session.
+    if session.opening == Opening::Nothing && clues.language == Language::Untagged {
+        session = Session::read(&clues.block.body, true);
+    }
     let (lead_in, is_indented) = (clues.lead_in, clues.block.form == Form::Indented);
     let is_command = match session.opening {
         Opening::Prompt | Opening::RootPrompt => true,
@@ -121,6 +129,7 @@ fn read_untagged(clues: &Clues) -> Reading {
             first.is_some_and(|first| clues.programs.contains(first))
                 || (lead_in.says_run && session.stray == Stray::None)
                 || clues.attributes.name.is_some()
+                || clues.block.body.text.starts_with("#!/bin/")
         }
         Opening::NotShell | Opening::Nothing => false,
     };
@@ -129,6 +138,11 @@ fn read_untagged(clues: &Clues) -> Reading {
     }
     let tag = &clues.info.language;
     let is_prompted = session.opening == Opening::Prompt;
+    if clues.language == Language::Text && !is_plainly_to_run(clues, &session) {
+        let is_shown = lead_in.forbids || lead_in.output != Output::No || session.doubt.is_some();
+        let reason = format!("it is tagged `{tag}`, and nothing says to run it");
+        return if is_shown { Reading::Nothing } else { Reading::LeftOut(reason) };
+    }
     let reason = doubt(clues, &session).or_else(|| match clues.language {
         _ if is_indented => Some("it is indented code, not a fence".to_owned()),
         Language::Misspelt => Some(format!("its tag `{tag}` may be a misspelt shell tag")),
@@ -139,6 +153,17 @@ fn read_untagged(clues: &Clues) -> Reading {
         _ => None,
     });
     Reading::Step(Box::new(session.commands), reason)
+}
+
+/// `text` is the tag for output and for examples of what not to do.
+fn is_plainly_to_run(Clues { lead_in, attributes, .. }: &Clues, session: &Session) -> bool {
+    let first = session.commands.script.text.lines().next().unwrap_or_default();
+    let installs = first.split(' ').skip(1).take(2).any(|word| matches!(word, "install" | "clone"));
+    attributes.name.is_some()
+        || !lead_in.forbids
+            && (session.opening == Opening::Prompt
+                || lead_in.says_run
+                || (installs && lead_in.output == Output::No))
 }
 
 fn not_shell(clues: &Clues) -> Reading {
@@ -159,6 +184,8 @@ fn doubt(clues: &Clues, session: &Session) -> Option<String> {
     let reason = match session.doubt {
         _ if trusts_prose && is_for_a_file(clues) => FOR_A_FILE,
         Some(doubt) => doubt,
+        // Markup can hide text from a reader.
+        None if clues.block.form == Form::Html => "it is HTML, not a fence",
         None if is_after_output => "the text before it announces output",
         None if session.stray == Stray::BareWord
             && (!clues.language.is_shell() || clues.lead_in.output != Output::No) =>

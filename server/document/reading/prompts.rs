@@ -2,6 +2,7 @@
 
 use super::lines::{Line, is_command_like, judge};
 use super::programs::is_program;
+use crate::document::excerpt::span_in;
 use crate::document::scan::assigned_name;
 
 /// No prompt is longer than this.
@@ -24,6 +25,8 @@ pub enum Kind {
     Root,
     /// A bare `>` before what looks like a command. It may be another program's.
     Angle,
+    /// A `$` with no space before a program's name. It may be a variable.
+    Glued,
     /// Of a REPL or of Windows.
     Other,
 }
@@ -41,15 +44,42 @@ pub fn parse(line: &str) -> Option<Prompt<'_>> {
             symbol: Some('➜'),
         });
     }
+    if let Some(prompt) = glued(line) {
+        return Some(prompt);
+    }
     let (at, sign) =
         start.char_indices().take_while(|(at, _)| *at < MAX_PROMPT_BYTES).find(|&(at, sign)| {
             matches!(sign, '$' | '#' | '%' | '>' | '❯' | '›' | 'λ' | '＄' | '»')
                 && start[at + sign.len_utf8()..].chars().next().is_none_or(char::is_whitespace)
         })?;
     let command = start[at + sign.len_utf8()..].trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
-    let (kind, host) = classify(without_environment(&start[..at]), sign, command.trim_end())?;
+    let (kind, host) = match without_environment(&start[..at]) {
+        "" if at > 0 && sign == '#' && judge(command) == Line::Command => (Kind::Shell, None),
+        before => classify(before, sign, command.trim_end())?,
+    };
     let symbol = Some(sign).filter(|sign| at == 0 && !matches!(sign, '$' | '＄' | '#' | '>'));
     Some(Prompt { kind, length: line.len() - command.len(), host, symbol })
+}
+
+/// `$ls` or `me@box:~$ls`.
+fn glued(line: &str) -> Option<Prompt<'_>> {
+    let start = line.trim_start();
+    let (before, command) =
+        start[..start.floor_char_boundary(MAX_PROMPT_BYTES)].split_once(['$', '#', '＄'])?;
+    let host = user_at_host(before)
+        .filter(|_| before.ends_with(']') || (before.contains(':') && !before.contains(' ')));
+    let kind = match host {
+        Some(_) => Kind::Shell,
+        None if before.is_empty() && !start.starts_with('#') => Kind::Glued,
+        None => return None,
+    };
+    let program = command.split(char::is_whitespace).next()?;
+    (program.len() > 1 && is_program(program) && judge(command) == Line::Command).then(|| Prompt {
+        kind,
+        length: span_in(line, command).start,
+        host,
+        symbol: None,
+    })
 }
 
 /// `before` is what precedes the prompt's last character.
@@ -75,6 +105,9 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
         _ if user_at_host(name).is_some() => shell(user_at_host(name)),
         (_, '>') => is_other_prompt(name, is_spaced).then_some((Kind::Other, None)),
         (_, '$' | '#') if !is_spaced && is_user_and_folder(name) => shell(None),
+        (_, '$' | '#') if !is_spaced && labelled_host(name).is_some() => shell(labelled_host(name)),
+        (_, '$' | '#') if name.chars().all(|c| ('─'..='╿').contains(&c)) => shell(None),
+        (_, '$') if is_folder_and_branch(name) && judge(command) != Line::NotShell => shell(None),
         _ if name.contains(' ') => mac_host(name).filter(|_| sign == '$').and_then(|host| shell(Some(host))),
         _ if !name.chars().all(|c| c.is_alphanumeric() || "-_.:~/[]".contains(c)) => None,
         _ if is_spaced && is_program(name) && !matches!(name, "host" | "local" | "node") => None,
@@ -115,6 +148,19 @@ fn user_at_host(name: &str) -> Option<&str> {
         |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     let host = rest.split([':', ' ', ']']).next()?;
     (is_plain(user) && is_plain(host) && rest.split(' ').count() <= 3).then_some(host)
+}
+
+/// `[prod] user@host:~`, with whatever a site puts first.
+fn labelled_host(name: &str) -> Option<&str> {
+    let (label, last) = name.rsplit_once(' ')?;
+    let is_label = label.starts_with(['[', '(']) || !label.contains(char::is_lowercase);
+    user_at_host(last).filter(|_| is_label && (last.contains(":~") || last.contains(":/")))
+}
+
+/// `~/app (main)`, `app git:(main)` or `(my env)`.
+fn is_folder_and_branch(name: &str) -> bool {
+    let words: Vec<&str> = name.split(' ').collect();
+    matches!(words[..], [first, last] if last.ends_with(')') && !is_program(first) && !name.contains('$') && name.contains('('))
 }
 
 /// `[ec2-user ~]`
