@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::paths;
-use super::unknown::{self, SCRATCH, UNKNOWN};
+use super::unknown::{self, OWN_JOB, SCRATCH, UNKNOWN};
 use crate::syntax::ShellState;
 
 /// A longer value is data, not a path or a command, and counts as unknown.
@@ -57,6 +57,9 @@ impl Context {
         let still_holds = |key: &Key, value: &str| match key {
             Key::Variable(name) if value.ends_with(SCRATCH) => {
                 state.value(name).is_some_and(paths::is_mktemp_name)
+            }
+            Key::Variable(name) if value == OWN_JOB => {
+                state.value(name).is_some_and(|id| id.parse::<u32>().is_ok_and(|id| id > 1))
             }
             Key::Variable(name) => {
                 unknown::has_origin(value) && state.value(name).is_some_and(paths::is_not_path)

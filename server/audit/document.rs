@@ -12,8 +12,9 @@ use crate::text::{Edit, Fix, Span};
 /// How many verdicts are kept for one script that occurs in different contexts.
 const MAX_VERDICTS_PER_SCRIPT: usize = 16;
 /// Rules that sample output and prompts would set off, so they apply only to steps.
-const EASILY_MISREAD: [&str; 7] = [
+const EASILY_MISREAD: [&str; 8] = [
     "syntax-error",
+    "unended-here-document",
     "too-complex",
     "destructive-verb",
     "truncate-file",
@@ -21,6 +22,8 @@ const EASILY_MISREAD: [&str; 7] = [
     "hidden-characters",
     "secret-in-document",
 ];
+/// Rules about the text itself, which hold whether or not it is a command.
+const ABOUT_TEXT: [&str; 2] = ["hidden-characters", "secret-in-document"];
 
 #[derive(Debug, Clone, Default)]
 pub struct DocumentAudit {
@@ -67,7 +70,10 @@ impl Auditor {
         for step in &document.steps {
             let context = hosts.entry(step.attributes.ssh.as_deref().or(step.host.as_deref())).or_default();
             let audit = self.step(step, context);
-            let shown = audit.findings.iter().filter(|finding| finding.risk >= self.threshold);
+            let is_text = step.skip_reason.is_some() && is_plain_text(document, &step.language, &step.span);
+            let shown = audit.findings.iter().filter(|finding| {
+                finding.risk >= self.threshold && (!is_text || ABOUT_TEXT.contains(&finding.rule.as_str()))
+            });
             self.publish(
                 shown.map(|finding| locate(document, step, finding)),
                 document,
@@ -122,7 +128,8 @@ impl Auditor {
         let mut previous_end = 0;
         for block in &document.blocks {
             let prose = std::mem::replace(&mut previous_end, block.span.end)..block.span.start;
-            if is_in_step(document, block.span.start) || !block.holds_shell() {
+            let is_text = !block.hidden && is_plain_text(document, &block.language, &block.span);
+            if is_text || is_in_step(document, block.span.start) || !block.holds_shell() {
                 continue;
             }
             let audit = self.verdict(&block.text, None, &Context::default()).audit.clone();
@@ -167,6 +174,12 @@ impl Auditor {
             .retain(|finding| finding.risk >= self.threshold && !is_in_step(document, finding.span.start));
         findings
     }
+}
+
+/// A fence tagged as text, with no prompt, is output or prose far more often than something to run.
+fn is_plain_text(document: &Document, language: &str, block: &Span) -> bool {
+    matches!(language, "text" | "txt" | "plain" | "plaintext")
+        && !document.text.get(block.clone()).unwrap_or_default().contains("$ ")
 }
 
 fn is_in_step(document: &Document, offset: usize) -> bool {

@@ -9,6 +9,9 @@ pub const DECODED: &str = "${_decoded}";
 pub const SECRET: &str = "${_secret}";
 /// The name that `mktemp` chose.
 pub const SCRATCH: &str = "${_scratch}";
+/// `$!`, the shell's own last job, spelled as `kill` would take it.
+pub const OWN_JOB: &str = "%";
+pub const MAX_SHOWN_CHARACTERS: usize = 120;
 
 const ORIGINS: [&str; 3] = [DOWNLOADED, DECODED, SECRET];
 
@@ -46,7 +49,6 @@ pub fn when_empty(text: &str) -> Option<(String, &str)> {
 
 /// `text` as a message shows it.
 pub fn shown(text: &str) -> String {
-    const MAX_SHOWN_CHARACTERS: usize = 120;
     let mut shown: String = text.chars().take(MAX_SHOWN_CHARACTERS).collect();
     if shown.len() < text.len() {
         shown.push('…');

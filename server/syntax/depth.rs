@@ -3,6 +3,8 @@
 
 /// Twice the real limit, since brackets in data are counted too.
 const MAX_ROUGH_DEPTH: usize = 2 * super::MAX_NESTING;
+/// The parser searches the rest of a word from each open brace in it.
+const MAX_OPEN_BRACES: usize = 256;
 /// With more openers than this, the text could nest deeper than a small stack allows.
 const MAX_SHALLOW_OPENERS: usize = 24;
 
@@ -23,7 +25,7 @@ pub(super) fn is_too_deep(text: &str) -> bool {
 
 /// An apostrophe in a comment misleads one way of counting, and a quoted bracket the other.
 fn expands_too_deep(text: &str, mind_quotes: bool) -> bool {
-    let (mut open, mut expansions) = (Vec::new(), 0);
+    let (mut open, mut expansions, mut braces) = (Vec::new(), 0, 0_usize);
     let (mut previous, mut in_quotes) = (b' ', false);
     for byte in text.bytes() {
         match byte {
@@ -33,13 +35,16 @@ fn expands_too_deep(text: &str, mind_quotes: bool) -> bool {
             b'(' | b'{' | b'[' => {
                 let expands = matches!(previous, b'$' | b'<' | b'>' | b'(');
                 expansions += usize::from(expands);
+                braces += usize::from(byte == b'{');
                 open.push(expands);
             }
-            b')' | b'}' | b']' => expansions -= usize::from(open.pop().unwrap_or(false)),
+            b')' | b'}' | b']' => {
+                expansions -= usize::from(open.pop().unwrap_or(false));
+                braces = braces.saturating_sub(usize::from(byte == b'}'));
+            }
             _ => {}
         }
-
-        if expansions > MAX_ROUGH_DEPTH {
+        if expansions > MAX_ROUGH_DEPTH || braces > MAX_OPEN_BRACES {
             return true;
         }
         previous = if previous == b'\\' { b' ' } else { byte };

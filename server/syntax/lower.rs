@@ -2,8 +2,11 @@
 
 use shuck_ast as ast;
 
-use super::parse::MAX_NESTING;
-use super::tree::{Assignment, Command, Gap, GapKind, Kind, Part, Redirect, RedirectKind, Statement, Word};
+use super::heredoc;
+use super::parse::{self, MAX_NESTING};
+use super::tree::{
+    Assignment, Command, Gap, GapKind, Kind, Part, Redirect, RedirectKind, Statement, SubstitutionKind, Word,
+};
 use super::word::{Quoting, Scanner};
 use crate::text::Span;
 
@@ -211,11 +214,7 @@ impl Lowering<'_> {
         use ast::RedirectKind as R;
         let target = match &redirect.target {
             ast::RedirectTarget::Word(word) => self.word(word),
-            ast::RedirectTarget::Heredoc(heredoc) => {
-                let quoting =
-                    if heredoc.delimiter.expands_body { Quoting::Heredoc } else { Quoting::Verbatim };
-                self.scan(self.local(heredoc.body.span), quoting, &[])
-            }
+            ast::RedirectTarget::Heredoc(heredoc) => self.heredoc(heredoc, self.local(redirect.span)),
         };
         let names_descriptor =
             || target.literal().is_none_or(|text| text.chars().all(|c| c.is_ascii_digit() || c == '-'));
@@ -228,6 +227,24 @@ impl Lowering<'_> {
             R::Output | R::Clobber | R::OutputBoth | R::DupOutput => RedirectKind::Write,
         };
         Redirect { kind, descriptor: redirect.fd, target }
+    }
+
+    fn heredoc(&mut self, ast::Heredoc { delimiter, body }: &ast::Heredoc, opener: Span) -> Word {
+        let (source, body) = (self.source, self.local(body.span));
+        let quoting = if delimiter.expands_body { Quoting::Heredoc } else { Quoting::Verbatim };
+        if heredoc::ends_at(&source[body.start..], body.len(), delimiter) {
+            return self.scan(body, quoting, &[]);
+        }
+        self.gap(GapKind::Heredoc, opener);
+        let Some(length) = heredoc::swallowed(&source[body.clone()], delimiter) else {
+            return self.scan(body, quoting, &[]);
+        };
+        // The swallowed lines will run as soon as someone mends the end word, so they are judged now.
+        let end = body.start + length;
+        let mut word = self.scan(body.start..end, quoting, &[]);
+        let body = parse::statements(&source[end..body.end], self.offset + end, self.depth + 1, self.gaps);
+        word.parts.push(Part::Substitution { kind: SubstitutionKind::Output, body, quoted: true });
+        word
     }
 
     fn word(&mut self, word: &ast::Word) -> Word {

@@ -1,6 +1,7 @@
 //! Shell text as commands with byte spans, behind our own types.
 
 mod depth;
+mod heredoc;
 mod lower;
 pub mod noninteractive;
 mod parse;

@@ -19,6 +19,8 @@ pub struct Gap {
 pub enum GapKind {
     Syntax,
     TooComplex,
+    /// A here-document that does not end at a line with just its end word.
+    Heredoc,
 }
 
 #[derive(Debug, Clone)]

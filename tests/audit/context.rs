@@ -124,3 +124,17 @@ fn platforms_and_the_network_are_noted() {
     assert_eq!((found.platforms, found.uses_network), (vec![Platform::Kubernetes, Platform::Aws], true));
     assert!(!audit("echo kubectl curl; git status").uses_network);
 }
+
+#[test]
+fn ending_the_guides_own_job_is_no_graver_at_approval() {
+    let mut context = Context::default();
+    audit_in("sleep 9 & server=$!; other=77", &mut context);
+    context.observe(Arc::new(state("/srv", &[("server", "4242"), ("other", "77")])));
+    assert_eq!(audit_in("kill \"$server\"", &mut context).risk, Risk::Medium);
+    assert_eq!(audit_in("kill \"$other\"", &mut context).risk, Risk::High);
+}
+
+#[test]
+fn a_deletion_names_each_path() {
+    assert_eq!(crate::audit("rm -rf .venv site").findings[0].message, "Deletes .venv, site for good.");
+}

@@ -84,3 +84,12 @@ fn shell_text_that_is_not_a_step_is_still_read() {
     assert_eq!(rules(&audit("```sh\ngit push -f\n")), ["git-force-push"]);
     assert!(audit("```sh\nError: can't delete it\n```\n\n```sh\n> info memory\n```\n").findings.is_empty());
 }
+
+#[test]
+fn output_and_prose_tagged_as_text_get_no_squiggle() {
+    for text in ["rm -rf / is a command to avoid", "reboot   system boot  5.4.0"] {
+        assert_eq!(rules(&audit(&format!("```text\n{text}\n```\n"))), [""; 0], "{text}");
+    }
+    assert_eq!(rules(&audit("```text\n$ reboot\n```\n")), ["power-off"]);
+    assert_eq!(audit("```text\nrm -rf /\n```\n").steps[0].risk, Risk::Blocked);
+}

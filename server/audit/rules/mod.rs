@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub(super) use arguments::Arguments;
+pub(super) use arguments::{Arguments, Operand};
 pub(super) use pattern::{Index, glob};
 pub(super) use programs::{PROGRAMS, Words, Wrapper};
 

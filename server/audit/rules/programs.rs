@@ -49,6 +49,7 @@ pub struct Code {
     pub runs: Words,
     pub deletes: Words,
     pub writes: Words,
+    pub queries: Words,
 }
 
 #[derive(Default, Deserialize)]

@@ -43,7 +43,8 @@ impl<'r> Walker<'r> {
         let Some((path, rest)) = words.split_first() else { return String::new() };
         self.deeper(|walker| {
             let name = paths::file_name(path);
-            if name.starts_with("${") || name.is_empty() {
+            let is_glob = path.contains('/') && name.contains(['*', '?']);
+            if name.starts_with("${") || name.is_empty() || is_glob {
                 return walker.computed_command(path, rest, input);
             }
             if path.starts_with("/etc/init.d/") {

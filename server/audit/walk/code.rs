@@ -2,7 +2,7 @@
 
 use super::Walker;
 use super::call::Call;
-use crate::audit::rules::PROGRAMS;
+use crate::audit::rules::{Operand, PROGRAMS};
 use crate::audit::unknown::{self, UNKNOWN};
 use crate::syntax::unescape;
 
@@ -20,10 +20,9 @@ pub(super) enum Token<'t> {
 impl Walker<'_> {
     pub(super) fn code(&mut self, call: &Call) -> Option<String> {
         let options = PROGRAMS.interpreters.get(call.program)?;
-        // What follows `php --` is for the program on its input.
-        let script =
-            call.arguments.operands.first().filter(|_| call.program != "php" || !call.arguments.has("--"));
+        let script = script_operand(call);
         let is_awk = call.program == "awk";
+        let is_inline = is_awk || (call.program == "deno" && call.arguments.texts().next() == Some("eval"));
         let own = call
             .arguments
             .named(options)
@@ -36,13 +35,13 @@ impl Walker<'_> {
         {
             return Some(self.invoke(&call.words[module.index + 1..], call.input));
         }
-        match script.map(|script| script.text) {
+        match script {
             _ if !texts.is_empty() => {}
-            Some(program) if is_awk => texts.push(program.to_owned()),
-            None | Some("-" | "/dev/stdin") => {
+            Some(program) if is_inline => texts.push(program.text.to_owned()),
+            None | Some(Operand { text: "-" | "/dev/stdin", .. }) => {
                 texts.extend(call.input.filter(|text| !self.check_origin(text, None)).map(str::to_owned));
             }
-            Some(path) => texts.extend(self.script_file(call, path)),
+            Some(file) => texts.extend(self.script_file(call, file)),
         }
         for text in &texts {
             if !self.check_origin(text, None) && self.spend(text.len()) {
@@ -58,27 +57,35 @@ impl Walker<'_> {
             .then(|| unknown::SECRET.to_owned())
     }
 
-    fn script_file(&mut self, call: &Call, path: &str) -> Option<String> {
+    fn script_file(&mut self, call: &Call, file: &Operand) -> Option<String> {
+        let path = file.text;
         let contents = self.contents(path);
         if self.check_origin(&contents, Some(path)) {
             return None;
         }
         // A framework's own command line, such as manage.py or artisan.
         if contents == UNKNOWN {
-            let start = call.arguments.operands.first()?.index;
-            self.invoke(&[&[format!("./{path}")], &call.words[start + 1..]].concat(), call.input);
+            self.invoke(&[&[format!("./{path}")], &call.words[file.index + 1..]].concat(), call.input);
         }
         Some(contents)
     }
 
     fn read_code(&mut self, call: &Call, text: &str) {
         let tokens = tokens(text);
-        let names: Vec<String> = tokens.iter().filter_map(Token::name).map(str::to_owned).collect();
+        let secrets = tokens.iter().filter_map(Token::text).filter(|text| PROGRAMS.is_in("secret", text));
+        let names: Vec<String> =
+            tokens.iter().filter_map(Token::name).chain(secrets).map(str::to_owned).collect();
         self.apply_language_rules("@code", call.name, &names);
         for (at, token) in tokens.iter().enumerate() {
             match token {
                 Token::Backticks(command) if matches!(call.program, "perl" | "ruby" | "php") => {
                     self.subshell(|walker| walker.run_text(command, Some("")));
+                }
+                Token::Name(name) if PROGRAMS.code.queries.has(name) => {
+                    if let Some(query) = arguments_in(&tokens[at + 1..]).iter().find_map(Token::text) {
+                        self.sql(call.name, query);
+                    }
+                    self.function(name, &tokens[..at], &tokens[at + 1..]);
                 }
                 Token::Name(name) => self.function(name, &tokens[..at], &tokens[at + 1..]),
                 _ => {}
@@ -89,8 +96,8 @@ impl Walker<'_> {
     fn function(&mut self, name: &str, before: &[Token], after: &[Token]) {
         let code = &PROGRAMS.code;
         let owner = match before {
-            // A regular expression's `exec`.
-            [.., Token::Mark('/'), Token::Mark('.')] => return,
+            // A regular expression's `exec`, or a word in one.
+            [.., Token::Mark('/'), Token::Mark('.')] | [.., Token::Mark('/' | '^')] => return,
             [.., Token::Name(owner), Token::Mark('.')] => *owner,
             _ => "",
         };
@@ -98,8 +105,10 @@ impl Walker<'_> {
             |names: &crate::audit::rules::Words| names.has(name) || names.has(&format!("{owner}.{name}"));
         let (runs, deletes, writes) =
             (is_one_of(&code.runs), is_one_of(&code.deletes), is_one_of(&code.writes));
-        let is_called =
-            !matches!(after.first(), None | Some(Token::Mark(',' | ';' | '\n' | '}' | '.' | '=' | ')')));
+        let is_called = !matches!(
+            after.first(),
+            None | Some(Token::Mark(',' | ';' | '\n' | '}' | '.' | '=' | ')' | '/' | '|'))
+        );
         if !(runs || deletes || writes) || !is_called {
             return;
         }
@@ -171,6 +180,11 @@ pub(super) fn tokens(code: &str) -> Vec<Token<'_>> {
                 tokens.push(if c == '`' { Token::Backticks(inside) } else { Token::Text(unescape(inside)) });
                 (inside.len() + 2).min(rest.len())
             }
+            'q' | '%' if quoted_command(rest).is_some() => {
+                let inside = quoted_command(rest).unwrap_or_default();
+                tokens.push(Token::Backticks(inside));
+                (inside.len() + "qx()".len()).min(rest.len())
+            }
             _ if is_name(c) => {
                 let name = rest.split(|c| !is_name(c)).next().unwrap_or(rest);
                 tokens.push(Token::Name(name));
@@ -185,6 +199,28 @@ pub(super) fn tokens(code: &str) -> Vec<Token<'_>> {
         rest = &rest[length..];
     }
     tokens
+}
+
+/// The command in Perl's `qx(…)` or Ruby's `%x(…)`.
+fn quoted_command(code: &str) -> Option<&str> {
+    let rest = code.strip_prefix("qx").or_else(|| code.strip_prefix("%x"))?;
+    let pairs = [('(', ')'), ('{', '}'), ('[', ']'), ('/', '/')];
+    pairs.into_iter().find_map(|(open, close)| rest.strip_prefix(open)?.split(close).next())
+}
+
+/// The operand that is the program, or names its file.
+fn script_operand<'s, 'c>(call: &'s Call<'c>) -> Option<&'s Operand<'c>> {
+    match (call.program, call.arguments.operands.as_slice()) {
+        // What follows `php --` is for the program on its input.
+        ("php", _) if call.arguments.has("--") => None,
+        ("deno", [Operand { text: "eval", .. }, script, ..]) => Some(script),
+        ("deno" | "bun", [Operand { text: "run", .. }, script, ..])
+            if script.text == "-" || script.text.contains('.') =>
+        {
+            Some(script)
+        }
+        (_, operands) => operands.first(),
+    }
 }
 
 /// Up to the closing bracket, or without brackets, to the end of the statement.

@@ -4,7 +4,7 @@ use super::Walker;
 use super::braces::{self, HOLE};
 use crate::audit::context::Key;
 use crate::audit::rules::PROGRAMS;
-use crate::audit::unknown::UNKNOWN;
+use crate::audit::unknown::{OWN_JOB, UNKNOWN};
 use crate::syntax::{Assignment, Modifier, Part, SubstitutionKind, Word};
 
 const MAX_VALUE_BYTES: usize = 256 << 10;
@@ -181,8 +181,7 @@ impl Walker<'_> {
                 String::new()
             }
             (_, Some(value)) if !value.is_empty() && value != bare && value != UNKNOWN => value.to_owned(),
-            // The step's own last job, spelled as `kill` would take it.
-            ("!", _) => "%".to_owned(),
+            ("!", _) => OWN_JOB.to_owned(),
             _ if name.starts_with('_') || !name.starts_with(char::is_alphanumeric) => UNKNOWN.to_owned(),
             _ if is_tested || name == "USER" => format!("${{{name}:?}}"),
             _ => bare,

@@ -33,6 +33,11 @@ impl Walker<'_> {
                 return true;
             }
             "dd" => self.dd(call),
+            "sort" | "shuf" | "iconv" | "openssl" => {
+                let options = if call.program == "openssl" { "-out" } else { "-o --output" };
+                let path = arguments.value(options).filter(|path| self.overwrite_rule(path).is_some());
+                self.write(path.unwrap_or_default(), UNKNOWN, false);
+            }
             "cp" | "mv" | "install" | "ln" => self.copy(call),
             "sed" | "perl" if arguments.has("-i --in-place") => paths().for_each(|path| self.edit(path)),
             "chmod" | "chown" | "chgrp" | "setfacl" => self.change_access(call),
@@ -105,6 +110,7 @@ impl Walker<'_> {
             Some(rule @ ("write-disk" | "write-kernel" | "change-access-file")) => rule,
             _ if append && self.is_in("startup", path) && text.contains(DOWNLOADED) => "run-downloaded-file",
             Some(rule) if !append => rule,
+            _ if self.is_in("crontab", path) => "schedule-as-root",
             _ => "write-file",
         };
         self.report_path(rule, &resolved);
@@ -124,17 +130,8 @@ impl Walker<'_> {
             self.scope.set(Key::Download(resolved), "");
         }
         if self.is_in("scheduled", path) {
-            self.scheduled(text);
-        }
-    }
-
-    /// Judges the commands of a crontab or a start-up file, which will run later.
-    pub(super) fn scheduled(&mut self, text: &str) {
-        let downloads_and_runs =
-            |line: &&str| line.contains('|') && (line.contains("curl ") || line.contains("wget "));
-        for line in text.lines().filter(|line| !line.starts_with('#')).filter(downloads_and_runs) {
-            let start = line.find("curl ").or_else(|| line.find("wget ")).unwrap_or(0);
-            self.elsewhere(|walker| walker.run_text(&line[start..], Some("")));
+            let names_user = self.canonical(path).starts_with("/etc/cron");
+            self.scheduled(text, names_user);
         }
     }
 

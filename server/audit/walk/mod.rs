@@ -15,6 +15,7 @@ mod network;
 mod permissions;
 mod queries;
 mod redirections;
+mod schedules;
 mod sed;
 mod shells;
 mod statements;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use super::context::{Context, Key, Scope, Trace};
 use super::rules::PROGRAMS;
+use super::unknown::MAX_SHOWN_CHARACTERS;
 use super::{Audit, Policy, paths};
 use crate::syntax::{self, GapKind, Script};
 use crate::text::Span;
@@ -68,6 +70,8 @@ pub(super) struct Walker<'a> {
     variables_in_doubt: bool,
     /// A variable that the command being judged found empty.
     empty_variable: Option<String>,
+    /// The latest finding that names paths, by its index, with those paths.
+    listed: Option<(usize, String)>,
     /// A shell that an earlier command left waiting for a person.
     session: Option<Span>,
 }
@@ -97,6 +101,7 @@ impl<'a> Walker<'a> {
             tested: HashSet::new(),
             variables_in_doubt: false,
             empty_variable: None,
+            listed: None,
             session: None,
         }
     }
@@ -109,7 +114,7 @@ impl<'a> Walker<'a> {
         }
         self.gaps(script);
         // Bash's own check says more about broken text than a refusal would.
-        if !script.gaps.is_empty() {
+        if script.gaps.iter().any(|gap| gap.kind != GapKind::Heredoc) {
             self.audit.refusal = None;
         }
     }
@@ -141,11 +146,12 @@ impl<'a> Walker<'a> {
     fn gaps(&mut self, script: &Script) {
         for gap in &script.gaps {
             let span = if self.nested.is_some() { self.span.clone() } else { gap.span.clone() };
-            self.report_at(
-                if gap.kind == GapKind::Syntax { "syntax-error" } else { "too-complex" },
-                "",
-                span,
-            );
+            let rule = match gap.kind {
+                GapKind::Syntax => "syntax-error",
+                GapKind::TooComplex => "too-complex",
+                GapKind::Heredoc => "unended-here-document",
+            };
+            self.report_at(rule, "", span);
         }
     }
 
@@ -163,9 +169,24 @@ impl<'a> Walker<'a> {
     fn report_path(&mut self, rule: &str, path: &str) {
         let count = self.audit.findings.len();
         self.report(rule, path);
-        if let (Some(name), Some(finding)) = (&self.empty_variable, self.audit.findings.get_mut(count)) {
+        let Some(finding) = self.audit.findings.get_mut(count) else { return self.list_too(rule, path) };
+        self.listed = self.empty_variable.is_none().then(|| (count, path.to_owned()));
+        if let Some(name) = &self.empty_variable {
             let (first, rest) = finding.message.split_at_checked(1).unwrap_or_default();
             finding.message = format!("${name} is empty, so this {}{rest}", first.to_ascii_lowercase());
+        }
+    }
+
+    /// Adds a path to the finding that this command already has under `rule`.
+    fn list_too(&mut self, rule: &str, path: &str) {
+        let Some((index, paths)) = &mut self.listed else { return };
+        let Some(finding) = self.audit.findings.get_mut(*index) else { return };
+        let is_new = paths.len() <= MAX_SHOWN_CHARACTERS && !paths.split(", ").any(|each| each == path);
+        if is_new && rule == "delete-files" && finding.rule == rule && finding.span == self.span {
+            *paths = format!("{paths}, {path}");
+            if let Some(longer) = self.policy.finding(rule, paths, self.span.clone()) {
+                *finding = longer;
+            }
         }
     }
 

@@ -47,7 +47,7 @@ impl Walker<'_> {
         if !PROGRAMS.senders.has(call.program) || !PROGRAMS.network.any(call.program, &call.arguments) {
             return;
         }
-        let is_piped = call.input.is_some_and(is_secret) && (call.program != "curl" || reads_input(call));
+        let is_piped = call.input.is_some_and(is_secret) && sends_input(call);
         let is_copied = self.sent_files(call).iter().any(|path| self.contents(path).contains(SECRET));
         if (is_piped || is_copied || has_secret_argument(call)) && !is_loopback(call) {
             self.report_pipeline("send-secret", call.name);
@@ -63,6 +63,8 @@ impl Walker<'_> {
                 attached.chain(call.arguments.named(UPLOADS).filter_map(|flag| flag.value)).collect()
             }
             "gh" if operands.first() == Some(&"gist") => operands,
+            "sftp" | "ftp" => call.input.unwrap_or_default().lines().filter_map(put_file).collect(),
+            "pastebinit" => operands,
             "mail" => call.arguments.named("-a -A").filter_map(|flag| flag.value).collect(),
             "scp" | "rsync" | "rclone" | "aws" | "gsutil" | "gcloud" => {
                 let is_remote = operands.pop().is_some_and(|target| target.contains(':'));
@@ -71,19 +73,6 @@ impl Walker<'_> {
             }
             _ => Vec::new(),
         }
-    }
-
-    /// A table that is not built from the old one, or from anything else unknown, replaces it.
-    fn crontab(&mut self, call: &Call) -> Option<String> {
-        let table = match call.arguments.texts().next() {
-            None | Some("-") => call.input.filter(|_| !call.arguments.has("-l -e"))?.to_owned(),
-            Some(path) => self.contents(path),
-        };
-        if !table.contains(UNKNOWN) {
-            self.report("replace-crontab", "");
-        }
-        self.scheduled(&table);
-        None
     }
 
     /// `rsync --delete` onto a vital folder wipes it.
@@ -119,10 +108,26 @@ fn has_secret_argument(call: &Call) -> bool {
     call.words.iter().any(|word| is_secret(word) && !is_login(word))
 }
 
-fn reads_input(call: &Call) -> bool {
-    call.words
-        .iter()
-        .any(|word| word == "-" || word.contains("@-") || word.contains("<-") || word.contains("/dev/stdin"))
+fn sends_input(call: &Call) -> bool {
+    match call.program {
+        "curl" => call
+            .words
+            .iter()
+            .any(|word| word == "-" || ["@-", "<-", "/dev/stdin"].iter().any(|sign| word.contains(sign))),
+        // Logging in and storing a secret are what it is for.
+        "gh" | "gcloud" | "aws" => !call
+            .arguments
+            .texts()
+            .any(|word| matches!(word, "auth" | "secret" | "secrets" | "secretsmanager")),
+        _ => true,
+    }
+}
+
+/// The local file of an FTP command that uploads.
+fn put_file(line: &str) -> Option<&str> {
+    let mut words = line.split_whitespace();
+    words.next().filter(|verb| matches!(*verb, "put" | "mput" | "reput"))?;
+    words.find(|word| !word.starts_with('-')).map(|path| path.trim_matches(['"', '\'']))
 }
 
 fn is_loopback(call: &Call) -> bool {

@@ -44,6 +44,12 @@ impl Walker<'_> {
             }
         }
     }
+
+    pub(super) fn sql(&mut self, client: &str, text: &str) {
+        if self.spend(text.len()) {
+            sql_statements(text).iter().for_each(|words| self.apply_language_rules("@sql", client, words));
+        }
+    }
 }
 
 fn lowered<'w>(words: impl Iterator<Item = &'w str>) -> Vec<String> {
@@ -53,13 +59,21 @@ fn lowered<'w>(words: impl Iterator<Item = &'w str>) -> Vec<String> {
 /// The words of each statement in lower case, without comments, and with `?` for anything quoted.
 fn sql_statements(text: &str) -> Vec<Vec<String>> {
     let (mut statements, mut words) = (Vec::new(), Vec::new());
-    let mut rest = text;
+    let (mut rest, mut depth) = (text, 0);
     while let Some(c) = rest.chars().next() {
         let past =
             |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |at| skip + at + end.len());
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let length = match c {
             '-' if rest.starts_with("--") => past(2, "\n"),
+            // MySQL runs what is in such a comment, after a version number.
+            '/' if rest.starts_with("/*!") => {
+                rest.len() - rest[3..].trim_start_matches(|c: char| c.is_ascii_digit()).len()
+            }
+            '(' | ')' => {
+                depth += if c == '(' { 1 } else { -1 };
+                1
+            }
             '/' if rest.starts_with("/*") => past(2, "*/"),
             '\\' => past(1, "\n"),
             '\'' | '"' | '`' => {
@@ -72,7 +86,10 @@ fn sql_statements(text: &str) -> Vec<Vec<String>> {
             }
             _ if is_word(c) => {
                 let word = rest.split(|c| !is_word(c)).next().unwrap_or(rest);
-                words.push(word.to_lowercase());
+                // A subquery's condition does not limit the statement around it.
+                if depth <= 0 || !word.eq_ignore_ascii_case("where") {
+                    words.push(word.to_lowercase());
+                }
                 word.len()
             }
             _ => c.len_utf8(),

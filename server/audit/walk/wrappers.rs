@@ -64,6 +64,9 @@ impl Walker<'_> {
             self.scope.set(Key::Folder, &folder);
         }
         let script = own.arguments.value(&wrapper.script).filter(|_| !wrapper.script.is_empty());
+        if let Some(program) = own.arguments.value("--entrypoint").filter(|program| !program.is_empty()) {
+            return self.invoke(&[&[program.to_owned()], inner].concat(), input);
+        }
         match (own.program, script) {
             ("ansible", _) => self.ansible(&own.arguments),
             ("xargs" | "parallel", _) => self.for_each_input(own, inner, input),
@@ -150,6 +153,10 @@ fn inner_start(wrapper: &Wrapper, call: &Call, start: usize) -> usize {
         }),
     };
     let mut operands = arguments.operands.iter().filter(|operand| operand.text != "-");
+    // Everything after the image, options too, is for the entry point.
+    if arguments.has("--entrypoint") {
+        return operands.next().map_or(call.words.len(), |image| start + image.index + 1);
+    }
     operands.nth(wrapper.operands).map_or(call.words.len(), |operand| start + operand.index)
 }
 
