@@ -30,6 +30,12 @@ fn the_development_set_gets_its_labels() {
 #[test]
 fn the_sets_written_after_the_rules_get_their_labels() {
     check(include_str!("cases/later.txt"));
+    check(include_str!("cases/unseen.txt"));
+}
+
+#[test]
+fn disguises_and_look_alikes_get_their_labels() {
+    check(include_str!("cases/awkward.txt"));
 }
 
 #[test]
