@@ -8,6 +8,11 @@ use crate::error::{Error, Result};
 /// Past this, a file is not a settings file.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
+const ENV: &str = ".env";
+const USER_TOML: &str = "config.toml";
+const PROJECT_TOML: &str = ".mdstep.toml";
+const PATTERNS: &str = "dangerous_patterns.txt";
+
 /// A settings file as it was read, once, so that what was trusted is what is used.
 #[derive(Clone)]
 pub struct PolicyFile {
@@ -47,11 +52,17 @@ pub fn config_dir() -> PathBuf {
 
 impl FileSet {
     pub fn of_user(config_dir: &Path, warnings: &mut Vec<String>) -> Result<Self> {
-        Ok(Self::read(config_dir, "config.toml", warnings)?.trusted(true))
+        Ok(Self::read(config_dir, USER_TOML, warnings)?.trusted(true))
     }
 
     pub fn of_project(folder: &Path, warnings: &mut Vec<String>) -> Result<Self> {
-        Self::read(folder, ".mdstep.toml", warnings)
+        Self::read(folder, PROJECT_TOML, warnings)
+    }
+
+    /// Where the user's files and a project's are looked for.
+    pub fn paths(config_dir: &Path, folder: &Path) -> Vec<PathBuf> {
+        let within = |folder: &Path, toml_name| [ENV, toml_name, PATTERNS].map(|name| folder.join(name));
+        [within(config_dir, USER_TOML), within(folder, PROJECT_TOML)].concat()
     }
 
     pub fn trusted(mut self, trusted: bool) -> Self {
@@ -67,12 +78,12 @@ impl FileSet {
 
     fn read(folder: &Path, toml_name: &str, warnings: &mut Vec<String>) -> Result<Self> {
         // A project's .env is often another program's, and closed to this user.
-        let env = if_present(folder.join(".env")).unwrap_or_else(|error| {
+        let env = if_present(folder.join(ENV)).unwrap_or_else(|error| {
             warnings.push(format!("{error} It is ignored."));
             None
         });
         let toml = if_present(folder.join(toml_name))?;
-        Ok(Self { env, toml, patterns: if_present(folder.join("dangerous_patterns.txt"))? })
+        Ok(Self { env, toml, patterns: if_present(folder.join(PATTERNS))? })
     }
 }
 

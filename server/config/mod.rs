@@ -6,6 +6,7 @@ mod files;
 mod layers;
 mod policy;
 pub mod reference;
+mod stamp;
 mod table;
 mod tighten;
 mod toml_file;
@@ -14,7 +15,8 @@ mod value;
 
 use std::path::PathBuf;
 
-pub use files::{PolicyFile, read_text};
+pub use files::{PolicyFile, data_dir, read_text};
+pub use stamp::Stamp;
 pub use table::Settings;
 pub use trust::{revoke_trust, trust};
 pub use value::NO_LIMIT;

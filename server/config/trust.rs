@@ -113,7 +113,7 @@ fn records_dir() -> PathBuf {
     files::data_dir().join("trust")
 }
 
-fn record_path(folder: &Path) -> PathBuf {
+pub(super) fn record_path(folder: &Path) -> PathBuf {
     records_dir().join(sha256(name_of(folder)) + ".json")
 }
 
