@@ -45,6 +45,7 @@ fn service(workspace: &Arc<Workspace>) -> LspService<Server> {
         .on("textDocument/didOpen", sync::opened)
         .on("textDocument/didChange", sync::changed)
         .on("textDocument/didSave", sync::saved)
+        .on("workspace/didChangeWatchedFiles", sync::saved)
         .on("textDocument/didClose", sync::closed)
         .on("workspace/didChangeConfiguration", sync::configured)
         .on("textDocument/hover", hover::hover)
@@ -146,6 +147,7 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
+        tokio::spawn(Arc::clone(&self.0).clean_local_cache());
         if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != PROTOCOL_VERSION)
         {
             let older = if version < PROTOCOL_VERSION { "the editor plugin" } else { "mdstep" };

@@ -168,3 +168,23 @@ fn audit_only_mode_warns_and_runs_nothing_until_it_is_lifted() {
     editor.click("Run", 1);
     editor.shows("\nhi\n");
 }
+
+#[test]
+fn with_no_model_rejecting_asks_for_no_feedback() {
+    let mut editor = Editor::with_guide(&guide(&["touch made", "echo ne''xt"]));
+    editor.click("Run", 1);
+    editor.choose("Reject");
+    editor.settle();
+    editor.click("Run", 2);
+    editor.shows("\nnext\n");
+    assert!(!editor.workspace.has("made"));
+}
+
+#[test]
+fn a_numbered_heading_is_not_numbered_twice() {
+    let mut editor = Editor::with_guide("## 1. Install\n\n```sh\ntouch made\n```\n");
+    assert!(editor.hover("```sh").starts_with("**1. Install**"));
+    editor.click("Run", 1);
+    assert!(editor.choose("Run").starts_with("Run 1. Install?"));
+    assert!(editor.shows("passed").starts_with("## 1. Install (line 3)"));
+}

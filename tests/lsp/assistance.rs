@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::lsp::{Editor, standard};
+use crate::support::lsp::{Editor, shim, standard};
 use crate::support::provider::{self, Api, Provider, Reply};
 use crate::support::{Workspace, guide};
 
@@ -145,4 +145,81 @@ fn a_fetched_guide_opens_with_no_model_and_replaces_no_file() {
     assert!(opened_runbook(&mut editor).contains("touch fetched"));
     assert_eq!(editor.workspace.read("setup.md"), "mine");
     assert!(!editor.workspace.has("fetched"));
+}
+
+#[test]
+fn a_task_that_comes_with_the_command_is_planned_instead_of_the_heading() {
+    let provider = Provider::replying([provider::plan(&["touch planned"]), provider::plan(&["touch again"])]);
+    let mut editor = open(&provider, "# Notes\n\nSome prose.\n");
+    for (index, (place, task)) in
+        [("Notes", "count the geese"), ("prose", "feed the ducks")].iter().enumerate()
+    {
+        editor.command("plan", json!({ "range": editor.cursor(place), "text": task }));
+        editor.accept_edit();
+        assert!(provider.chats()[index].prompt().contains(task));
+    }
+}
+
+#[test]
+fn a_fetched_guide_is_still_not_the_users_own_after_a_restart() {
+    let provider = Provider::start(Api::OpenAi);
+    let page = "# Fetched\n\n```sh\nrm precious\n```\n";
+    let url = provider.route("/guide.md", Reply::page("text/markdown", page));
+    let mut first = Editor::with_guide("");
+    first.command("newRunbook", json!({ "text": url }));
+    let fetched = opened_runbook(&mut first);
+    let precious = first.workspace.write("precious", "");
+    let restarted = |text: &str| {
+        let mut workspace = Workspace::default();
+        workspace.env.clone_from(&first.workspace.env);
+        workspace.folder.clone_from(&first.workspace.folder);
+        let mut editor =
+            Editor::start(workspace.env("AUTO_APPROVE", "1"), json!({ "capabilities": standard() }));
+        editor.open("fetched.md", text);
+        editor.click("Run", 1);
+        editor
+    };
+    restarted(&fetched).take("a question or a refusal", |message| {
+        message["method"] == "window/showMessageRequest" || message.to_string().contains("Refused")
+    });
+    assert!(precious.exists());
+    restarted(&format!("{fetched}\nI have read this.\n")).shows("passed");
+    assert!(!precious.exists());
+}
+
+#[test]
+fn expired_plans_are_removed_soon_after_the_start() {
+    let provider = Provider::replying([provider::plan(&["touch planned"])]);
+    let workspace = provider.workspace();
+    workspace.mdstep(&["plan", "make a file"]).exits(0);
+    let is_cached =
+        |workspace: &Workspace| workspace.mdstep(&["cache", "list"]).stdout.contains("make a file");
+    assert!(is_cached(&workspace));
+    let options = json!({ "settings": { "PLAN_CACHE_TTL_DAYS": "0" } });
+    let mut editor =
+        Editor::start(workspace, json!({ "capabilities": {}, "initializationOptions": options }));
+    editor.until("the cleaning", |editor| !is_cached(&editor.workspace));
+}
+
+#[test]
+fn picking_from_a_damaged_cache_says_what_became_of_it() {
+    let workspace = Workspace::default();
+    let database = workspace.write("plans.db", "This is no database. ".repeat(100));
+    let workspace = workspace.env("PLAN_CACHE_DB_PATH", database.to_str().unwrap());
+    let mut editor = Editor::open_in(workspace, standard(), "");
+    editor.command("openCachedPlan", json!({}));
+    editor.is_told("damaged");
+}
+
+#[test]
+fn feedback_on_a_rejected_step_goes_to_the_model() {
+    let provider = Provider::replying([provider::repair("touch other")]);
+    let mut editor = Editor::open_in(provider.workspace(), shim(), &guide(&["touch made"]));
+    editor.click("Run", 1);
+    let approval = editor.expect("mdstep/approve");
+    editor.reply(&approval, json!({ "choice": "reject", "hash": approval["params"]["hash"] }));
+    let question = editor.expect("mdstep/ask");
+    editor.reply(&question, json!({ "text": "use another name" }));
+    assert!(editor.expect("mdstep/approve")["params"]["script"].to_string().contains("touch other"));
+    assert!(provider.chats()[0].prompt().contains("use another name") && !editor.workspace.has("made"));
 }

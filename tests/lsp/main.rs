@@ -10,6 +10,7 @@ mod faults;
 mod no_shim;
 mod reading;
 mod running;
+mod settings;
 mod shim;
 
 /// Blocked, and harmless if it ever ran.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::WAIT_FOR_GO;
 use crate::support::lsp::{Editor, list, shim};
-use crate::support::{Workspace, guide};
+use crate::support::{Workspace, guide, is_alive};
 
 fn open(markdown: &str) -> Editor {
     Editor::open_in(Workspace::default(), shim(), markdown)
@@ -175,4 +175,25 @@ fn the_picked_target_is_shown_before_anything_runs_there() {
     answer(&mut editor, json!({ "choice": 4 }));
     answer(&mut editor, json!({ "text": "ops@db.invalid" }));
     state(&mut editor, |state| state["target"].to_string().contains("ops@db.invalid"));
+}
+
+#[test]
+fn reloading_keeps_the_shell_and_a_later_opening_replaces_the_output() {
+    let text = guide(&["count=$((count + 1)); echo count-$count; echo $$ > shell"]);
+    let mut editor =
+        Editor::start(Workspace::default().env("AUTO_APPROVE", "1"), json!({ "capabilities": shim() }));
+    let run_and_close = |editor: &mut Editor, is_done: &dyn Fn(&str) -> bool| {
+        editor.click("Run", 1);
+        editor.until("the output", |editor| is_done(&editor.lines.join("\n")));
+        editor.settle();
+        editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri } }));
+    };
+    editor.open("setup.md", &text);
+    run_and_close(&mut editor, &|lines| lines.contains("count-1"));
+    editor.open("setup.md", &text);
+    run_and_close(&mut editor, &|lines| lines.contains("count-2"));
+    let shell = editor.workspace.read("shell");
+    editor.until("the shell's end", |_| !is_alive(&shell));
+    editor.open("setup.md", &text);
+    run_and_close(&mut editor, &|lines| lines.contains("count-1") && !lines.contains("count-2"));
 }

@@ -107,7 +107,7 @@ async function goToStep(runbooks: Runbooks): Promise<void> {
     return;
   }
   const items = state.steps.map((step) => ({
-    label: `$(${LOOKS[step.state].icon}) ${step.number}. ${withoutIcons(step.name)}`,
+    label: `$(${LOOKS[step.state].icon}) ${withoutIcons(step.title)}`,
     description: describe(step),
     step,
   }));

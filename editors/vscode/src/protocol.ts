@@ -62,6 +62,7 @@ export type AskResult = { choice: number } | { text: string } | null;
 export interface Step {
   id: string;
   number: number;
+  title: string;
   name: string;
   section: string | null;
   line: number;

@@ -127,10 +127,6 @@ scenario("takes each approval choice on one key", "choices.md", async () => {
   for (const key of ["q", "Escape", "n"]) {
     await editor.command("mdstep: Run from This Step");
     await editor.choose("2. skipped", key);
-    if (key === "n") {
-      await editor.page.locator(".quick-input-title", { hasText: "What should be different?" }).waitFor();
-      await type("nothing\n");
-    }
     await editor.idle();
   }
   assert.ok(!editor.exists("skipped"));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Call, drafting, editing, notice};
+use super::{Call, drafting, editing, given_or_asked};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::lsp::job::Job;
@@ -51,24 +51,31 @@ pub fn plannable(snapshot: &Snapshot, span: &Span) -> Option<Task> {
 
 pub fn plan(call: &Call) -> Result<()> {
     let span = call.span()?;
-    let task = plannable(&call.snapshot, &span)
-        .ok_or_else(|| notice("Select the task, or put the cursor on a heading or a TODO."))?;
+    let task = plannable(&call.snapshot, &span);
+    let place = task.as_ref().map_or_else(|| after(&call.snapshot, &span), |task| task.place);
+    let given = call.argument.text.clone().or(task.map(|task| task.text));
     let level = call.snapshot.section_at(span.start).map_or(0, |(_, section)| section.level);
-    call.start("Plan", &task.text.clone(), |job| async move {
-        let document = &job.snapshot.document;
-        let steps = assistant(&job)?.plan_steps(&task.text, &document.text, level).await?;
-        editing::apply(&job, "Plan into steps", &[editing::insertion(document, task.place, &steps)]).await
+    call.start("Plan", &given.clone().unwrap_or_default(), |job| async move {
+        let (assistant, document) = (assistant(&job)?, &job.snapshot.document);
+        let wish = given_or_asked(&*job, given, "What should the steps do?").await?;
+        let steps = assistant.plan_steps(&wish, &document.text, level).await?;
+        editing::apply(&job, "Plan into steps", &[editing::insertion(document, place, &steps)]).await
     })
 }
 
 pub fn solve(call: &Call) -> Result<()> {
     let span = call.span()?;
     let task = plannable(&call.snapshot, &span).filter(|task| task.what == "selection");
-    let task = task.ok_or_else(|| notice("Select the text that states the problem."))?;
-    call.start("Solve", &task.text, |job| async move {
+    let given = call.argument.text.clone();
+    let is_selected = task.is_some() && given.is_none();
+    let key = given.clone().or(task.map(|task| task.text)).unwrap_or_default();
+    call.start("Solve", &key, |job| async move {
         let (runbook, document) = (&job.runbook, &job.snapshot.document);
         let place = after(&job.snapshot, &crate::solve::problem_span(document, span.clone()));
-        let problem = crate::solve::problem_at(document, span);
+        let mut problem = crate::solve::problem_at(document, span);
+        if !is_selected {
+            problem.text = given_or_asked(&*job, given, "What problem should the command solve?").await?;
+        }
         let settings = Arc::new(runbook.load_settings()?);
         let step = crate::solve::solve_as_step(problem, &runbook.folder, settings, job.clone()).await?;
         editing::apply(&job, "Insert the answer", &[editing::insertion(document, place, &step)]).await

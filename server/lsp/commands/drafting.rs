@@ -15,7 +15,7 @@ use crate::lsp::runbook::Provenance;
 use crate::lsp::workspace::uri_of;
 use crate::plan::Goal;
 use crate::run::{Detail, Front, Subject};
-use crate::store::cache::{self, CachedPlan, PlanCache};
+use crate::store::cache::{CachedPlan, PlanCache};
 
 const MAX_NAME_CHARS: usize = 50;
 
@@ -71,12 +71,11 @@ pub fn open_cached_plan(call: &Call) -> Result<()> {
 
 /// Saves `markdown` beside the runbook in hand, under a name that is free, and has the editor open it.
 fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
-    let workspace = &job.runbook.workspace;
+    let (front, workspace): (&dyn Front, _) = (job, &job.runbook.workspace);
     let stem = file_stem(Document::parse(markdown).title.as_deref().unwrap_or_default());
     let path = match save(&job.runbook.folder, &stem, markdown) {
         Ok(path) => path,
         Err(error) => {
-            let front: &dyn Front = job;
             front.warn(&format!(
                 "Cannot write in {}: {error}. The runbook is in a temporary file; save it elsewhere to keep it.",
                 job.runbook.folder.display()
@@ -84,7 +83,11 @@ fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
             workspace.scratch.create(&stem, "md", markdown)?
         }
     };
-    workspace.drafts.lock().insert(path.clone(), provenance);
+    if let Err(error) = workspace.drafts.add(&path, provenance) {
+        front.warn(&format!(
+            "Cannot record where the runbook came from: {error}. After a restart it counts as your own text."
+        ));
+    }
     workspace.show_document(&uri_of(&path), true, None);
     job.say(&format!("The runbook is {}. Nothing has run.", path.display()));
     Ok(())
@@ -97,13 +100,9 @@ pub async fn save_in_cache(front: &Job, settings: &Settings, key: &str, markdown
     }
 }
 
-/// Cleaning starts with the first use: a team's cache is on the network, which opening a document must not touch.
 fn cache_settings(job: &Job) -> Result<Arc<Settings>> {
     let settings = Arc::new(job.runbook.load_settings()?);
-    job.runbook.workspace.cache_cleaner.call_once(|| {
-        let settings = Arc::clone(&settings);
-        tokio::spawn(async move { cache::keep_clean(&settings).await });
-    });
+    job.runbook.workspace.keep_cache_clean(Arc::clone(&settings));
     Ok(settings)
 }
 

@@ -170,6 +170,9 @@ async fn put(runbook: &Runbook, prompt: Prompt, dialog: Option<(MessageType, &[S
     withdrawal.was_published = true;
     runbook.publish_diagnostics();
     let headline = message.lines().next().unwrap_or_default();
-    workspace.peer.show(MessageType::Info, &format!("{headline} Answer with a code action in the runbook."));
+    let stop = if headline.ends_with(['.', '?']) { "" } else { "." };
+    workspace
+        .peer
+        .show(MessageType::Info, &format!("{headline}{stop} Answer with a code action in the runbook."));
     replied.await.ok()
 }

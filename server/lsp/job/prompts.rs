@@ -5,6 +5,7 @@ use tokio::sync::oneshot;
 
 use super::{Job, plain, shim};
 use crate::lsp::runbook::title;
+use crate::model::Model;
 use crate::run::{Approval, Choice, Decision, Front};
 use crate::text::visible;
 
@@ -81,9 +82,10 @@ pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
                 let title = format!("Edit {}", title(&request.step));
                 front.edit(&title, &request.script, language).await.map(Decision::Edit)
             }
-            Choice::Reject => {
+            Choice::Reject if has_model(job) => {
                 front.line("What should be different?", None, false).await.map(Decision::Reject)
             }
+            Choice::Reject => Some(Decision::Reject(String::new())),
             Choice::Skip => Some(Decision::Skip),
             Choice::Rehearse => Some(Decision::Rehearse),
             Choice::Finish => Some(Decision::Finish),
@@ -93,6 +95,11 @@ pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
             return decision;
         }
     }
+}
+
+/// Without one, nobody would read the feedback.
+fn has_model(job: &Job) -> bool {
+    job.runbook.load_settings().is_ok_and(|settings| Model::from_settings(&settings).is_ok())
 }
 
 /// A choice's title and key.

@@ -77,8 +77,7 @@ fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String
 
 fn about_step(snapshot: &Snapshot, step: &Step) -> String {
     let risk = snapshot.risk(step);
-    let mut text =
-        format!("**{}. {}**\n\nRisk: **{risk}**. {}\n", step.number, as_text(&step.name), meaning(risk));
+    let mut text = format!("**{}**\n\nRisk: **{risk}**. {}\n", as_text(&snapshot.title(step)), meaning(risk));
     for finding in reasons(snapshot, step) {
         let _ =
             write!(text, "\n- {}: {} ({})", finding.risk, as_text(&finding.message), as_text(&finding.rule));

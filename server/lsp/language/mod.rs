@@ -40,6 +40,7 @@ pub struct DocumentId {
 impl Place {
     fn open(&self, workspace: &Workspace) -> Option<(Arc<Runbook>, Arc<Snapshot>)> {
         let runbook = workspace.opened(&self.text_document.uri)?;
+        runbook.notice_settings();
         let snapshot = runbook.snapshot();
         Some((runbook, snapshot))
     }

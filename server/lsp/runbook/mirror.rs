@@ -126,7 +126,7 @@ impl Runbook {
     /// Sends whatever changed, now.
     pub fn update_editor(&self) {
         let _updating = self.mirror.updating.lock();
-        if !self.is_document() {
+        if !self.is_document() || self.ended.is_cancelled() {
             return;
         }
         let (peer, abilities) = (&self.workspace.peer, self.workspace.abilities());
@@ -151,6 +151,13 @@ impl Runbook {
         {
             self.publish_diagnostics();
         }
+    }
+
+    /// Returns how many lines of output a shim is left with.
+    pub fn stop_mirroring(&self) -> usize {
+        let _updating = self.mirror.updating.lock();
+        self.ended.cancel();
+        self.output.lines_sent()
     }
 
     pub(super) fn text_changed(&self) {
@@ -248,7 +255,7 @@ impl Runbook {
 fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> Value {
     let state = states.of(snapshot, step);
     json!({
-        "id": step.id, "number": step.number, "name": visible(&step.name),
+        "id": step.id, "number": step.number, "name": visible(&step.name), "title": snapshot.title(step),
         "section": snapshot.section_at(step.span.start).map(|(_, section)| visible(&section.title)),
         "line": snapshot.line_of(step.span.start), "endLine": snapshot.last_line_of(&step.span),
         "risk": snapshot.risk(step), "state": state.phase, "edited": state.edited, "label": state.label,

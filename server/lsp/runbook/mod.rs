@@ -8,6 +8,7 @@ mod states;
 pub mod terminal;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -34,6 +35,8 @@ pub struct Runbook {
     pub folder: PathBuf,
     pub provenance: Provenance,
     pub picked_target: Mutex<Option<PickedTarget>>,
+    /// How often it has been opened, or taken up for a command that needs no document.
+    pub claims: AtomicUsize,
     pub jobs: Jobs,
     pub prompts: Prompts,
     pub states: Mutex<States>,
@@ -64,7 +67,7 @@ impl Runbook {
         let file = path_of(uri);
         let folder =
             file.as_ref().and_then(|file| file.parent()).map_or_else(|| workspace.root(), PathBuf::from);
-        let draft = file.as_ref().and_then(|file| workspace.drafts.lock().get(file).cloned());
+        let draft = file.as_ref().and_then(|file| workspace.drafts.provenance_of(file));
         let mut provenance = draft.unwrap_or_default();
         provenance.subject.file = file;
         let abilities = workspace.abilities();
@@ -74,10 +77,11 @@ impl Runbook {
             folder,
             provenance,
             picked_target: Mutex::default(),
+            claims: AtomicUsize::new(0),
             jobs: Jobs::default(),
             prompts: Prompts::default(),
             states: Mutex::default(),
-            output: Output::new(abilities.has_shim()),
+            output: Output::new(abilities.has_shim(), workspace.lines_left.lock().remove(uri)),
             terminal: Mutex::default(),
             source: Mutex::default(),
             snapshot: Mutex::new(Arc::new(Snapshot::empty(abilities.unit))),

@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Value, json};
 
 use crate::audit::{DocumentAudit, Policy, Risk};
-use crate::config::Settings;
+use crate::config::{Settings, Stamp};
 use crate::document::{Block, Document, Section, Step, Symbol};
 use crate::lsp::types::{Position, Range};
+use crate::run::StepRef;
 use crate::text::{self, Edit, LineIndex, Span, Unit};
 
 pub struct Snapshot {
@@ -30,6 +31,7 @@ pub struct Configuration {
     pub settings: Option<Settings>,
     pub policy: Arc<Policy>,
     pub error: Option<String>,
+    pub stamp: Stamp,
 }
 
 struct Identities {
@@ -146,6 +148,11 @@ impl Snapshot {
 
     pub fn step(&self, id: &str) -> Option<&Step> {
         self.document.steps.get(*self.identities().by_id.get(id)?)
+    }
+
+    /// Such as "2. Install".
+    pub fn title(&self, step: &Step) -> String {
+        super::title(&StepRef::of(step, &self.document))
     }
 
     pub fn risk(&self, step: &Step) -> Risk {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::snapshot::{Configuration, offset_in};
 use super::{PickedTarget, Runbook, Snapshot};
 use crate::audit::{Auditor, Policy, Profile};
-use crate::config::{Settings, Sources};
+use crate::config::{Settings, Stamp};
 use crate::document::Document;
 use crate::error::Result;
 use crate::lsp::types::Range;
@@ -42,6 +42,7 @@ impl Runbook {
         let unit = self.workspace.abilities().unit;
         self.revise(|source| {
             source.version = version;
+            source.auditing.take_if(|(configuration, _)| configuration.stamp.is_stale());
             for Change { range, text } in changes {
                 let Some(range) = range else {
                     source.text = text;
@@ -68,16 +69,17 @@ impl Runbook {
         }
     }
 
+    /// Settings files are not watched, but looked at whenever the editor asks about the runbook.
+    pub fn notice_settings(&self) {
+        if self.snapshot().configuration.as_ref().is_some_and(|configuration| configuration.stamp.is_stale())
+        {
+            self.reconfigure();
+        }
+    }
+
     /// As the files and the editor have them now.
     pub fn load_settings(&self) -> Result<Settings> {
-        let options = self.workspace.options.lock().clone();
-        let mut settings = Settings::load(&Sources {
-            folder: self.folder.clone(),
-            env_file: self.workspace.env_file.clone(),
-            editor: options.settings,
-            editor_workspace: options.workspace_settings,
-            ..Sources::default()
-        })?;
+        let mut settings = self.workspace.settings_in(&self.folder)?;
         match self.picked_target.lock().clone() {
             Some(PickedTarget::Sandbox(engine)) => {
                 settings.sandbox_type = Some(engine);
@@ -137,17 +139,22 @@ impl Runbook {
 
     /// Bad settings stop every run, but the built-in rules still warn meanwhile.
     fn configuration(&self) -> Configuration {
+        let mut stamp = Stamp::of(&self.folder);
+        stamp.cover(self.workspace.env_file.clone());
         let loaded = self.load_settings().and_then(|settings| {
+            stamp.cover(settings.command_policy.clone());
             let policy = self.load_policy(&settings, Profile::Runbook)?;
             if let Some(Err(error)) = settings.prompt_dir.as_ref().map(|_| Prompts::load(&settings)) {
                 self.workspace.warn_once(&error.message);
             }
-            Ok(Configuration { settings: Some(settings), policy, error: None })
+            Ok((settings, policy))
         });
-        loaded.unwrap_or_else(|error| Configuration {
-            settings: None,
-            policy: Arc::new(Policy::builtin(Profile::Runbook)),
-            error: Some(error.message),
-        })
+        match loaded {
+            Ok((settings, policy)) => Configuration { settings: Some(settings), policy, error: None, stamp },
+            Err(error) => {
+                let policy = Arc::new(Policy::builtin(Profile::Runbook));
+                Configuration { settings: None, policy, error: Some(error.message), stamp }
+            }
+        }
     }
 }

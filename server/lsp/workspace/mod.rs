@@ -1,12 +1,13 @@
 //! Everything that one editor has open.
 
+mod drafts;
 mod options;
 mod scratch;
 pub mod sync;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
@@ -14,14 +15,22 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::runbook::{Provenance, Runbook};
+use super::runbook::Runbook;
 use super::types::MessageType;
 use super::wire::{Abilities, Peer};
+use crate::config::{CacheBackend, Settings, Sources};
+use crate::error::Result;
+use crate::store::cache;
+use drafts::Drafts;
 pub use options::Options;
 use scratch::Scratch;
 
 /// Long enough to remove a container.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(10);
+/// Editors reload a file, or change its language, by closing and opening it.
+const REOPENING_PATIENCE: Duration = Duration::from_secs(1);
+/// Lets the first diagnostics go first.
+const CLEANING_DELAY: Duration = Duration::from_millis(500);
 
 pub struct Workspace {
     pub peer: Peer,
@@ -29,11 +38,12 @@ pub struct Workspace {
     pub env_file: Option<PathBuf>,
     pub options: Mutex<Options>,
     pub scratch: Scratch,
-    /// Runbooks that mdstep wrote, whose text is not the user's own.
-    pub drafts: Mutex<HashMap<PathBuf, Provenance>>,
+    pub drafts: Drafts,
+    /// How many lines of output a shim still shows for each runbook that has ended.
+    pub lines_left: Mutex<HashMap<String, usize>>,
     /// Learnt from the editor's first refusal of `window/showMessageRequest`.
     pub lacks_dialogs: AtomicBool,
-    pub cache_cleaner: Once,
+    cache_cleaner: Once,
     abilities: OnceLock<Abilities>,
     runbooks: Mutex<HashMap<String, Arc<Runbook>>>,
     warned: Mutex<HashSet<String>>,
@@ -55,7 +65,8 @@ impl Workspace {
             env_file,
             options: Mutex::default(),
             scratch: Scratch::default(),
-            drafts: Mutex::default(),
+            drafts: Drafts::default(),
+            lines_left: Mutex::default(),
             lacks_dialogs: AtomicBool::new(false),
             cache_cleaner: Once::new(),
             abilities: OnceLock::new(),
@@ -84,10 +95,38 @@ impl Workspace {
         self.abilities().root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_else(|| "/".into())
     }
 
+    pub fn settings_in(&self, folder: &Path) -> Result<Settings> {
+        let options = self.options.lock().clone();
+        Settings::load(&Sources {
+            folder: folder.to_owned(),
+            env_file: self.env_file.clone(),
+            editor: options.settings,
+            editor_workspace: options.workspace_settings,
+            ..Sources::default()
+        })
+    }
+
+    /// A team's cache waits for its first use: it is on the network, which opening a document must not touch.
+    pub async fn clean_local_cache(self: Arc<Self>) {
+        tokio::time::sleep(CLEANING_DELAY).await;
+        let Ok(settings) = self.settings_in(&self.root()) else { return };
+        if settings.plan_cache_backend == CacheBackend::Sqlite && !self.is_audit_only() {
+            self.keep_cache_clean(Arc::new(settings));
+        }
+    }
+
+    pub fn keep_cache_clean(&self, settings: Arc<Settings>) {
+        self.cache_cleaner.call_once(|| {
+            self.runtime.spawn(async move { cache::keep_clean(&settings).await });
+        });
+    }
+
     /// The runbook with this URI, made if need be. Commands that need no document use the empty URI.
     pub fn runbook(self: &Arc<Self>, uri: &str) -> Arc<Runbook> {
         let mut runbooks = self.runbooks.lock();
-        Arc::clone(runbooks.entry(uri.to_owned()).or_insert_with(|| Runbook::new(self, uri)))
+        let runbook = runbooks.entry(uri.to_owned()).or_insert_with(|| Runbook::new(self, uri));
+        runbook.claims.fetch_add(1, Relaxed);
+        Arc::clone(runbook)
     }
 
     /// The open runbook with exactly this URI.
@@ -106,10 +145,27 @@ impl Workspace {
 
     /// Ends a closed runbook's shells, once its work is done: closing a tab must not cut a step short.
     pub fn release(&self, runbook: &Arc<Runbook>) {
+        let claims = runbook.claims.load(Relaxed);
+        if !self.abilities().has_shim() {
+            self.release_now(runbook, claims);
+        } else if !runbook.is_open() {
+            let runbook = Arc::clone(runbook);
+            self.runtime.spawn(async move {
+                tokio::time::sleep(REOPENING_PATIENCE).await;
+                runbook.workspace.release_now(&runbook, claims);
+            });
+        }
+    }
+
+    fn release_now(&self, runbook: &Arc<Runbook>, claims: usize) {
         let mut runbooks = self.runbooks.lock();
         let is_current = runbooks.get(&runbook.uri).is_some_and(|current| Arc::ptr_eq(current, runbook));
-        if is_current && !runbook.is_open() && !runbook.jobs.is_busy() {
+        let is_wanted = runbook.is_open() || runbook.jobs.is_busy() || runbook.claims.load(Relaxed) != claims;
+        if is_current && !is_wanted {
             runbooks.remove(&runbook.uri);
+            if let lines @ 1.. = runbook.stop_mirroring() {
+                self.lines_left.lock().insert(runbook.uri.clone(), lines);
+            }
             let runbook = Arc::clone(runbook);
             self.runtime.spawn(async move { runbook.end().await });
         }

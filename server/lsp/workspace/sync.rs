@@ -39,11 +39,9 @@ pub fn changed(workspace: &Arc<Workspace>, update: Update) {
     }
 }
 
-/// Settings and policy files are not watched; saving a runbook reads them again.
-pub fn saved(workspace: &Arc<Workspace>, place: Place) {
-    if let Some(runbook) = workspace.opened(&place.text_document.uri) {
-        runbook.reconfigure();
-    }
+/// Any file that was saved or changed may hold settings.
+pub fn saved(workspace: &Arc<Workspace>, _: Value) {
+    workspace.runbooks().iter().for_each(|runbook| runbook.notice_settings());
 }
 
 pub fn closed(workspace: &Arc<Workspace>, place: Place) {

@@ -12,6 +12,7 @@
 ---@class mdstep.Step
 ---@field id string
 ---@field number integer
+---@field title string
 ---@field name string
 ---@field line integer
 ---@field endLine integer

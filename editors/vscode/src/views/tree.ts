@@ -22,7 +22,7 @@ export class StepItem extends vscode.TreeItem {
   readonly argument: Argument;
 
   constructor(uri: string, step: Step) {
-    super(`${step.number}. ${step.name}`);
+    super(step.title);
     const { icon, color } = LOOKS[step.state];
     this.argument = { uri, step: step.id };
     this.id = `${uri} ${step.id}`;

@@ -10,8 +10,7 @@ pub const END_LINES: usize = 2_500;
 const END_BYTES: usize = 256 << 10;
 
 pub fn title(step: &StepRef) -> String {
-    let name = visible(&step.name).replace('\n', " ");
-    if step.number == 0 { name } else { format!("{}. {name}", step.number) }
+    visible(&step.title()).replace('\n', " ")
 }
 
 pub fn head(step: &StepRef, script: &str) -> String {

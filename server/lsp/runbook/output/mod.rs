@@ -63,8 +63,10 @@ struct Section {
 }
 
 impl Output {
-    pub fn new(for_shim: bool) -> Self {
-        Self { log: Mutex::default(), rendering: Mutex::default(), for_shim }
+    /// A shim that still shows `old_lines` from an earlier opening drops them with the first change.
+    pub fn new(for_shim: bool, old_lines: Option<usize>) -> Self {
+        let removals = old_lines.into_iter().map(|lines| Splice::removal(0, lines)).collect();
+        Self { log: Mutex::new(Log { removals, ..Log::default() }), rendering: Mutex::default(), for_shim }
     }
 
     pub fn start(&self, step: &StepRef, script: &str, state: &StepState) {
@@ -148,6 +150,12 @@ impl Output {
             start += section.sent_lines;
         }
         (splices, false)
+    }
+
+    pub fn lines_sent(&self) -> usize {
+        let log = self.log.lock();
+        let kept = log.sections.iter().map(|section| section.sent_lines);
+        kept.chain(log.removals.iter().map(|splice| splice.remove)).sum()
     }
 
     /// The last lines that a step printed, as last rendered.

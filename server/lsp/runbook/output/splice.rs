@@ -6,7 +6,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub struct Splice {
     start: usize,
-    remove: usize,
+    pub remove: usize,
     lines: Vec<String>,
 }
 
