@@ -103,10 +103,6 @@ test('takes each approval choice on one key', function(screen)
     screen:enter(':/touch skipped/')
     screen:enter(':Mdstep from')
     choose(screen, '2. skipped', key)
-    if key == 'n' then
-      screen:see('What should be different?')
-      screen:enter('nothing')
-    end
     screen:lose(APPROVAL)
     screen:lose('Waiting')
     screen:lose('Running')
@@ -234,17 +230,26 @@ test('offers the palette and the step picker, and runs a selection', function(sc
   screen:see('│two')
 end)
 
+---Opens the text with a model that gives these replies in turn.
+---@param screen Screen
+---@param text string
+---@param replies table[]
+local function open_with_model(screen, text, replies)
+  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s' } }"
+  open(screen, text, settings:format(serve_model(replies)))
+end
+
+---@param title string
+---@param script string
+local function plan_of(title, script)
+  return { title = title, steps = { { title = 'Say it', script = script, explanation = 'Greets.' } } }
+end
+
 test('plans steps and repairs one with a model', function(screen)
-  local url = serve_model({
-    {
-      title = 'Greet',
-      steps = { { title = 'Say it', script = 'touch tried; ls greeting', explanation = 'Greets.' } },
-      refusal = vim.NIL,
-    },
+  open_with_model(screen, '# Runbook\n\n\n\n\n## Greet the user\n', {
+    plan_of('Greet', 'touch tried; ls greeting'),
     { diagnosis = 'The file is missing.', script = 'echo hello > greeting', refusal = vim.NIL },
   })
-  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s' } }"
-  open(screen, '# Runbook\n\n\n\n\n## Greet the user\n', settings:format(url))
   screen:enter(':Mdstep plan')
   screen:see('touch tried; ls greeting', 'step 1')
   screen:enter(':Mdstep all')
@@ -257,6 +262,70 @@ test('plans steps and repairs one with a model', function(screen)
   screen:press('y')
   screen:see('  echo hello > greeting')
   assert(screen:read('work/greeting') == 'hello')
+end)
+
+test('explains, asks and refines with a model', function(screen)
+  open_with_model(screen, runbook({ 'Hello', 'echo rough' }), {
+    { summary = 'It prints one word.', details = {} },
+    { command = 'echo asked-$((6 * 7))', explanation = 'Multiplies.' },
+    plan_of('Runbook', 'echo polished'),
+  })
+  screen:enter(':Mdstep explain')
+  screen:see('It prints one word.')
+  screen:enter(':Mdstep run')
+  screen:see('✓ passed')
+  screen:enter(':Mdstep ask six times seven')
+  choose(screen, 'Multiplies.', 'y')
+  screen:see('asked-42')
+  screen:enter(':Mdstep refine')
+  screen:see('+echo polished', '[y] Yes')
+  screen:press('y')
+  screen:see('  echo polished')
+end)
+
+test('makes a new runbook, and opens it again from the cache', function(screen)
+  open_with_model(screen, runbook({ 'Hello', 'echo hello' }), { plan_of('Greet', 'echo planned') })
+  screen:enter(':Mdstep new greet the user')
+  screen:see('echo planned', 'greet.md')
+  screen:enter(':bwipeout')
+  screen:lose('echo planned')
+  screen:enter(':Mdstep cache')
+  screen:see('[1] greet the user')
+  screen:press('1')
+  screen:see('echo planned')
+end)
+
+test('solves the selection in a sandbox, and inserts the answer', function(screen)
+  local replies = { { approaches = { 'wc' } } }
+  for index = 2, 10 do
+    replies[index] = { command = 'wc -l' }
+  end
+  local text = '# Runbook\n\n\n\n\nCount the lines.\n\n```text\na\nb\n```\n\n```text\n2\n```\n'
+  open_with_model(screen, text, replies)
+  screen:enter('V:Mdstep solve')
+  screen:see("} <<'INPUT'")
+  screen:enter(':Mdstep all')
+  choose(screen, '1. Runbook', 'y')
+  screen:see('✓ passed')
+end)
+
+test('keeps the shell when the file is reloaded, and starts afresh once it was closed', function(screen)
+  open(screen, runbook({ 'Count', 'count=$((count + 1)); echo count-$count; echo $$ > shell' }))
+  for count, reload in ipairs({ ':edit', ':bdelete' }) do
+    screen:enter(':6')
+    screen:enter(':Mdstep run')
+    choose(screen, '1. Count', 'y')
+    screen:see('count-' .. count, '1. Count: passed')
+    screen:enter(reload)
+  end
+  screen:wait('the shell to end', function()
+    return vim.uv.kill(tonumber(screen:read('work/shell')), 0) ~= 0
+  end)
+  screen:enter(':vsplit +6 setup.md')
+  screen:enter(':Mdstep run')
+  choose(screen, '1. Count', 'y')
+  screen:lose('count-2')
+  screen:see('count-1')
 end)
 
 test('restarts a crashed server and says that the shell was lost', function(screen)
