@@ -14,7 +14,6 @@ use crate::knowledge::Mode;
 use crate::model::Prompts;
 use crate::plan::{Assistant, Goal};
 use crate::run::SharedFront;
-use crate::secrets::Masker;
 use crate::store::files;
 use crate::target::Target;
 
@@ -69,9 +68,9 @@ pub fn assistant(settings: Settings, folder: &Path, front: SharedFront) -> Resul
     Prompts::load(&settings)?;
     let target = Target::choose(&settings, &FrontMatter::default(), folder)?;
     Ok(Assistant {
+        masker: settings.masker(),
         settings: Arc::new(settings),
         target,
-        masker: Masker::default(),
         knowledge: Mode::Off,
         front,
     })

@@ -8,7 +8,7 @@ use super::table::Folder;
 use super::tighten::Change;
 use super::trust::{self, Standing};
 use super::value::{Kind, Value};
-use super::{PolicyFile, Settings, Sources};
+use super::{PolicyFile, Settings, Sources, secrets};
 use crate::error::{Error, Result};
 use crate::text::shell_quote;
 
@@ -43,7 +43,7 @@ pub fn load(sources: &Sources) -> Result<Settings> {
     let entries = gather(sources, [&user, &project], &mut settings.warnings)?;
     settings.policy_files =
         [user.toml, user.patterns, project.toml, project.patterns].into_iter().flatten().collect();
-    settings.secrets = secrets_in(&entries);
+    settings.secrets = secrets::known(&entries);
 
     let ranked = || entries.iter().enumerate();
     for (rank, entry) in ranked().filter(|(_, entry)| entry.trusted) {
@@ -81,11 +81,6 @@ fn gather(sources: &Sources, sets: [&FileSet; 2], warnings: &mut Vec<String>) ->
     all.extend(entries::of_flags(&sources.flags, warnings)?);
     all.retain(|entry| !entry.is_empty());
     Ok(all)
-}
-
-fn secrets_in(entries: &[Entry]) -> Vec<String> {
-    let secret = entries.iter().filter(|entry| entry.setting.kind == Kind::Secret);
-    secret.filter_map(|entry| Some(entry.text.as_ref()?.trim().to_owned())).collect()
 }
 
 /// `None` for a value that is another program's. No message quotes a value: any could be a misplaced key.

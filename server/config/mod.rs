@@ -6,6 +6,7 @@ mod files;
 mod layers;
 mod policy;
 pub mod reference;
+mod secrets;
 mod stamp;
 mod table;
 mod tighten;
@@ -53,7 +54,7 @@ impl Settings {
         layers::load(sources)
     }
 
-    /// The values of API keys and passwords, for masking: also those that were overridden or ignored.
+    /// The values of API keys and passwords, for masking: also overridden and ignored ones, and the environment's.
     pub fn secret_values(&self) -> Vec<String> {
         self.secrets.clone()
     }
@@ -61,8 +62,12 @@ impl Settings {
     /// A new masker that knows those values.
     pub fn masker(&self) -> Masker {
         let masker = Masker::default();
-        self.secrets.iter().for_each(|secret| masker.add(secret));
+        self.add_secrets_to(&masker);
         masker
+    }
+
+    pub fn add_secrets_to(&self, masker: &Masker) {
+        self.secrets.iter().for_each(|secret| masker.add(secret));
     }
 
     /// For each setting that is not at its default: the variable, its value (masked) and where it came from.
