@@ -8,7 +8,6 @@ use std::time::Duration;
 use async_openai::config::OpenAIConfig;
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
-use http::HeaderMap;
 use serde_json::Value;
 
 use super::fault::{Fault, error_in};
@@ -73,7 +72,7 @@ async fn send(
 
 async fn send_once(http: &reqwest::Client, request: reqwest::Request) -> Result<Vec<u8>, Failed> {
     let response = http.execute(request).await.map_err(|error| (unreachable(&error), None))?;
-    let (status, pause) = (response.status(), retry_after(response.headers()));
+    let (status, pause) = (response.status(), web::retry_after(response.headers()));
     let bytes = web::read_body(response, MAX_REPLY_BYTES).await.map_err(|error| match error {
         BodyError::TooLarge => (Fault::TooLarge, None),
         BodyError::Broken(error) => (unreachable(&error), None),
@@ -94,19 +93,7 @@ fn unreachable(error: &reqwest::Error) -> Fault {
     Fault::Unreachable(web::cause(error))
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let value = headers.get(http::header::RETRY_AFTER)?.to_str().ok()?.trim();
-    seconds(value).or_else(|| {
-        let until = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
-        until.duration_since(jiff::Timestamp::now()).try_into().ok()
-    })
-}
-
 fn gemini_retry_delay(error: &Value) -> Option<Duration> {
     let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
-    seconds(delay.strip_suffix('s')?)
-}
-
-fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.parse().ok()?).ok()
+    web::seconds(delay.strip_suffix('s')?)
 }

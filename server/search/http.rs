@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -51,6 +52,19 @@ pub async fn read_body(mut response: reqwest::Response, limit: usize) -> Result<
 pub fn cause(error: &reqwest::Error) -> String {
     let innermost = std::iter::successors(std::error::Error::source(error), |error| error.source()).last();
     innermost.map_or("the connection failed".to_owned(), ToString::to_string)
+}
+
+/// The pause that a server asks for.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    seconds(value).or_else(|| {
+        let until = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
+        until.duration_since(jiff::Timestamp::now()).try_into().ok()
+    })
+}
+
+pub fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.parse().ok()?).ok()
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -15,6 +15,8 @@ const MAX_QUERY_CHARS: usize = 400;
 const MAX_HITS: usize = 5;
 const MAX_REPLY_BYTES: usize = 2 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(15);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Tavily<'a> {
     key: &'a str,
@@ -47,7 +49,7 @@ impl<'a> Tavily<'a> {
         Some(Self { key, base_url: settings.tavily_base_url.as_deref().unwrap_or(DEFAULT_BASE_URL) })
     }
 
-    /// Makes one request: work goes on without its results, so nothing waits for a retry. The error is a clause.
+    /// Work goes on without the results, so a passing failure gets one quick retry and no more. The error is a clause.
     pub async fn search(&self, query: &str) -> Result<Vec<Hit>, String> {
         let url = Url::parse(&format!("{}/search", self.base_url.trim_end_matches('/')))
             .map_err(|_| "TAVILY_BASE_URL is not a web address")?;
@@ -56,8 +58,13 @@ impl<'a> Tavily<'a> {
         let body = json!({ "query": query, "search_depth": "basic", "max_results": MAX_HITS });
         let unreachable = |error| format!("Tavily cannot be reached ({})", http::cause(&error));
         let client = http::client_for(&url).timeout(TIME_LIMIT).build().map_err(unreachable)?;
-        let response =
-            client.post(url).bearer_auth(self.key).json(&body).send().await.map_err(unreachable)?;
+        let send = || client.post(url.clone()).bearer_auth(self.key).json(&body).send();
+        let mut sent = send().await;
+        if let Some(pause) = pause_before_retry(&sent) {
+            tokio::time::sleep(pause).await;
+            sent = send().await;
+        }
+        let response = sent.map_err(unreachable)?;
         match response.status().as_u16() {
             200 => {}
             401 | 403 => return Err("Tavily rejected the key; check TAVILY_API_KEY".to_owned()),
@@ -82,4 +89,15 @@ impl Row {
         let url = Url::parse(&self.url?).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         Some(Hit { title: self.title.unwrap_or_default(), url, excerpt: self.content.unwrap_or_default() })
     }
+}
+
+fn pause_before_retry(sent: &reqwest::Result<reqwest::Response>) -> Option<Duration> {
+    let pause = match sent {
+        Ok(response) if matches!(response.status().as_u16(), 429 | 500..) => {
+            http::retry_after(response.headers())
+        }
+        Err(error) if !error.is_timeout() => None,
+        _ => return None,
+    };
+    Some(pause.unwrap_or_default().max(SHORTEST_PAUSE)).filter(|pause| *pause <= LONGEST_PAUSE)
 }

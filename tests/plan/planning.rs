@@ -83,7 +83,7 @@ fn planning_goes_on_when_search_fails_or_is_off() {
         let provider = Provider::replying([plan(&["true"])]);
         let workspace = with_search(&provider, Reply::json(status, &json!({ "detail": { "error": "no" } })));
         workspace.mdstep(&["plan", "do it"]).exits(0).says("without a web search").says(reason);
-        assert_eq!(provider.requests("/search").len(), 1);
+        assert_eq!(provider.requests("/search").len(), if matches!(status, 429 | 500) { 2 } else { 1 });
     }
     let provider = Provider::replying([plan(&["true"])]);
     with_search(&provider, one_hit(""))
@@ -172,4 +172,33 @@ fn a_mask_that_the_model_copied_is_pointed_out() {
         .mdstep(&["plan", &format!("log in with {KEY}")])
         .exits(0)
         .says("Put a variable there");
+}
+
+#[test]
+fn a_search_does_not_wait_out_a_long_pause() {
+    let provider = Provider::replying([plan(&["true"])]);
+    let reply = Reply::Raw(429, vec![("Retry-After", "600".to_owned())], Vec::new());
+    with_search(&provider, reply).mdstep(&["plan", "do it"]).exits(0).says("rate limit");
+    assert_eq!(provider.requests("/search").len(), 1);
+}
+
+#[test]
+fn a_secret_from_the_environment_reaches_no_service_and_no_cache() {
+    let provider = Provider::replying([plan(&["true"])]);
+    let workspace = with_search(&provider, one_hit("")).env("DEPLOY_TOKEN", "hunter2hunter2");
+    workspace.mdstep(&["plan", "log in with hunter2hunter2"]).exits(0);
+    let requests = provider.requests("");
+    assert!(requests.len() == 3 && requests.iter().all(|sent| !sent.body.to_string().contains("hunter2")));
+    assert!(workspace.mdstep(&["cache", "list"]).exits(0).stdout.contains("log in with ***"));
+}
+
+#[test]
+fn a_stand_in_for_a_key_does_not_garble_the_task() {
+    let provider = Provider::replying([plan(&["echo ollama"])]);
+    let workspace = provider.workspace().env("OPENAI_API_KEY", "ollama").env("DB_PASSWORD", "postgres");
+    for _ in 0..2 {
+        let output = workspace.mdstep(&["plan", "install ollama and postgres"]).exits(0);
+        assert_eq!(scripts_in(&output.stdout), ["echo ollama\n"]);
+    }
+    assert!(provider.chats()[0].prompt().ends_with("install ollama and postgres"));
 }
