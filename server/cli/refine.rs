@@ -7,8 +7,7 @@ use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
 use crate::document::Decoded;
 use crate::error::{Error, Result};
-use crate::plan::{Assistant, loses_a_secret};
-use crate::secrets::Masker;
+use crate::plan::{Assistant, loses_a_secret, loses_untried_steps};
 use crate::store::cache::PlanCache;
 use crate::store::logs::{self, LoggedRun};
 use crate::text;
@@ -78,6 +77,8 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
         output::note("The runbook is already clean; nothing changed.");
         return Ok(0);
     }
+    // A variable that was set for running steps is no consent to rewrite the user's own file.
+    let yes = saving.yes || (assistant.settings.auto_approve && matches!(home, Home::Cache { .. }));
     if has_destination && assistant.front.attended() && !saving.yes && !saving.dry_run {
         let Some(accepted) = cancellable(async { Ok(assistant.review(original, refined).await) }).await?
         else {
@@ -88,24 +89,36 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
     } else {
         let diff = text::diff(&assistant.masker.mask(original), &assistant.masker.mask(&refined));
         diff.lines().for_each(output::note);
-        if saving.dry_run || !has_destination || (!saving.yes && saving.output.is_none()) {
+        if saving.dry_run || !has_destination || (!yes && saving.output.is_none()) {
             plan::print(&assistant.masker.mask(&refined))?;
             return unsaved(saving.dry_run, has_destination);
         }
-        if saving.output.is_none()
-            && assistant.masker.holds_secret(original)
-            && loses_a_secret(original, &refined)
-        {
-            return Err(Error::bad_input(
-                "Nothing was saved, because a secret would be lost. Add --output FILE.",
-            ));
+        if saving.output.is_none() {
+            check_nothing_is_lost(assistant, &run, original, &refined)?;
         }
     }
     match &saving.output {
         Some(path) => plan::save(path, refined.as_bytes(), &refined)?,
-        None => home.save(&refined, assistant).await?,
+        None => home.save(&refined).await?,
     }
     Ok(0)
+}
+
+/// Nobody has read the diff, and there is no other copy.
+fn check_nothing_is_lost(
+    assistant: &Assistant,
+    run: &LoggedRun,
+    original: &str,
+    refined: &str,
+) -> Result<()> {
+    let lost = if assistant.masker.holds_secret(original) && loses_a_secret(original, refined) {
+        "a secret"
+    } else if run.subject.cache_key.is_none() && loses_untried_steps(run, original, refined) {
+        "steps that this run never tried"
+    } else {
+        return Ok(());
+    };
+    Err(Error::bad_input(format!("Nothing was saved, because {lost} would be lost. Add --output FILE.")))
 }
 
 fn unsaved(dry_run: bool, has_destination: bool) -> Result<u8> {
@@ -145,14 +158,11 @@ impl Home {
         }
     }
 
-    async fn save(&self, refined: &str, assistant: &Assistant) -> Result<()> {
+    async fn save(&self, refined: &str) -> Result<()> {
         match self {
             Self::File(path, decoded) => save_file(path, decoded, refined),
             Self::Cache { cache, key, .. } => {
-                // A password that the plan itself makes up is part of its text, so only keys are masked.
-                let keys = Masker::default();
-                assistant.settings.secret_values().iter().for_each(|key| keys.add(key));
-                cache.replace_text(key, &keys.mask(refined)).await?;
+                cache.replace_text(key, refined).await?;
                 output::note("Saved over the cached plan.");
                 Ok(())
             }

@@ -26,12 +26,12 @@ struct Row {
 impl Model {
     /// The embedding model's name, if this provider has one.
     pub fn embedding_model(&self) -> Option<String> {
-        self.0.endpoint.embedding_model.clone()
+        self.shared.endpoint.embedding_model.clone()
     }
 
     /// One vector for each text, in order.
     pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let provider = self.0.endpoint.provider.title();
+        let provider = self.shared.endpoint.provider.title();
         let model = self.embedding_model().ok_or_else(|| {
             Error::bad_input(format!("No embedding model is set for {provider}. Set EMBEDDING_MODEL."))
         })?;
@@ -56,7 +56,7 @@ impl Model {
         // An empty input fails the whole request.
         let prepare = |text: &String| match text.as_str() {
             "" => " ".to_owned(),
-            text => clip(&self.0.masker.mask(text), MAX_INPUT_BYTES),
+            text => clip(&self.shared.masker.mask(text), MAX_INPUT_BYTES),
         };
         let body = json!({ "model": model, "input": texts.iter().map(prepare).collect::<Vec<_>>() });
         let reply: Value = self.client().await?.embeddings().create_byot(body).await?;

@@ -36,7 +36,10 @@ pub struct Prompt {
 
 /// Cheap to clone. Dropping a request's future cancels it.
 #[derive(Clone)]
-pub struct Model(Arc<Shared>);
+pub struct Model {
+    shared: Arc<Shared>,
+    max_items: Option<usize>,
+}
 
 struct Shared {
     endpoint: Arc<Endpoint>,
@@ -53,16 +56,21 @@ impl Model {
     /// With no provider, the error says how to set one up. Makes no network call.
     pub fn from_settings(settings: &Settings) -> Result<Self> {
         let endpoint = Arc::new(Endpoint::choose(settings)?);
-        let masker = Masker::default();
-        settings.secret_values().iter().for_each(|secret| masker.add(secret));
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             endpoint,
             client: OnceCell::new(),
-            masker,
+            masker: settings.masker(),
             temperature: settings.llm_temperature,
             rejects_temperature: AtomicBool::new(false),
             deadline: settings.plan_timeout,
-        })))
+        });
+        Ok(Self { shared, max_items: None })
+    }
+
+    /// Small local models add to a list until they are cut off. Only Ollama is told: some hosts reject the keyword.
+    #[must_use]
+    pub fn with_lists_of_at_most(self, items: usize) -> Self {
+        Self { max_items: (self.shared.endpoint.provider == Provider::Ollama).then_some(items), ..self }
     }
 
     /// The provider and the model's name.
@@ -72,16 +80,16 @@ impl Model {
 
     /// As `--provider` spells it.
     pub fn provider(&self) -> &'static str {
-        self.0.endpoint.provider.id()
+        self.shared.endpoint.provider.id()
     }
 
     pub fn name(&self) -> &str {
-        &self.0.endpoint.model
+        &self.shared.endpoint.model
     }
 
     /// How many bytes of prompt leave room for the reply. Ollama silently drops what does not fit.
     pub fn prompt_budget(&self) -> usize {
-        let endpoint = &self.0.endpoint;
+        let endpoint = &self.shared.endpoint;
         endpoint.context_tokens.saturating_sub(endpoint.reply_tokens()).saturating_mul(BYTES_PER_TOKEN)
     }
 
@@ -94,7 +102,7 @@ impl Model {
     where
         T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
     {
-        let format = schema::response_format::<T>();
+        let format = schema::response_format::<T>(self.max_items);
         let read =
             |content: String| reply::parse(&content).and_then(|value| validate(&value).map(|()| value));
         self.in_time(async {
@@ -116,7 +124,7 @@ impl Model {
             let body = self.request(prompt, format, temperature);
             match client.chat().create_byot(body).await.map_err(Fault::from) {
                 Err(Fault::Temperature) if temperature.is_some() => {
-                    self.0.rejects_temperature.store(true, Ordering::Relaxed);
+                    self.shared.rejects_temperature.store(true, Ordering::Relaxed);
                 }
                 answer => return reply::content(&answer?),
             }
@@ -125,12 +133,15 @@ impl Model {
 
     fn temperature(&self, prompt: &Prompt) -> Option<f64> {
         // OpenAI's reasoning models take none, so a mere preference is not worth a failed request.
-        let preference = prompt.temperature.filter(|_| !self.0.endpoint.is_openai_reasoning_model());
-        self.0.temperature.or(preference).filter(|_| !self.0.rejects_temperature.load(Ordering::Relaxed))
+        let preference = prompt.temperature.filter(|_| !self.shared.endpoint.is_openai_reasoning_model());
+        self.shared
+            .temperature
+            .or(preference)
+            .filter(|_| !self.shared.rejects_temperature.load(Ordering::Relaxed))
     }
 
     fn request(&self, prompt: &Prompt, format: &Value, temperature: Option<f64>) -> Value {
-        let Shared { endpoint, masker, .. } = &*self.0;
+        let Shared { endpoint, masker, .. } = &*self.shared;
         let messages: Vec<Value> = [("system", &prompt.system), ("user", &prompt.user)]
             .into_iter()
             .filter(|(_, text)| !text.is_empty())
@@ -151,11 +162,11 @@ impl Model {
     }
 
     async fn client(&self) -> Result<&transport::Client, Fault> {
-        self.0.client.get_or_try_init(|| async { transport::connect(&self.0.endpoint) }).await
+        self.shared.client.get_or_try_init(|| async { transport::connect(&self.shared.endpoint) }).await
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
-        let Shared { endpoint, masker, deadline, .. } = &*self.0;
+        let Shared { endpoint, masker, deadline, .. } = &*self.shared;
         let limit = if deadline.is_zero() { Duration::MAX } else { *deadline };
         let result = tokio::time::timeout(limit, work).await.unwrap_or(Err(Fault::Deadline(limit)));
         result.map_err(|fault| {

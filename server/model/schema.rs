@@ -5,10 +5,16 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-pub fn response_format<T: JsonSchema>() -> Value {
+pub fn response_format<T: JsonSchema>(max_items: Option<usize>) -> Value {
+    let bound = move |schema: &mut Schema| {
+        if let Some(most) = max_items.filter(|_| schema.get("items").is_some()) {
+            schema.insert("maxItems".to_owned(), most.into());
+        }
+    };
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
-        .with_transform(RecursiveTransform(make_strict));
+        .with_transform(RecursiveTransform(make_strict))
+        .with_transform(RecursiveTransform(bound));
     let schema = settings.into_generator().into_root_schema_for::<T>();
     let name: String = T::schema_name().chars().filter(char::is_ascii_alphanumeric).take(64).collect();
     json!({ "type": "json_schema", "json_schema": { "name": name, "strict": true, "schema": schema } })

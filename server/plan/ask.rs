@@ -11,6 +11,7 @@ use crate::text;
 
 const MAX_COMMAND_BYTES: usize = 8 << 10;
 const MAX_SENTENCE_BYTES: usize = 2000;
+const MAX_DETAILS: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Suggestion {
@@ -61,7 +62,7 @@ impl Assistant {
 
     /// Markdown.
     pub async fn explain(&self, script: &str) -> Result<String> {
-        let consultation = self.consult().await?;
+        let consultation = self.consult().await?.with_lists_of_at_most(MAX_DETAILS);
         self.masker.add_assignments(script);
         let (system, user) = (consultation.instructions("explain.md", &[]), text::fenced("", script));
         consultation.room_beside(&[&system, &user])?;

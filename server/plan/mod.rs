@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 pub use ask::Suggestion;
 pub use masks::{loses_a_secret, restore_secrets};
+pub use refine::loses_untried_steps;
 
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -74,7 +75,7 @@ impl<'a> Consultation<'a> {
         front: &'a dyn Front,
     ) -> Result<Self> {
         let (prompts, model) = (Prompts::load(settings)?, Model::from_settings(settings)?);
-        settings.secret_values().iter().for_each(|secret| masker.add(secret));
+        settings.add_secrets_to(masker);
         let system = match target {
             Target::Local => target.system().await?,
             _ => front.working(&format!("Looking at {}", target.label()), target.system()).await?,
@@ -108,6 +109,10 @@ impl<'a> Consultation<'a> {
         } else {
             ""
         }
+    }
+
+    fn with_lists_of_at_most(self, items: usize) -> Self {
+        Self { model: self.model.with_lists_of_at_most(items), ..self }
     }
 
     /// The one way to the model, so that everything is masked and shows progress.

@@ -1,6 +1,6 @@
 //! Makes a clean runbook from the log of a run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::draft::{Runbook, ScriptCheck};
 use super::masks::{loses_a_secret, restore_secrets};
@@ -101,10 +101,21 @@ impl Assistant {
             }
             _ => runbook.validate(&check),
         };
-        let runbook =
-            consultation.answer("Refining", Prompt { system, user, temperature: None }, validate).await?;
+        let prompt = Prompt { system, user, temperature: None };
+        let runbook = consultation.with_lists_of_at_most(count).answer("Refining", prompt, validate).await?;
         unless_refused(&runbook.refusal).map(|()| runbook)
     }
+}
+
+/// Whether `refined` lacks a step of `original` about which the run says nothing.
+pub fn loses_untried_steps(run: &LoggedRun, original: &str, refined: &str) -> bool {
+    let tries = run.entries.iter().filter(|entry| entry.outcome != Outcome::Skipped);
+    let tried: HashSet<&str> = tries.map(|entry| entry.step_id.as_str()).collect();
+    let kept: HashSet<String> = Document::parse(refined).steps.into_iter().map(|step| step.script).collect();
+    Document::parse(original)
+        .steps
+        .iter()
+        .any(|step| !tried.contains(&*step.id) && !kept.contains(&step.script))
 }
 
 impl Success<'_> {

@@ -1,7 +1,7 @@
 //! `mdstep refine`.
 
 use crate::scripts_in;
-use crate::support::provider::{Provider, plan, repair};
+use crate::support::provider::{Api, Provider, plan, repair};
 use crate::support::terminal::Terminal;
 use crate::support::{Workspace, guide};
 
@@ -101,4 +101,37 @@ fn the_result_can_be_edited_before_it_is_saved() {
     terminal.expect("+mkdir -p out").expect("Choose:").answer("e");
     terminal.expect("+mkdir -pv out").expect("Choose:").answer("y").exits(0);
     assert_eq!(workspace.read("setup.md"), guide(&["mkdir -pv out"]));
+}
+
+#[test]
+fn steps_that_were_never_tried_are_not_removed_unseen() {
+    let text = guide(&["true", "false", "echo later"]);
+    let (_provider, workspace) = after_running(&text, 1, &["echo clean"]);
+    workspace.mdstep(&["refine", "--yes"]).exits(2).says("never tried").says("--output");
+    assert_eq!(workspace.read("setup.md"), text);
+    workspace.mdstep(&["run", "setup.md", "--yes", "--step", "1"]).exits(0);
+    workspace.mdstep(&["refine", "--yes"]).exits(0);
+    assert_eq!(workspace.read("setup.md"), guide(&["echo clean", "false", "echo later"]));
+}
+
+#[test]
+fn auto_approve_saves_over_a_cached_plan_but_not_over_a_file() {
+    let (_provider, workspace) = after_running(&guide(&["true"]), 0, &["echo clean"]);
+    workspace.env("AUTO_APPROVE", "1").mdstep(&["refine"]).exits(2).says("--yes");
+    let provider = Provider::replying([plan(&["true"]), plan(&["echo clean"])]);
+    let workspace = provider.workspace().env("AUTO_APPROVE", "1");
+    workspace.mdstep(&["do the work"]).exits(0);
+    workspace.mdstep(&["refine"]).exits(0).says("Saved over the cached plan");
+}
+
+#[test]
+fn only_ollama_is_held_to_the_number_of_steps() {
+    for (api, most) in [(Api::Ollama, Some(2)), (Api::Gemini, None)] {
+        let provider = Provider::start(api);
+        let workspace =
+            provider.reply(plan(&["true"])).connect(Workspace::with_guide(&guide(&["true", ":"])));
+        workspace.mdstep(&["run", "setup.md", "--yes"]).exits(0);
+        workspace.mdstep(&["refine", "--dry-run"]).exits(0);
+        assert_eq!(provider.chats()[0].schema()["properties"]["steps"]["maxItems"].as_u64(), most);
+    }
 }
