@@ -111,7 +111,14 @@ pub fn main() -> ExitCode {
 /// Flags before a subcommand would be taken for those of bare `mdstep` and lost, `--dry-run` among them.
 fn parse_arguments() -> Cli {
     let mut root = command();
-    let matches = root.get_matches_mut();
+    let matches = root.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| {
+        // A mistyped subcommand is taken for a task, so its flags would get the blame.
+        let first = std::env::args_os().nth(1).filter(|_| error.use_stderr());
+        match first.and_then(|word| interactive::mistyped_command(word.to_str()?)) {
+            Some(suggestion) => command().error(ErrorKind::InvalidSubcommand, suggestion).exit(),
+            None => error.exit(),
+        }
+    });
     let is_given = |argument: &&clap::Arg| {
         matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
     };

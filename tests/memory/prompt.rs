@@ -20,7 +20,8 @@ fn ready(terminal: &mut Terminal) -> &mut Terminal {
 
 #[test]
 fn one_task_file_or_url_is_run() {
-    let provider = Provider::replying([provider::plan(&["echo task"]), provider::plan(&["echo 日本語"])]);
+    let provider =
+        Provider::replying(["echo task", "echo 日本語", "echo made"].map(|script| provider::plan(&[script])));
     let url = provider.route("/guide.md", Reply::page("text/markdown", guide(&["echo url"])));
     let workspace = provider.workspace();
     workspace.write("my docs/set up.md", guide(&["basename \"$PWD\""]));
@@ -28,6 +29,7 @@ fn one_task_file_or_url_is_run() {
     let cases = [
         ("Explain what is in notes.md", "task"),
         ("挨拶する", "日本語"),
+        ("Create hello.md", "made"),
         ("my docs/set up.md", "my docs"),
         ("README", "readme"),
         (&url, "url"),
@@ -35,7 +37,7 @@ fn one_task_file_or_url_is_run() {
     for (argument, printed) in cases {
         workspace.mdstep(&[argument, "--yes"]).exits(0).prints(&format!("{printed}\n"));
     }
-    assert_eq!(provider.chats().len(), 2);
+    assert_eq!(provider.chats().len(), 3);
 }
 
 #[test]
@@ -43,7 +45,9 @@ fn a_slip_gets_a_suggestion_and_no_model_call() {
     let provider = Provider::replying([provider::plan(&["true"])]);
     let workspace = provider.workspace();
     workspace.write("setup.md", guide(&["true"]));
-    let cases: [(&[&str], &str); 10] = [
+    let cases: [(&[&str], &str); 12] = [
+        (&["lsit", "setup.md", "--format", "json"], "Did you mean `mdstep list`?"),
+        (&["list", "setup.md", "--fromat"], "--format"),
         (&["rnu", "setup.md"], "Did you mean `mdstep run`?"),
         (&["audti"], "Did you mean `mdstep audit`?"),
         (&["redis"], "\"Install redis\""),

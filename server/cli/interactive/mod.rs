@@ -7,6 +7,7 @@ use std::io::{IsTerminal, Read};
 use std::sync::Arc;
 
 use self::line::Lines;
+pub use self::request::mistyped_command;
 use self::request::{Request, Work};
 use super::flags::Globals;
 use super::run::{RunFlags, Runner};
@@ -85,7 +86,9 @@ async fn follow_script(runner: &Runner) -> Result<u8> {
     let mut script = Vec::new();
     let read = std::io::stdin().take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut script);
     if read.is_err() || script.trim_ascii().is_empty() || script.len() as u64 > MAX_SCRIPT_BYTES {
-        return Err(Error::bad_input("There is no terminal to ask on. Give a task, a file or a URL; see `mdstep --help`."));
+        return Err(Error::bad_input(
+            "There is no terminal to ask on. Give a task, a file or a URL; see `mdstep --help`.",
+        ));
     }
     for line in String::from_utf8_lossy(&script).lines() {
         match serve(runner, line).await? {
@@ -103,7 +106,9 @@ async fn serve(runner: &Runner, line: &str) -> Result<Option<u8>> {
         Request::Exit => return Ok(None),
         Request::Work(work) => return perform(runner, &work).await.map(Some),
         Request::Edit(plan) => return cache::edit(runner, &plan).await.map(Some),
-        Request::Refine(run) => return cancellable(refine::refine_and_save(assistant, run.as_deref())).await.map(Some),
+        Request::Refine(run) => {
+            return cancellable(refine::refine_and_save(assistant, run.as_deref())).await.map(Some);
+        }
         Request::Clear => cancellable(cache::clear(assistant, false)).await?,
         Request::Cleanup => cancellable(cache::cleanup(&assistant.settings)).await?,
         Request::Help => output::note(HELP),

@@ -13,6 +13,11 @@ const GUIDE_EXTENSIONS: [&str; 4] = [".md", ".markdown", ".mdx", ".qmd"];
 /// Text of more words than this that ends in a file's name is a sentence about the file.
 const MAX_NAME_WORDS: usize = 3;
 
+/// Shorter text is a sentence too, if it starts with one of these.
+const VERBS: &str = "add append check compress convert copy count create delete download edit find fix format generate \
+                     lint list make move open print publish read remove rename render show sort summarise summarize \
+                     touch translate update write";
+
 const PROMPT_COMMANDS: [&str; 9] =
     ["exit", "quit", "clear", "cleanup", "expired", "refine", "distill", "edit", "help"];
 
@@ -44,11 +49,8 @@ pub fn of_arguments(words: &[String]) -> Result<Option<Work>> {
     if words.len() == 1 && !is_word {
         return Ok(Some(work));
     }
-    let cli = Cli::command();
-    let names =
-        cli.get_subcommands().flat_map(|command| command.get_all_aliases().chain([command.get_name()]));
-    Err(Error::bad_input(match nearest(first, names.chain(["help"]), 2) {
-        Some(name) if is_word => format!("`{first}` is not a command. Did you mean `mdstep {name}`?"),
+    Err(Error::bad_input(match mistyped_command(first) {
+        Some(suggestion) if is_word => suggestion,
         _ if !matches!(work, Work::Task(_)) => "Give one file or URL at a time.".to_owned(),
         _ if words.len() > 1 => {
             format!("A task is one argument. Quote it: mdstep {}", shell_quote(&words.join(" ")))
@@ -58,6 +60,16 @@ pub fn of_arguments(words: &[String]) -> Result<Option<Work>> {
              See `mdstep --help`."
         ),
     }))
+}
+
+/// The suggestion for a word that is nearly a subcommand.
+pub fn mistyped_command(word: &str) -> Option<String> {
+    let cli = Cli::command();
+    let names =
+        cli.get_subcommands().flat_map(|command| command.get_all_aliases().chain([command.get_name()]));
+    let name =
+        nearest(word, names.chain(["help"]), 2).filter(|name| *name != word && !word.starts_with('-'))?;
+    Some(format!("`{word}` is not a command. Did you mean `mdstep {name}`?"))
 }
 
 pub fn of_line(line: &str) -> Result<Request> {
@@ -111,6 +123,7 @@ fn looks_like_path(text: &str) -> bool {
     let is_guide = GUIDE_EXTENSIONS.iter().any(|extension| text.to_lowercase().ends_with(extension));
     match words.as_slice() {
         [word] => is_guide || is_rooted || word.starts_with('.') || (word.is_ascii() && word.contains('/')),
+        [first, ..] if VERBS.split(' ').any(|verb| verb.eq_ignore_ascii_case(first)) => false,
         [.., last] => is_guide && (is_rooted || (words.len() <= MAX_NAME_WORDS && !Path::new(last).exists())),
         [] => false,
     }
