@@ -97,9 +97,11 @@ fn step(entry: &Entry, number: usize) -> String {
     let status = entry.status.map(|status| format!(", status {status}, {:.2} s", time.as_secs_f64()));
     let approval =
         entry.approved_by.map_or("not approved".to_owned(), |by| format!("approved by {}", word(by)));
+    // A plan's headings have their own numbers.
+    let name = entry.name.strip_prefix(&format!("{number}. ")).unwrap_or(&entry.name);
     format!(
         "\n{number}. {}: {}{}\n   origin {}, risk {}, {approval}, on {}\n{}{}{}",
-        one_line(&entry.name),
+        one_line(name),
         word(entry.outcome),
         status.unwrap_or_default(),
         word(entry.origin),

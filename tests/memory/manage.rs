@@ -146,3 +146,21 @@ fn after_an_edit_the_plan_can_be_edited_again_and_run() {
     terminal.expect("Run it?").answer("y!").expect("42x").expect("42x").exits(0);
     assert_eq!(cached(&workspace, "lastRunSucceeded")[1], true);
 }
+
+#[test]
+fn a_large_number_is_part_of_a_task() {
+    let (_provider, workspace) = planned(&[("Open port 8080 for Python 3", "echo port")]);
+    assert!(workspace.mdstep(&["cache", "show", "8080"]).exits(0).stdout.contains("echo port"));
+    for number in ["3", "808"] {
+        workspace.mdstep(&["cache", "clear", number]).exits(2).says("No cached plan matches");
+    }
+}
+
+#[test]
+fn a_listing_removes_what_has_expired() {
+    let (_provider, mut workspace) = planned(&[("Say hello", "true")]);
+    workspace = workspace.env("PLAN_CACHE_TTL_DAYS", "0");
+    workspace.mdstep(&["cache", "list"]).exits(0).prints("");
+    workspace.env.pop();
+    assert!(cached(&workspace, "task").is_empty());
+}

@@ -129,3 +129,15 @@ async fn cleaning_creates_no_cache_and_comes_round_again() {
         cleaned = tokio::time::timeout(second * 60, watch) => cleaned.unwrap(),
     }
 }
+
+#[tokio::test]
+async fn a_word_that_most_plans_have_counts_only_when_no_other_does() {
+    let store = Store::empty().await;
+    let cache = PlanCache::open(&store.settings).await.unwrap();
+    for number in 0..120 {
+        add(&cache, &format!("Install tool{number}")).await;
+    }
+    let found = cache.similar("install tool7", None, None, 3).await.unwrap();
+    assert_eq!(found.iter().map(|found| &*found.plan.task).collect::<Vec<_>>(), ["Install tool7"]);
+    assert_eq!(cache.similar("install nginx", None, None, 3).await.unwrap().len(), 3);
+}

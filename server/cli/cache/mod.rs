@@ -16,11 +16,14 @@ use crate::config::{CacheBackend, Settings};
 use crate::error::{Error, Result};
 use crate::plan::Assistant;
 use crate::run::Detail;
-use crate::store::cache::{CachedPlan, PlanCache, count_of_plans, import, normalise};
+use crate::store::cache::{CachedPlan, PlanCache, clean, count_of_plans, import, normalise};
 use crate::target::Target;
 
 /// An ambiguous choice lists no more than this many of its matches.
 const MAX_LISTED: usize = 10;
+
+/// Past the end of the list, a number up to this is a wrong index, and a larger one is part of a task, such as a port.
+const LARGEST_SLIP: usize = 99;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -82,6 +85,11 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let assistant = &assistant_for(globals.settings(&folder, Vec::new())?);
     let settings = &assistant.settings;
     let work = async {
+        // Those two report what they remove, and a team's member may only be able to read.
+        let removes = matches!(args.action, Some(Action::Cleanup | Action::Clear { .. }));
+        if !removes && settings.plan_cache_backend == CacheBackend::Sqlite {
+            clean(settings).await;
+        }
         match args.action {
             Some(Action::Search { text }) => view::search(assistant, &text.join(" "), args.format).await,
             Some(Action::Show { plan }) => view::show(settings, &plan.join(" "), args.format).await,
@@ -161,6 +169,9 @@ async fn select(cache: &PlanCache, wanted: &str) -> Result<(usize, CachedPlan)> 
     let text = normalise(wanted);
     let mut plans: Vec<(usize, CachedPlan)> = (1..).zip(cache.list().await?).collect();
     match text.parse::<usize>() {
+        Ok(number) if number > plans.len().max(LARGEST_SLIP) => plans.retain(|(_, plan)| {
+            normalise(&plan.task).split(|c: char| !c.is_ascii_digit()).any(|digits| digits == text)
+        }),
         Ok(wanted) => plans.retain(|(index, _)| *index == wanted),
         Err(_) if plans.iter().any(|(_, plan)| normalise(&plan.task) == text) => {
             plans.retain(|(_, plan)| normalise(&plan.task) == text);

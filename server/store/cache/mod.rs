@@ -174,10 +174,15 @@ pub async fn keep_clean(settings: &Settings) {
         tokio::time::sleep(interval).await;
     }
     loop {
-        if let Err(error) = clean(settings).await {
-            tracing::debug!("expired plans were not removed: {error}");
-        }
+        clean(settings).await;
         tokio::time::sleep(interval).await;
+    }
+}
+
+/// Removes expired plans if it can. Creates no cache.
+pub async fn clean(settings: &Settings) {
+    if let Err(error) = try_to_clean(settings).await {
+        tracing::debug!("expired plans were not removed: {error}");
     }
 }
 
@@ -186,7 +191,7 @@ pub fn count_of_plans(count: usize) -> String {
 }
 
 /// Leaves a damaged file to the next lookup, which can tell the user about it.
-async fn clean(settings: &Settings) -> Result<usize> {
+async fn try_to_clean(settings: &Settings) -> Result<usize> {
     let path = sqlite::path(settings);
     let cache = match settings.plan_cache_backend {
         CacheBackend::Sqlite if !path.is_file() => return Ok(0),

@@ -6,7 +6,7 @@ use rusqlite::{Connection, Result};
 
 use super::{COLUMNS, plan_of};
 use crate::store::cache::Match;
-use crate::store::cache::similarity::{Query, coverage, shortlist};
+use crate::store::cache::similarity::{Query, SHORTLIST, coverage, shortlist};
 
 type Scores = HashMap<i64, f64>;
 
@@ -33,17 +33,32 @@ pub fn similar(db: &Connection, query: &Query) -> Result<Vec<Match>> {
 }
 
 fn by_text(db: &Connection, query: &Query, eligible: &HashSet<i64>) -> Result<Scores> {
-    if query.terms.is_empty() {
+    let expression = telling_terms(db, &query.terms)?.join(" OR ");
+    if expression.is_empty() {
         return Ok(Scores::new());
     }
-    // Terms hold only letters and digits; the quotes keep `and` and `near` from being operators.
-    let expression = format!("\"{}\"", query.terms.join("\" OR \""));
     let mut statement =
         db.prepare("SELECT rowid, -bm25(plan_terms) FROM plan_terms WHERE plan_terms MATCH ?")?;
     let mut scores: Scores =
         statement.query_map([expression], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_>>()?;
     scores.retain(|id, _| eligible.contains(id));
     Ok(scores)
+}
+
+/// BM25 gives no weight to a term that half of all plans have, so scoring each of those plans is wasted time.
+fn telling_terms(db: &Connection, terms: &[String]) -> Result<Vec<String>> {
+    let plans: u32 = db.query_row("SELECT count(*) FROM plans", [], |row| row.get(0))?;
+    let mut count = db.prepare("SELECT count(*) FROM plan_terms WHERE plan_terms MATCH ?")?;
+    let (mut rare, mut common) = (Vec::new(), Vec::new());
+    // Terms hold only letters and digits; the quotes keep `and` and `near` from being operators.
+    for term in terms.iter().map(|term| format!("\"{term}\"")) {
+        match count.query_row([&term], |row| row.get::<_, u32>(0))? {
+            0 => {}
+            holders if holders as usize > SHORTLIST && holders > plans / 2 => common.push(term),
+            _ => rare.push(term),
+        }
+    }
+    Ok(if rare.is_empty() { common } else { rare })
 }
 
 fn by_meaning(db: &Connection, query: &Query, eligible: &HashSet<i64>) -> Result<Scores> {
