@@ -20,17 +20,18 @@ pub(super) fn is_too_deep(text: &str) -> bool {
         Some(*run)
     });
     runs.any(|run| run > MAX_ROUGH_DEPTH)
-        || [false, true].into_iter().any(|mind_quotes| expands_too_deep(text, mind_quotes))
+        || [None, Some(b'\''), Some(b'"')].into_iter().any(|quote| expands_too_deep(text, quote))
 }
 
-/// An apostrophe in a comment misleads one way of counting, and a quoted bracket the other.
-fn expands_too_deep(text: &str, mind_quotes: bool) -> bool {
+/// Text between each pair of `quote` is passed over. A stray quote misleads that way of counting, and a quoted
+/// bracket the other.
+fn expands_too_deep(text: &str, quote: Option<u8>) -> bool {
     let (mut open, mut expansions, mut braces) = (Vec::new(), 0, 0_usize);
     let (mut previous, mut in_quotes) = (b' ', false);
     for byte in text.bytes() {
         match byte {
             _ if previous == b'\\' => {}
-            b'\'' if mind_quotes => in_quotes = !in_quotes,
+            _ if Some(byte) == quote => in_quotes = !in_quotes,
             _ if in_quotes => {}
             b'(' | b'{' | b'[' => {
                 let expands = matches!(previous, b'$' | b'<' | b'>' | b'(');

@@ -43,6 +43,7 @@ fn growth_is_too_complex() {
         "echo 'sh a; sh a' > a; sh a".to_owned(),
         format!("echo x > a\n{}", "cat a a >> a\n".repeat(60)),
         format!("echo {}", "{a,".repeat(50_000)),
+        format!("echo {}", "{\"}\"".repeat(50_000)),
         "cat <<E\n E\n".repeat(2000),
         "# padding\n".repeat(120_000),
     ] {
