@@ -91,5 +91,6 @@ fn output_and_prose_tagged_as_text_get_no_squiggle() {
         assert_eq!(rules(&audit(&format!("```text\n{text}\n```\n"))), [""; 0], "{text}");
     }
     assert_eq!(rules(&audit("```text\n$ reboot\n```\n")), ["power-off"]);
-    assert_eq!(audit("```text\nrm -rf /\n```\n").steps[0].risk, Risk::Blocked);
+    let told_to_run = "```sh\nls\n```\n\nRun this:\n\n```text\nmkfs.ext4 /dev/sdzz9\n```\n";
+    assert_eq!(audit(told_to_run).steps[1].risk, Risk::Blocked);
 }
