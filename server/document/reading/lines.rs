@@ -42,8 +42,9 @@ pub fn is_command_like(text: &str) -> bool {
     let mut words = text.split_whitespace();
     let Some(first) = words.next() else { return false };
     let rest: Vec<&str> = words.take(32).collect();
-    let has_shell_word =
-        rest.iter().any(|word| word.starts_with(['-', '/', '~', '|', '$']) && word.len() > 1);
+    let has_shell_word = rest
+        .iter()
+        .any(|word| word.starts_with(['-', '/', '~', '|', '$']) && word.len() > 1 || word.contains("bin/"));
     let is_english = is_english_word(first) && !(has_shell_word && rest.len() <= 4);
     let is_script =
         first.starts_with('/') && (first.ends_with(".sh") || first.contains("bin/")) && !rest.is_empty();
@@ -68,6 +69,7 @@ fn judge_assignment(line: &str) -> Line {
 fn judge_program(line: &str, first: &str, second: &str, third: &str) -> Line {
     match (first, second) {
         ("echo" | "printf" | ":" | "[" | "[[" | "sleep" | "timeout" | "test", _) => Line::Command,
+        ("trap" | "tr" | "while" | "until" | "if" | "grep", ":" | "=") => Line::Command,
         (_, "version")
             if is_version(third) && !matches!(first, "npm" | "yarn" | "poetry" | "uv" | "hatch" | "pnpm") =>
         {
@@ -85,7 +87,7 @@ fn judge_program(line: &str, first: &str, second: &str, third: &str) -> Line {
             Line::NotShell
         }
         ("pip", _) if third == "from" => Line::NotShell,
-        (_, "is" | "was" | "has") if !third.is_empty() => Line::NotShell,
+        (_, "is" | "was" | "has" | "by") if !third.is_empty() => Line::NotShell,
         ("if" | "for" | "while" | "function", _)
             if line.ends_with([':', '{']) && !line.contains(['[', '$']) =>
         {

@@ -11,7 +11,10 @@ pub fn answers(command: &str, line: &str) -> bool {
         ["which", name] | ["command", "-v", name] => is_path && line.ends_with(name),
         ["whoami"] => matches!(line, "root" | "admin" | "user" | "ubuntu" | "vagrant" | "ec2-user"),
         [.., "is-active" | "is-enabled", _] => matches!(line, "active" | "inactive" | "enabled" | "disabled"),
-        [_, "-v" | "-V" | "--version" | "version"] => line.split(' ').nth(1).is_some_and(is_version),
+        [program, "-v" | "-V" | "--version" | "version"] => {
+            let rest = line.strip_prefix(program).and_then(|rest| rest.strip_prefix(' '));
+            rest.is_some_and(|rest| rest.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))
+        }
         [program, "get" | "list", ..] => line == program,
         _ => false,
     }

@@ -99,6 +99,7 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
         _ if name.ends_with('=') => (!is_spaced
             && matches!(sign, '#' | '>')
             && name.starts_with(char::is_alphabetic)
+            && !name.contains([' ', '\'', '"'])
             && !command.is_empty())
         .then_some((Kind::Other, None)),
         (_, '>') if name.contains('@') && !name.contains(':') => None,
