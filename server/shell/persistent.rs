@@ -154,6 +154,9 @@ impl Shell {
             None => return Err(Error::interrupted()),
         }
         place.note_login(&recent_text(&link));
+        if !direct {
+            link.watch_far_shell(&place);
+        }
         link.observe(observer);
         let near_pid = link.pty.foreground_group().filter(|_| direct);
         let echo = attended || !direct;

@@ -10,8 +10,10 @@ use rustix::process::{self, Pid, Signal};
 
 use super::driver;
 use super::pty::Pty;
+use crate::target::{Launch, Place};
 
 const SIGNAL_SCRIPT: &str = include_str!("bash/signal.sh");
+const RELAY_SCRIPT: &str = include_str!("bash/relay.sh");
 
 /// How long jobs get to detach before the hang-up, and to end after it.
 const GRACE: Duration = Duration::from_millis(500);
@@ -23,7 +25,22 @@ impl Watchdog {
     pub fn start(shell: Pid, terminal: &Pty) -> Option<Self> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", &signal_script(), "mdstep-watchdog", "watch", &shell.as_raw_pid().to_string()]);
+        Self::spawn(command, None, terminal)
+    }
+
+    /// For a shell behind a client, whose terminal would close with the connection. `signals` is the way to it.
+    pub fn start_far(signals: Option<&Launch>, terminal: &Pty) -> Option<Self> {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", &driver::without_comments(RELAY_SCRIPT), "mdstep-watchdog"]);
+        if let Some(signals) = signals {
+            command.arg(&signals.program).args(&signals.arguments);
+        }
+        Self::spawn(command, signals, terminal)
+    }
+
+    fn spawn(mut command: Command, signals: Option<&Launch>, terminal: &Pty) -> Option<Self> {
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
+        command.envs(signals.iter().flat_map(|signals| &signals.environment));
         command
             .stdin(Stdio::piped())
             .stdout(terminal.as_fd().try_clone_to_owned().ok()?)
@@ -39,8 +56,10 @@ impl Drop for Watchdog {
     }
 }
 
-pub fn signal_script() -> String {
-    driver::without_comments(SIGNAL_SCRIPT)
+/// Runs `bash/signal.sh` beside a shell on another system. `None` if that cannot be reached without a question.
+pub fn far_signals(place: &Place, shell: u32) -> Option<Launch> {
+    let script = driver::escape(&signal_script());
+    place.aside(&["-c", r#"printf -v script %b "$0"; eval "$script""#, &script, "obey", &shell.to_string()])
 }
 
 pub fn signal(pid: Pid, signal: Signal) {
@@ -119,6 +138,10 @@ fn member(pid: Pid, session: Pid) -> Option<Member> {
         busy: matches!(state, "R" | "D"),
         ignores_hang_up: ignored.parse::<u64>().is_ok_and(|mask| mask & 1 == 1),
     })
+}
+
+fn signal_script() -> String {
+    driver::without_comments(SIGNAL_SCRIPT)
 }
 
 /// Never init, nor mdstep or its group.

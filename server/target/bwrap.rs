@@ -1,11 +1,12 @@
 //! A bubblewrap sandbox: this machine's programs, read-only, and none of its data but the working folder.
 
 use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::keeper::{HOLD, Keeper};
 use super::launch::DEFAULT_TERM;
-use super::{Engine, Invocation, Launch, Sandbox, last_line, sudo};
+use super::{Engine, Invocation, Launch, Sandbox, last_line, owner, sudo};
 use crate::error::{Error, Result};
 
 /// Arguments that succeed wherever a sandbox can be made.
@@ -90,10 +91,25 @@ impl Bubble {
 
 fn make_scratch() -> std::io::Result<tempfile::TempDir> {
     let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let scratch = tempfile::Builder::new().prefix("mdstep-sandbox-").permissions(private).tempdir()?;
+    let prefix = format!("mdstep-sandbox-{}", owner::machine());
+    remove_orphans(&prefix);
+    let scratch =
+        tempfile::Builder::new().prefix(&owner::name_start(&prefix)).permissions(private).tempdir()?;
     std::fs::create_dir(scratch.path().join("tmp"))?;
     std::fs::create_dir(scratch.path().join("home"))?;
     Ok(scratch)
+}
+
+/// Removes this user's temporary folders whose mdstep was killed.
+fn remove_orphans(prefix: &str) {
+    let user = rustix::process::geteuid().as_raw();
+    for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+        if owner::is_orphan(&entry.file_name().to_string_lossy(), prefix)
+            && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
+        {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
 }
 
 /// A network with only a loopback, which bubblewrap cannot join by itself. `None` where `nsenter` cannot either, and

@@ -1,20 +1,18 @@
 //! One Docker or Podman container, in which a runbook's shells are started.
 
-use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::io::Errno;
-use rustix::process::{Pid, test_kill_process};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 use super::keeper::{HOLD, Keeper};
-use super::{Engine, Invocation, Launch, Sandbox, last_line, sudo};
+use super::{Engine, Invocation, Launch, Sandbox, last_line, owner, sudo};
 use crate::error::{Error, Result};
-use crate::text::{self, visible};
+use crate::text::visible;
 
 /// Its value names the machine, so that one engine can serve several.
 const LABEL: &str = "mdstep.owner";
+const NAME_PREFIX: &str = "mdstep";
 const LIMITS: [&str; 2] = ["--memory=4g", "--pids-limit=2048"];
 const REMOVAL_TIME: Duration = Duration::from_secs(10);
 
@@ -68,7 +66,7 @@ impl Container {
 
     /// The error is what the engine printed.
     async fn run(sandbox: &Sandbox, limits: &[&str]) -> Result<Self, String> {
-        let name = format!("mdstep-{}-{:08x}", std::process::id(), getrandom::u32().unwrap_or_default());
+        let name = format!("{}{:08x}", owner::name_start(NAME_PREFIX), getrandom::u32().unwrap_or_default());
         let mut options = vec![
             format!("--name={name}"),
             format!("--label={}", owner_label()),
@@ -103,11 +101,8 @@ fn mount(sandbox: &Sandbox) -> String {
     format!("type=bind,{},{}{access}", field("source"), field("target"))
 }
 
-/// Tells apart the places whose process ids mean different things.
 fn owner_label() -> String {
-    let namespace = std::fs::metadata("/proc/self/ns/pid").map_or(0, |metadata| metadata.ino());
-    let machine = format!("{:?} {namespace}", rustix::system::uname().nodename());
-    format!("{LABEL}={}", &text::sha256(machine)[..16])
+    format!("{LABEL}={}", owner::machine())
 }
 
 /// Removes the containers of this machine whose mdstep no longer runs.
@@ -116,8 +111,7 @@ async fn remove_orphans(engine: Engine) {
     let names =
         engine.ask(&["ps", "--all", "--filter", &filter, "--format", "{{.Names}}"]).await.unwrap_or_default();
     for name in names.lines() {
-        let owner = name.strip_prefix("mdstep-").and_then(|rest| rest.split_once('-')?.0.parse().ok());
-        if owner.and_then(Pid::from_raw).is_some_and(|owner| test_kill_process(owner) == Err(Errno::SRCH)) {
+        if owner::is_orphan(name, NAME_PREFIX) {
             remove_by_name(engine, name).await;
         }
     }

@@ -56,9 +56,10 @@ impl Engine {
 
     pub(super) fn program(self) -> Result<PathBuf> {
         which::which(self.to_string()).map_err(|_| {
-            let package = if self == Self::Bwrap { "bubblewrap (Linux only)".to_owned() } else { self.to_string() };
+            let package =
+                if self == Self::Bwrap { "bubblewrap (Linux only)".to_owned() } else { self.to_string() };
             Error::unavailable(format!(
-                "{self} is not installed, so nothing ran. Install {package}, or choose another engine with --sandbox."
+                "{self} is not installed. Install {package}, or choose another sandbox."
             ))
         })
     }

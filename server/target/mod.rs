@@ -6,6 +6,7 @@ mod engine;
 mod keeper;
 mod launch;
 pub mod overlay;
+mod owner;
 mod place;
 mod sandbox;
 mod ssh;
@@ -23,6 +24,10 @@ pub use system::SystemInfo;
 use crate::config::Settings;
 use crate::document::FrontMatter;
 use crate::error::{Error, Result};
+
+/// Someone who types one of these counts on a sandbox. As variables they may just be defaults.
+const SANDBOX_FLAGS: [(&str, &str); 3] =
+    [("SANDBOX_IMAGE", "--image"), ("SANDBOX_PORTS", "--ports"), ("SANDBOX_POLICY", "--sandbox-policy")];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Target {
@@ -43,12 +48,14 @@ impl Target {
                     "Both a sandbox ({engine}) and a remote host ({host}) are set. Unset SANDBOX_TYPE or MDSTEP_SSH_DESTINATION."
                 )));
             }
-            (None, Some(host)) => return Self::ssh(host),
+            (None, Some(host)) => return refuse_sandbox_flags(settings).and_then(|()| Self::ssh(host)),
             (Some(engine), None) => Some(engine),
             (None, None) => front_matter.sandbox.as_deref().map(Engine::named).transpose()?.flatten(),
         };
-        let sandbox = engine.map(|engine| Sandbox::configure(engine, settings, front_matter, folder));
-        Ok(sandbox.transpose()?.map_or(Self::Local, Self::Sandbox))
+        match engine {
+            Some(engine) => Sandbox::configure(engine, settings, front_matter, folder).map(Self::Sandbox),
+            None => refuse_sandbox_flags(settings).map(|()| Self::Local),
+        }
     }
 
     /// Refuses a destination that ssh could take for an option or a command.
@@ -76,6 +83,19 @@ impl Target {
             Self::Sandbox(sandbox) => sandbox.explain_failure(output),
             _ => None,
         }
+    }
+}
+
+fn refuse_sandbox_flags(settings: &Settings) -> Result<()> {
+    let chosen = settings.provenance();
+    let is_typed = |variable: &str| {
+        chosen.iter().any(|(name, _, place)| name.ends_with(variable) && place == "the command line")
+    };
+    match SANDBOX_FLAGS.iter().find(|(variable, _)| is_typed(variable)) {
+        Some((_, flag)) => Err(Error::bad_input(format!(
+            "{flag} is for a sandbox, and none is chosen. Add --sandbox docker, podman or bwrap."
+        ))),
+        None => Ok(()),
     }
 }
 

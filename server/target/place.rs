@@ -63,11 +63,11 @@ impl Place {
     }
 
     /// A bash beside the shell on another system, to signal it, if one can start without a question.
-    pub fn aside(&self, arguments: &[&str]) -> Option<tokio::process::Command> {
+    pub fn aside(&self, arguments: &[&str]) -> Option<Launch> {
         if self.shares_terminal() || self.asked_for_secret.load(Ordering::Relaxed) {
             return None;
         }
-        Some(self.launch(&Invocation::plain(arguments)).ok()?.command())
+        self.launch(&Invocation::plain(arguments)).ok()
     }
 
     /// Whether the shell is on the terminal that it is started in, rather than behind a client.

@@ -102,8 +102,11 @@ impl Sandbox {
     pub(super) fn label(&self) -> String {
         let image = if self.engine == Engine::Bwrap { String::new() } else { format!("{}, ", self.image) };
         let network = if self.network { "network on" } else { "no network" };
-        let ports =
-            if self.ports.is_empty() { String::new() } else { format!(", ports {}", self.ports.join(" ")) };
+        let ports = if self.ports.is_empty() {
+            String::new()
+        } else {
+            format!(" because of ports {}", self.ports.join(" "))
+        };
         let access = if self.writable_workdir { "writable" } else { "read-only" };
         format!("{} sandbox ({image}{network}{ports}, {access} folder)", self.engine)
     }

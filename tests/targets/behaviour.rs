@@ -66,6 +66,14 @@ fn prompts_the_window_and_ctrl_c_work_everywhere() {
 }
 
 #[test]
+fn a_timeout_adds_nothing_to_the_output() {
+    for target in TARGETS.iter().map(|target| &target[..]).chain([&[][..]]) {
+        let flags = [&["--timeout", "3"][..], target].concat();
+        crate::run(&workspace(), &["echo one\nsleep 60"], &flags).exits(124).prints("one\n");
+    }
+}
+
+#[test]
 fn a_background_step_shares_the_sandbox_and_the_state() {
     for engine in ENGINES {
         let workspace = workspace();

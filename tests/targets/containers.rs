@@ -8,14 +8,19 @@ use crate::{CONTAINER_ENGINES, IMAGE, engine_says, run, workspace, wrap};
 
 /// A run whose first step is under way, and the name of its container.
 fn running(workspace: &Workspace, engine: &str) -> (Child, String) {
+    let child = started(workspace, engine);
+    let prefix = format!("mdstep-{}-", child.id());
+    let name = labelled(engine).into_iter().find(|name| name.starts_with(&prefix));
+    (child, name.unwrap())
+}
+
+fn started(workspace: &Workspace, engine: &str) -> Child {
     workspace.write("setup.md", guide(&["echo started\nsleep 60", "echo later"]));
     let mut command = workspace.command(&["run", "setup.md", "--yes", "--sandbox", engine]);
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    let prefix = format!("mdstep-{}-", child.id());
-    let name = labelled(engine).into_iter().find(|name| name.starts_with(&prefix));
-    (child, name.unwrap())
+    child
 }
 
 fn labelled(engine: &str) -> Vec<String> {
@@ -78,11 +83,30 @@ fn it_goes_with_a_killed_mdstep_and_an_orphan_goes_at_the_next_start() {
 }
 
 #[test]
+fn the_folder_of_a_killed_bubblewrap_goes_at_the_next_start() {
+    let temporary = tempfile::tempdir().unwrap();
+    let workspace = workspace().env("TMPDIR", temporary.path().display().to_string());
+    let folders = || {
+        let names = std::fs::read_dir(temporary.path()).unwrap().flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.to_string_lossy().starts_with("mdstep-sandbox-")).count()
+    };
+    let mut child = started(&workspace, "bwrap");
+    run(&workspace, &["true"], &["--sandbox", "bwrap"]).exits(0);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(folders(), 1);
+    run(&workspace, &["true"], &["--sandbox", "bwrap"]).exits(0);
+    assert_eq!(folders(), 0);
+}
+
+#[test]
 fn ports_are_published_on_loopback_only() {
     // The suite's engine has no bridge, so the request is what can be checked.
     let workspace = workspace();
     wrap(&workspace, "docker", &format!("echo \"$@\" >>{}", workspace.path("asked").display()));
-    run(&workspace, &["true"], &["--sandbox", "docker", "--ports", "8088,18080:80"]).exits(0);
+    run(&workspace, &["true"], &["--sandbox", "docker", "--ports", "8088,18080:80"])
+        .exits(0)
+        .says("network on because of ports");
     assert!(workspace.read("asked").contains("--publish=127.0.0.1:8088:8088 --publish=127.0.0.1:18080:80"));
 }
 
@@ -106,6 +130,11 @@ fn nothing_falls_back_to_this_machine() {
             &["--sandbox", engine, "--image", "localhost/mdstep-test:no-bash"],
             "has no bash",
         );
+    }
+    for flags in [["--image", IMAGE], ["--ports", "8088"], ["--sandbox-policy", "policy.json"]] {
+        let workspace = workspace();
+        workspace.write("policy.json", "{}");
+        run(&workspace, &["echo ran"], &flags).exits(2).prints("").says("Add --sandbox");
     }
     refuses(workspace(), &["--sandbox", "docker", "--image", &missing], "cannot pull");
     let stopped = workspace();

@@ -1,5 +1,7 @@
 //! Steps on another host, through ssh.
 
+use std::process::Stdio;
+
 use crate::support::terminal::Terminal;
 use crate::support::{guide, is_alive, wait_until};
 use crate::{run, workspace};
@@ -49,5 +51,24 @@ fn remote_jobs_end_with_the_shell() {
         let job =
             run(&workspace(), &["sleep 200 &\necho $!", last_step], &["--ssh", "testhost"]).exits(0).stdout;
         wait_until("the job to end", || !is_alive(&job));
+    }
+}
+
+#[test]
+fn killing_mdstep_answers_no_remote_prompt() {
+    let question = "echo $$ >asker; read -r answer; : >answered";
+    for traps in ["", "trap \"\" HUP INT; "] {
+        let workspace = workspace();
+        let folder = workspace.folder.display();
+        let step = format!("cd {folder}\nset +e\necho $$ >shell\nbash -c '{traps}{question}'\n: >answered");
+        workspace.write("setup.md", guide(&[&step]));
+        let mut command = workspace.command(&["run", "setup.md", "--yes", "--ssh", "testhost"]);
+        let mut mdstep =
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the question", || workspace.has("asker") && workspace.read("asker").ends_with('\n'));
+        mdstep.kill().unwrap();
+        mdstep.wait().unwrap();
+        wait_until("both to end", || !["shell", "asker"].iter().any(|name| is_alive(&workspace.read(name))));
+        assert!(!workspace.has("answered"), "{traps}");
     }
 }

@@ -14,7 +14,7 @@ use super::pty::Pty;
 use super::{MAX_FRAME_BYTES, Observer, driver, state};
 use crate::error::Result;
 use crate::syntax::ShellState;
-use crate::target::Launch;
+use crate::target::{Launch, Place};
 use reader::Message;
 
 /// 128 + SIGPIPE: the next stage had read enough.
@@ -55,7 +55,7 @@ pub enum Reply {
 }
 
 impl Link {
-    /// `watched` is for a shell on this terminal itself, as a client such as ssh just ends with it.
+    /// `watched` is for a shell on this terminal itself; see [`Link::watch_far_shell`] for the others.
     pub fn spawn(
         launch: Launch,
         nonce: String,
@@ -80,6 +80,12 @@ impl Link {
             report: Vec::new(),
             ended: false,
         })
+    }
+
+    /// Call it after the login, which tells the shell's id and whether a second one would need a person.
+    pub fn watch_far_shell(&mut self, place: &Place) {
+        let signals = self.far_pid.and_then(|shell| processes::far_signals(place, shell));
+        self.watchdog = Watchdog::start_far(signals.as_ref(), &self.pty);
     }
 
     pub fn observe(&self, observer: Observer) {

@@ -38,12 +38,20 @@ pub struct Screen {
     closed: AtomicBool,
     /// The reader holds bytes that it has not yet passed on.
     busy: AtomicBool,
+    /// A step that nobody watches is being stopped.
+    stopping: AtomicBool,
 }
 
 impl Screen {
     pub(super) fn observe(&self, observer: Observer) {
         *self.observer.lock() = Some(observer);
         *self.recent.lock() = (Vec::new(), None);
+        self.stopping.store(false, Ordering::SeqCst);
+    }
+
+    /// For the rest of the step, leaves out the `^C` and the empty lines with which Ctrl-C is acknowledged.
+    pub fn hide_interrupts(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
     }
 
     /// Keeps the output from now on to itself.
@@ -74,9 +82,12 @@ impl Screen {
         self.busy.load(Ordering::SeqCst)
     }
 
-    fn show(&self, bytes: &[u8]) {
+    fn show(&self, mut bytes: &[u8]) {
         {
             let (recent, at) = &mut *self.recent.lock();
+            if self.stopping.load(Ordering::SeqCst) {
+                bytes = without_acknowledgement(bytes, recent.last().is_none_or(|&last| last == b'\n'));
+            }
             recent.extend_from_slice(&bytes[bytes.len().saturating_sub(RECENT_BYTES)..]);
             recent.drain(..recent.len().saturating_sub(RECENT_BYTES));
             *at = Some(Instant::now());
@@ -111,6 +122,16 @@ pub fn start(
     Builder::new().name("terminal".to_owned()).spawn(read).map_err(|error| failed(&error))?;
     let pid = pid_receiver.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
     Ok((pid, receiver))
+}
+
+fn without_acknowledgement(bytes: &[u8], at_line_start: bool) -> &[u8] {
+    let mut bytes = bytes.strip_prefix(b"^C").unwrap_or(bytes);
+    while let Some(shorter) = bytes.strip_suffix(b"\r\n")
+        && shorter.last().map_or(at_line_start, |&last| last == b'\n')
+    {
+        bytes = shorter;
+    }
+    bytes
 }
 
 fn spawn(launch: Launch, far_end: Box<dyn SlavePty + Send>) -> Result<Pid, String> {

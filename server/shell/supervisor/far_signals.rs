@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
 
-use crate::shell::{driver, processes};
+use crate::shell::processes;
 use crate::target::Place;
 
 /// Runs `bash/signal.sh` there, and ends it when dropped.
@@ -19,10 +19,8 @@ pub struct FarSignals {
 impl FarSignals {
     /// `None` if the system cannot be reached without a question.
     pub fn open(place: &Place, shell: u32) -> Option<Self> {
-        let script = driver::escape(&processes::signal_script());
-        let arguments =
-            ["-c", r#"printf -v script %b "$0"; eval "$script""#, &script, "obey", &shell.to_string()];
-        let child = place.aside(&arguments)?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
+        let mut command = processes::far_signals(place, shell)?.command();
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
         Some(Self { child, idle: false })
     }
 

@@ -62,6 +62,9 @@ impl Supervisor<'_> {
                 result.stopped.get_or_insert(Ending::TimedOut);
             }
             if result.stopped.is_some() {
+                if !controls.is_attended() {
+                    link.screen.hide_interrupts();
+                }
                 if !stopper.press(link, result.started).await {
                     return result;
                 }
