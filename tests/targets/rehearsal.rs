@@ -147,9 +147,9 @@ fn nothing_reaches_out() {
     let (unix, tcp) =
         (UnixListener::bind(workspace.path("daemon")).unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
     std::fs::set_permissions(workspace.path("daemon"), std::fs::Permissions::from_mode(0o777)).unwrap();
+    workspace.write("connect.pl", r#"IO::Socket::UNIX->new(Peer => "daemon") or print "refused\n""#);
     let scripts = [
-        "perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => \"daemon\") or print \"refused\\n\"'"
-            .to_owned(),
+        "perl -MIO::Socket::UNIX connect.pl".to_owned(),
         format!("(: > /dev/tcp/127.0.0.1/{}) 2>/dev/null || echo offline", tcp.local_addr().unwrap().port()),
         format!("[ -e /proc/{} ] || echo alone\nfind /dev -type b | wc -l", std::process::id()),
     ];
