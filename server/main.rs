@@ -1,5 +1,9 @@
 //! The `mdstep` binary.
 
+// Parsing makes many small allocations, and glibc's allocator slows down faster than a document grows.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     mdstep::cli::main()
 }

@@ -28,6 +28,8 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{FromArgMatches, Parser, Subcommand};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::{fmt, prelude::*};
 
 use self::flags::Globals;
 use crate::error::{Error, Result};
@@ -93,6 +95,11 @@ pub fn command() -> clap::Command {
 
 pub fn main() -> ExitCode {
     let cli = parse_arguments();
+    if std::env::var_os("MDSTEP_DEBUG").is_some_and(|value| value == "1") {
+        // Only our own events: a dependency's may hold a provider's raw reply.
+        let own = Targets::new().with_target("mdstep", tracing::Level::DEBUG);
+        tracing_subscriber::registry().with(fmt::layer().with_writer(std::io::stderr)).with(own).init();
+    }
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let result = runtime
         .map_err(|error| Error::unavailable(format!("Cannot start threads: {error}.")))

@@ -83,7 +83,7 @@ impl Run<'_> {
             (self.recorder(&task.step.id), Arc::clone(&self.front), self.session.masker());
         let (timeout, allow_failure) = (task.attributes.timeout, task.attributes.allow_failure);
         if self.is_single() {
-            self.log(&StepResult {
+            self.log(&mut StepResult {
                 notes: vec!["It was started in the background.".to_owned()],
                 ..result.clone()
             });
@@ -144,8 +144,8 @@ impl Run<'_> {
     /// Ends this run's background steps, and returns the exit code of the first that failed by itself.
     pub(super) async fn collect_background(&mut self) -> Option<u8> {
         let mut failure = None;
-        for (result, code) in self.session.end_background(|step| !step.lingers).await {
-            self.log(&result);
+        for (mut result, code) in self.session.end_background(|step| !step.lingers).await {
+            self.log(&mut result);
             self.summary.results.push(result);
             failure = failure.or((code != 0).then_some(code));
         }

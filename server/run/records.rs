@@ -82,7 +82,7 @@ impl Run<'_> {
     }
 
     pub(super) fn record(&mut self, task: &Task, mut result: StepResult) {
-        self.log(&result);
+        self.log(&mut result);
         self.front.report(Event::StepFinished(&result));
         if task.internal {
             return;
@@ -115,7 +115,7 @@ impl Run<'_> {
 
     pub(super) fn log_refused_repair(&mut self, task: &Task, reason: &str) {
         let risk = self.audit_live(task).0.audit().risk;
-        self.log(&StepResult { risk, ..self.result_without_running(task, Outcome::Refused, reason) });
+        self.log(&mut StepResult { risk, ..self.result_without_running(task, Outcome::Refused, reason) });
     }
 
     pub(super) fn journal_start(&mut self, task: &Task) {
@@ -152,9 +152,10 @@ impl Run<'_> {
         self.journal(&Record::Done { id: task.step.id.clone(), target: task.target.label(), change, inputs });
     }
 
-    pub(super) fn log(&mut self, result: &StepResult) {
+    /// Borrows the output rather than copying it, and leaves `result` as it was.
+    pub(super) fn log(&mut self, result: &mut StepResult) {
         let Some(log) = &mut self.records.log else { return };
-        let written = log.record(&Entry {
+        let entry = Entry {
             step_id: result.step.id.clone(),
             name: self.session.masker.mask(&result.step.name),
             script: result.script.clone(),
@@ -165,9 +166,11 @@ impl Run<'_> {
             outcome: result.outcome,
             status: result.status,
             duration_ms: u64::try_from(result.duration.as_millis()).unwrap_or(u64::MAX),
-            output: result.output.clone(),
+            output: std::mem::take(&mut result.output),
             notes: result.notes.clone(),
-        });
+        };
+        let written = log.record(&entry);
+        result.output = entry.output;
         if self.or_warn(written).is_none() {
             self.records.log = None;
         }

@@ -88,8 +88,11 @@ impl Run<'_> {
     ) -> Flow<Attempt> {
         let mut retries = task.attributes.retry;
         loop {
-            let attempt = self.execute(task, approved, context).await?;
-            self.record(task, attempt.result.clone());
+            let mut attempt = self.execute(task, approved, context).await?;
+            // Only a failure is looked at again, and output can be large.
+            let result =
+                if attempt.code == 0 { std::mem::take(&mut attempt.result) } else { attempt.result.clone() };
+            self.record(task, result);
             let is_no_worse = |run: &mut Self| run.audit_live(task).0.audit().risk <= approved.risk();
             if attempt.code == 0 || retries == 0 || !self.can_go_on(&attempt) || !is_no_worse(self) {
                 return Ok(attempt);
