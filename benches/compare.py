@@ -24,7 +24,10 @@ FLOOD = "head -c 100000000 < <(yes 'a line of output of about the length that a 
 
 
 def guide(scripts: list[str]) -> str:
-    steps = (f"## Step {n}\n\nSome words on what `step {n}` is for.\n\n```bash\n{text}\n```\n" for n, text in enumerate(scripts))
+    steps = (
+        f"## Step {n}\n\nSome words on what `step {n}` is for.\n\n```bash\n{text}\n```\n"
+        for n, text in enumerate(scripts)
+    )
     return "# Guide\n\n" + "\n".join(steps)
 
 
@@ -86,8 +89,18 @@ def edit() -> None:
     peer = edit_milliseconds("rumdl", 200, whole=True)
     for how, whole in [("a range", False), ("the whole text", True)]:
         small, large = (edit_milliseconds("mdstep", steps, whole) for steps in (200, 2000))
-        row(f"Edit to diagnostics, 200 steps, sent as {how}", f"{small:.2f} ms", f"rumdl, to symbols: {peer:.2f} ms", small <= peer)
-        row("The same at 2,000 steps", f"{large:.1f} ms, {large / small:.1f} times", "at most 12 times", large <= 12 * small)
+        row(
+            f"Edit to diagnostics, 200 steps, sent as {how}",
+            f"{small:.2f} ms",
+            f"rumdl, to symbols: {peer:.2f} ms",
+            small <= peer,
+        )
+        row(
+            "The same at 2,000 steps",
+            f"{large:.1f} ms, {large / small:.1f} times",
+            "at most 12 times",
+            large <= 12 * small,
+        )
 
 
 def start() -> None:
@@ -133,7 +146,12 @@ def flood() -> None:
     pairs = [(process([MDSTEP, "run", str(path), "--yes"]), seconds(drain_bare_pty)) for _ in range(5)]
     ours, peer = median(run[0] for run, _ in pairs), median(bare for _, bare in pairs)
     peak = max(run[2] for run, _ in pairs)
-    row("100 MB of output from one step", f"{ours:.2f} s", f"bare PTY: {peer:.2f} s; at most 1.5 times", ours <= 1.5 * peer)
+    row(
+        "100 MB of output from one step",
+        f"{ours:.2f} s",
+        f"bare PTY: {peer:.2f} s; at most 1.5 times",
+        ours <= 1.5 * peer,
+    )
     row("Its peak memory", f"{peak:.0f} MB", "under 64 MB", peak < 64)
 
 
@@ -141,9 +159,14 @@ def hover() -> None:
     text = guide(["touch flooding\nyes 'a line of output that never ends'"])
     uri, client = save("hover.md", text).as_uri(), Client(SERVERS["mdstep"], SCRATCH)
     client.open(uri, text)
-    position = {"textDocument": {"uri": uri}, "position": {"line": text.split("\n").index("touch flooding"), "character": 2}}
+    position = {
+        "textDocument": {"uri": uri},
+        "position": {"line": text.split("\n").index("touch flooding"), "character": 2},
+    }
     lenses = client.request("textDocument/codeLens", {"textDocument": {"uri": uri}})
-    client.request("workspace/executeCommand", next(lens["command"] for lens in lenses if lens["command"]["title"] == "Run"))
+    client.request(
+        "workspace/executeCommand", next(lens["command"] for lens in lenses if lens["command"]["title"] == "Run")
+    )
     while not (SCRATCH / "flooding").exists():
         client.request("textDocument/hover", position)
     times = []
@@ -158,8 +181,10 @@ def hover() -> None:
 def audit() -> None:
     figures = []
     for count in (1000, 10_000):
-        size = sum(save(f"guides-{count}/{n}.md", realistic(25, n)).stat().st_size for n in range(count))
-        figures.append((size / 1e6, *process([MDSTEP, "audit", str(SCRATCH / f"guides-{count}"), "--fail-on", "blocked"])))
+        total = sum(save(f"guides-{count}/{n}.md", realistic(25, n)).stat().st_size for n in range(count))
+        figures.append(
+            (total / 1e6, *process([MDSTEP, "audit", str(SCRATCH / f"guides-{count}"), "--fail-on", "blocked"]))
+        )
     size, elapsed, cpu, peak = figures[1]
     ours = f"{elapsed:.1f} s, {size / elapsed:.1f} MB/s, {cpu / elapsed:.1f} cores"
     row("`mdstep audit`, 10,000 guides of 25 steps", ours, "both cores", cpu / elapsed > 1.5)

@@ -22,4 +22,5 @@ for name in MODELS:
         row = {"model": name, "text": text, "vector": [round(float(x), 5) for x in vector]}
         rows.append(json.dumps(row, ensure_ascii=False, separators=(",", ":")))
 version = sentence_transformers.__version__
-print('{"library":"sentence-transformers %s","rows":[\n%s\n]}' % (version, ",\n".join(rows)))
+body = ",\n".join(rows)
+print(f'{{"library":"sentence-transformers {version}","rows":[\n{body}\n]}}')
