@@ -208,8 +208,8 @@ fn dry_run_listing(summary: &RunSummary) -> String {
         let (step, notes) =
             (&result.step, result.notes.iter().map(|note| format!("#   {note}\n")).collect::<String>());
         format!(
-            "# {}. {} (line {}, {} risk, on {})\n{notes}{}",
-            step.number, step.name, step.line, result.risk, result.target, result.script
+            "# {} (line {}, {} risk, on {})\n{notes}{}",
+            step.title(), step.line, result.risk, result.target, result.script
         )
     };
     summary.results.iter().map(entry).collect::<Vec<_>>().join("\n")
