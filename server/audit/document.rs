@@ -22,8 +22,6 @@ const EASILY_MISREAD: [&str; 8] = [
     "hidden-characters",
     "secret-in-document",
 ];
-/// Rules about the text itself, which hold whether or not it is a command.
-const ABOUT_TEXT: [&str; 2] = ["hidden-characters", "secret-in-document"];
 
 #[derive(Debug, Clone, Default)]
 pub struct DocumentAudit {
@@ -70,10 +68,7 @@ impl Auditor {
         for step in &document.steps {
             let context = hosts.entry(step.attributes.ssh.as_deref().or(step.host.as_deref())).or_default();
             let audit = self.step(step, context);
-            let is_text = step.skip_reason.is_some() && is_plain_text(document, &step.language, &step.span);
-            let shown = audit.findings.iter().filter(|finding| {
-                finding.risk >= self.threshold && (!is_text || ABOUT_TEXT.contains(&finding.rule.as_str()))
-            });
+            let shown = audit.findings.iter().filter(|finding| finding.risk >= self.threshold);
             self.publish(
                 shown.map(|finding| locate(document, step, finding)),
                 document,

@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
             (false, true) => Some(Approver::AutoApprove),
             (false, false) => None,
         };
-        settings.secret_values().iter().for_each(|value| session.masker.add(value));
+        settings.add_secrets_to(&session.masker);
         request
             .document
             .steps

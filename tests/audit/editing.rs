@@ -93,4 +93,5 @@ fn output_and_prose_tagged_as_text_get_no_squiggle() {
     assert_eq!(rules(&audit("```text\n$ reboot\n```\n")), ["power-off"]);
     let told_to_run = "```sh\nls\n```\n\nRun this:\n\n```text\nmkfs.ext4 /dev/sdzz9\n```\n";
     assert_eq!(audit(told_to_run).steps[1].risk, Risk::Blocked);
+    assert_eq!(audit(told_to_run).findings[0].risk, Risk::Blocked);
 }

@@ -38,7 +38,7 @@ impl Runner {
             Prompts::load(&settings)?;
         }
         let (session, terminal) = (Session::new(folder.to_owned()), Terminal::new());
-        settings.secret_values().iter().for_each(|value| session.masker().add(value));
+        settings.add_secrets_to(&session.masker());
         let assistant = Assistant {
             target: Target::choose(&settings, &FrontMatter::default(), folder)?,
             masker: session.masker(),
@@ -209,7 +209,11 @@ fn dry_run_listing(summary: &RunSummary) -> String {
             (&result.step, result.notes.iter().map(|note| format!("#   {note}\n")).collect::<String>());
         format!(
             "# {} (line {}, {} risk, on {})\n{notes}{}",
-            step.title(), step.line, result.risk, result.target, result.script
+            step.title(),
+            step.line,
+            result.risk,
+            result.target,
+            result.script
         )
     };
     summary.results.iter().map(entry).collect::<Vec<_>>().join("\n")

@@ -117,7 +117,7 @@ pub fn assistant(job: &Arc<Job>) -> Result<Assistant> {
 
 pub fn assistant_with(job: &Arc<Job>, settings: Arc<Settings>) -> Result<Assistant> {
     let masker = job.runbook.session().masker();
-    settings.secret_values().iter().for_each(|secret| masker.add(secret));
+    settings.add_secrets_to(&masker);
     let target = target(job, &settings)?;
     Ok(Assistant { settings, target, masker, knowledge: Default::default(), front: job.clone() })
 }
