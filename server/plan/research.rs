@@ -45,7 +45,12 @@ impl Consultation<'_> {
     }
 
     pub(super) async fn knowledge(&self, query: &str, mode: Mode, room: usize) -> String {
-        match knowledge::reference_for(query, mode, self.settings).await {
+        if matches!(mode, Mode::Off) {
+            return String::new();
+        }
+        let search = knowledge::reference_for(query, mode, self.settings);
+        match self.front.working("Searching local knowledge (the first use downloads a model)", search).await
+        {
             Ok(records) if records.is_empty() => records,
             Ok(records) => self.quote(&records, room),
             Err(error) => {

@@ -7,7 +7,6 @@ use crate::{ROOT, checks};
 fn replay(target: &str, check: fn(&[u8])) {
     let found = std::fs::read_dir(Path::new(ROOT).join("fuzz/found").join(target)).into_iter().flatten();
     for path in found.map(|entry| entry.unwrap().path()).chain([Path::new(ROOT).join("examples/tour.md")]) {
-        println!("{}", path.display());
         check(&std::fs::read(path).unwrap());
     }
 }
