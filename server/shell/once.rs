@@ -94,8 +94,8 @@ async fn capture(place: &Place, options: &ShellOptions, input: &[u8], timeout: D
         }
     };
     tokio::join!(wait, read);
-    let code =
-        status.map(|status| status.ok().and_then(|status| status.code().or_else(|| Some(128 + status.signal()?))));
+    let code = status
+        .map(|status| status.ok().and_then(|status| status.code().or_else(|| Some(128 + status.signal()?))));
     match memchr::memchr(STARTED, &stderr) {
         Some(at) => drop(stderr.drain(..=at)),
         None if code.is_none() => {}

@@ -131,7 +131,7 @@ async fn open_library(
 /// The `local` runner's candidates can read the environment, and their output goes to a model.
 fn masker_for(settings: &Settings) -> Masker {
     let masker = Masker::default();
-    settings.secret_values().iter().for_each(|secret| masker.add(secret));
+    settings.add_secrets_to(&masker);
     for (name, value) in std::env::vars_os() {
         masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
     }

@@ -17,7 +17,9 @@ impl Replay {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = as_typed(bytes);
         let drafts = match serde_json::from_str::<Value>(&text) {
-            Ok(value) if value.is_object() || (value.is_array() && !value[0].is_array()) => from_json(&value)?,
+            Ok(value) if value.is_object() || (value.is_array() && !value[0].is_array()) => {
+                from_json(&value)?
+            }
             Err(error) if is_json_list(&text) => return Err(format!("is not valid JSON: {error}")),
             _ => from_lines(&text)?,
         };

@@ -3,13 +3,25 @@
 use crate::support::terminal::Terminal;
 use crate::{log, replay, workspace};
 
-const LOCAL: [&str; 10] =
-    ["solve", "make a mark", "--runner", "local", "--engine", "mock", "--mock-file", "replay", "--parallelism", "1"];
+const LOCAL: [&str; 10] = [
+    "solve",
+    "make a mark",
+    "--runner",
+    "local",
+    "--engine",
+    "mock",
+    "--mock-file",
+    "replay",
+    "--parallelism",
+    "1",
+];
 
 #[test]
 fn the_solve_profile_refuses_even_where_another_is_configured() {
     let workspace = workspace().env("MDSTEP_PROFILE", "runbook");
-    replay(&workspace, &["rm in.csv; echo gone"], &["--max-risk", "high"]).exits(1).says("was refused: blocked");
+    replay(&workspace, &["rm in.csv; echo gone"], &["--max-risk", "high"])
+        .exits(1)
+        .says("was refused: blocked");
     assert!(workspace.has("in.csv"));
     assert!(log(&workspace).contains("refused"));
 }
@@ -18,7 +30,9 @@ fn the_solve_profile_refuses_even_where_another_is_configured() {
 fn a_command_policy_applies() {
     let workspace = workspace();
     workspace.write("policy.json", r#"{"blockedCommands":[{"name":"touch","reason":"No marks here"}]}"#);
-    replay(&workspace, &["touch mark; echo x"], &["--command-policy", "policy.json"]).exits(1).says("No marks here");
+    replay(&workspace, &["touch mark; echo x"], &["--command-policy", "policy.json"])
+        .exits(1)
+        .says("No marks here");
     assert!(!workspace.has("mark"));
 }
 

@@ -24,7 +24,9 @@ fn agreement_beats_simplicity_and_simplicity_decides_the_rest() {
 #[test]
 fn disagreement_and_a_lone_pass_are_admitted() {
     replay(&workspace(), &["echo 10", "echo 7"], &[]).exits(0).prints("echo 7\n").says("all disagree");
-    replay(&workspace(), &["true", "echo 1; false", "echo 22"], &[]).prints("echo 22\n").says("nothing confirms");
+    replay(&workspace(), &["true", "echo 1; false", "echo 22"], &[])
+        .prints("echo 22\n")
+        .says("nothing confirms");
 }
 
 #[test]
@@ -96,7 +98,9 @@ fn the_time_budget_returns_the_best_so_far_and_leaves_nothing_running() {
 
 #[test]
 fn workers_run_at_the_same_time() {
-    let meet = |mine: &str, other: &str| format!("touch {mine}; until [ -e {other} ]; do sleep 0.05; done; echo met");
+    let meet = |mine: &str, other: &str| {
+        format!("touch {mine}; until [ -e {other} ]; do sleep 0.05; done; echo met")
+    };
     replay(&workspace(), &[&meet("a", "b"), &meet("b", "a")], &[]).exits(0).says("2 of 2");
 }
 

@@ -81,7 +81,8 @@ fn there_is_one_record_for_each_useful_option() {
 
 #[test]
 fn the_all_profile_keeps_everything() {
-    let text: String = records_of("tool", "1", PAGE, Profile::All).iter().map(|record| record.summary()).collect();
+    let text: String =
+        records_of("tool", "1", PAGE, Profile::All).iter().map(|record| record.summary()).collect();
     for part in ["--help", "--debug", "makers", "other(1)", "[OPTION]", "-k is needed"] {
         assert!(text.contains(part), "no {part} in {text}");
     }

@@ -29,7 +29,7 @@ pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
         }
         output::print(&visible(&plan.markdown))?;
         let next = front.choose("What next?", Detail::None, &["Run it", "Edit again", "Done"]);
- match cancellable(async { Ok(next.await) }).await? {
+        match cancellable(async { Ok(next.await) }).await? {
             Some(0) => return runner.run_plan(&plan.task.clone(), plan.into()).await,
             Some(1) => {}
             _ => return Ok(0),

@@ -35,17 +35,16 @@ impl Lines {
         Self { history: Arc::new(Mutex::new(history)), history_file, masker }
     }
 
-    
-
     /// `None` at the end of input. Ctrl-C gives an empty line.
     pub async fn next(&self) -> Result<Option<String>> {
         let failed =
             |error: &dyn std::error::Error| Error::unavailable(format!("Cannot read a line: {error}."));
         let (lines, modes) = (self.clone(), tcgetattr(io::stdin()).ok());
         let read = async {
- // A termination signal from the last run must win before the terminal is made raw.
- tokio::task::yield_now().await;
- tokio::task::spawn_blocking(move || lines.read()).await.map_err(|error| failed(&error)) };
+            // A termination signal from the last run must win before the terminal is made raw.
+            tokio::task::yield_now().await;
+            tokio::task::spawn_blocking(move || lines.read()).await.map_err(|error| failed(&error))
+        };
         let read = cancellable(read).await;
         if let (Err(_), Some(modes)) = (&read, modes) {
             // A signal ended the wait, and the editor still has the terminal raw.
@@ -55,7 +54,6 @@ impl Lines {
     }
 
     fn read(&self) -> rustyline::Result<Option<String>> {
-        
         // Standard output may be redirected, and is for the steps.
         let behavior = if io::stdout().is_terminal() { Behavior::Stdio } else { Behavior::PreferTerm };
         let mut history = self.history.lock();

@@ -80,7 +80,8 @@ fn option(lines: &[Line], column: usize) -> Option<(Item, usize)> {
     let indent = lines.first()?.indent;
     let (mut tags, mut beside) = (Vec::new(), "");
     // Spellings may be stacked, one on each line, above one description.
-    for (tag, rest) in lines.iter().take_while(|line| line.indent == indent).map_while(|l| tag_of(l, column)) {
+    for (tag, rest) in lines.iter().take_while(|line| line.indent == indent).map_while(|l| tag_of(l, column))
+    {
         tags.push(tag.trim_end_matches(','));
         beside = rest;
         if !rest.is_empty() {
@@ -121,7 +122,8 @@ fn tag_of<'a>(line: &Line<'a>, column: usize) -> Option<(&'a str, &'a str)> {
 
 /// Whether no spelling is followed by more than its arguments.
 fn is_tag(text: &str) -> bool {
-    let is_plain_word = |word: &&str| word.len() > 1 && word.trim_end_matches(['.', ',']).chars().all(char::is_lowercase);
+    let is_plain_word =
+        |word: &&str| word.len() > 1 && word.trim_end_matches(['.', ',']).chars().all(char::is_lowercase);
     let is_prose = |spelling: &str| spelling.split(' ').filter(is_plain_word).count() > 2;
     text.chars().count() <= MAX_TAG_CHARS && !text.split(" -").any(is_prose) && !is_japanese_prose(text)
 }

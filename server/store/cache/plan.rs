@@ -7,7 +7,8 @@ use crate::text::sha256;
 
 const MAX_TITLE_CHARS: usize = 200;
 
-const GAP_NOTE: &str = "> A secret was masked in this plan. Put a variable in its place, then remove this line.";
+const GAP_NOTE: &str =
+    "> A secret was masked in this plan. Put a variable in its place, then remove this line.";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CachedPlan {
