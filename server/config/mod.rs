@@ -54,12 +54,7 @@ impl Settings {
         layers::load(sources)
     }
 
-    /// The values of API keys and passwords, for masking: also overridden and ignored ones, and the environment's.
-    pub fn secret_values(&self) -> Vec<String> {
-        self.secrets.clone()
-    }
-
-    /// A new masker that knows those values.
+    /// A new masker that knows the API keys and passwords: also overridden and ignored ones, and the environment's.
     pub fn masker(&self) -> Masker {
         let masker = Masker::default();
         self.add_secrets_to(&masker);

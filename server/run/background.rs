@@ -110,7 +110,7 @@ impl Run<'_> {
             for (name, variable) in &shell.state().variables {
                 masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
             }
-            result.output = masker.mask(&recorder.finish());
+            result.output = masker.into_masked(recorder.finish());
             let code = if allow_failure { 0 } else { code };
             if code != 0 {
                 let _ = failing.set(code);

@@ -199,7 +199,7 @@ impl Run<'_> {
                 result.notes.push(hint.to_owned());
             }
         }
-        result.output = session.masker.mask(&output);
+        result.output = session.masker.into_masked(output);
         result.script = session.masker.mask(&result.script);
         if end.shell_lost {
             self.replace_lost_shell(&task.target).await;

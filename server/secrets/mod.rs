@@ -89,6 +89,11 @@ impl Masker {
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
+    /// As [`Masker::mask`], with no copy of a text that holds no secret.
+    pub fn into_masked(&self, text: String) -> String {
+        if self.holds_secret(&text) { self.mask(&text) } else { text }
+    }
+
     pub fn holds_secret(&self, text: &str) -> bool {
         !self.find(text.as_bytes()).is_empty()
     }

@@ -6,6 +6,7 @@ use super::Renderer;
 
 /// How far the cut moves to fall between lines.
 const LINE_SEARCH: usize = 512;
+const SMALL_OUTPUT: usize = 256 << 10;
 
 /// Keeps the head and tail of a stream within a limit.
 #[derive(Debug, Clone)]
@@ -37,6 +38,11 @@ impl Capture {
     pub fn push(&mut self, bytes: &[u8]) {
         let (head_limit, tail_limit) = (self.limit / 2, self.limit - self.limit / 2);
         let (head, rest) = bytes.split_at(bytes.len().min(head_limit - self.head.len()));
+        // Growing by steps would leave the allocator with every smaller copy.
+        if self.head.len() + head.len() > SMALL_OUTPUT {
+            self.head
+                .reserve_exact(head_limit.min(super::MAX_CAPTURED_BYTES).saturating_sub(self.head.len()));
+        }
         self.head.extend_from_slice(head);
         let kept = &rest[rest.len().saturating_sub(tail_limit)..];
         let excess = (self.tail.len() + kept.len()).saturating_sub(tail_limit);
@@ -51,14 +57,15 @@ impl Capture {
     /// As a terminal would show it: no escape codes, progress bars collapsed, long lines whole. Says what was dropped.
     pub fn render(&self) -> String {
         let (front, back) = self.tail.as_slices();
+        let text = String::with_capacity(self.head.len() + self.tail.len());
         if self.dropped == 0 {
-            return rendered(&[&self.head, front, back]);
+            return rendered(text, &[&self.head, front, back]);
         }
         let ends_line = |byte: &u8| *byte == b'\n';
         let head_cut = self.head.iter().rev().take(LINE_SEARCH).position(ends_line).unwrap_or(0);
         let tail_cut = self.tail.iter().take(LINE_SEARCH.min(self.tail.len() / 2)).position(ends_line);
         let tail_cut = tail_cut.map_or(0, |at| at + 1);
-        let mut text = rendered(&[&self.head[..self.head.len() - head_cut]]);
+        let mut text = rendered(text, &[&self.head[..self.head.len() - head_cut]]);
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
@@ -68,12 +75,16 @@ impl Capture {
             self.remedy
         );
         let front_cut = tail_cut.min(front.len());
-        text + &rendered(&[&front[front_cut..], &back[tail_cut - front_cut..]])
+        rendered(text, &[&front[front_cut..], &back[tail_cut - front_cut..]])
     }
 }
 
-fn rendered(parts: &[&[u8]]) -> String {
+/// Appends to `text`, a piece at a time, so that no second copy of the whole is made.
+fn rendered(mut text: String, parts: &[&[u8]]) -> String {
     let mut renderer = Renderer::new();
-    parts.iter().for_each(|part| renderer.push(part));
-    renderer.take_settled() + &renderer.unsettled()
+    for piece in parts.iter().flat_map(|part| part.chunks(SMALL_OUTPUT)) {
+        renderer.push(piece);
+        text += &renderer.take_settled();
+    }
+    text + &renderer.unsettled()
 }
