@@ -9,8 +9,6 @@ use super::launch::DEFAULT_TERM;
 use super::{Engine, Invocation, Launch, Sandbox, last_line, owner, sudo};
 use crate::error::{Error, Result};
 
-/// Arguments that succeed wherever a sandbox can be made.
-pub const TRIAL: [&str; 7] = ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
 pub const REMEDY: &str = "It needs user namespaces; allow them, or use --sandbox docker";
 
 const SYSTEM_FOLDERS: [&str; 8] =
@@ -28,6 +26,12 @@ pub struct Bubble {
     scratch: tempfile::TempDir,
     /// `nsenter`, and the holder of the private network that it joins.
     network: Option<(PathBuf, Keeper)>,
+}
+
+/// Arguments that succeed wherever a sandbox can be made. Binding all of `/` would fail when any mount goes meanwhile.
+pub fn trial() -> Vec<&'static str> {
+    let system = SYSTEM_FOLDERS.into_iter().flat_map(|folder| ["--ro-bind-try", folder, folder]);
+    system.chain(["--unshare-all", "--proc", "/proc", "--setenv", "PATH", PATH, "true"]).collect()
 }
 
 impl Bubble {
@@ -134,7 +138,7 @@ async fn private_network() -> Result<Option<(PathBuf, Keeper)>> {
         Error::unavailable(format!("bwrap does not work, so nothing ran: {}. {REMEDY}.", last_line(&output)))
     })?;
     let trial =
-        Launch::new(nsenter.clone()).with(joining(&keeper)).with([Engine::Bwrap.program()?]).with(TRIAL);
+        Launch::new(nsenter.clone()).with(joining(&keeper)).with([Engine::Bwrap.program()?]).with(trial());
     let works = trial.command().status().await.is_ok_and(|status| status.success());
     Ok(works.then_some((nsenter, keeper)))
 }

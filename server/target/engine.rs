@@ -31,7 +31,7 @@ impl Engine {
             Self::Podman => {
                 (self.ask(&["info", "--format", "{{.Version.Version}}"]).await, "See `podman info`")
             }
-            Self::Bwrap => match self.ask(&bwrap::TRIAL).await {
+            Self::Bwrap => match self.ask(&bwrap::trial()).await {
                 Ok(_) => (self.ask(&["--version"]).await, ""),
                 failed => (failed, bwrap::REMEDY),
             },

@@ -171,7 +171,8 @@ impl Link {
             b'S' => return Some(Reply::Started),
             b'R' => return self.ready(str::from_utf8(contents).ok()?),
             b'U' => self.unread.push(contents.to_vec()),
-            b'+' if self.report.len() < MAX_FRAME_BYTES => self.report.extend(contents.iter().chain(b"\n")),
+            // With the terminal's line end, so that a value's own carriage return survives.
+            b'+' if self.report.len() < MAX_FRAME_BYTES => self.report.extend(contents.iter().chain(b"\r\n")),
             b'+' => {}
             _ => {
                 let mut report = std::mem::take(&mut self.report);
