@@ -18,12 +18,16 @@ export function activate(context: vscode.ExtensionContext): void {
   const prompts = new Prompts(context.extensionUri, () => terminals.lastInputTime);
   const server: Server = new Server(context, {
     listen(client) {
-      client.onRequest(protocol.approve, (request) => prompts.approve(request));
+      // An editor group that opens while a prompt loads can leave the prompt without the keyboard.
+      let opening: Promise<unknown> = Promise.resolve();
+      client.onRequest(protocol.approve, (request) => prompts.approve(request, opening));
       client.onRequest(protocol.ask, (question) => prompts.ask(question));
       client.onNotification(protocol.dismiss, ({ id }) => prompts.dismiss(id));
       client.onNotification(protocol.state, (state) => runbooks.update(state));
       client.onNotification(protocol.output, (output) => outputs.update(output));
-      client.onNotification(protocol.showOutput, (request) => outputs.show(request));
+      client.onNotification(protocol.showOutput, (request) => {
+        opening = outputs.show(request).catch(() => undefined);
+      });
       client.onNotification(protocol.terminalOutput, (output) => terminals.write(output));
     },
     stopped() {

@@ -56,7 +56,17 @@ const press = (key: string) => editor.page.keyboard.press(key);
 const type = (text: string) => editor.page.keyboard.type(text);
 
 scenario("follows a real guide, step by step in one shell", "guide.md", async () => {
-  await editor.lens("Run").first().click();
+  // Lenses are drawn again while the workbench starts, and a click on one that is being replaced is lost.
+  await until("the click to count", async () => {
+    await editor.lens("Run").first().click();
+    return editor.page
+      .locator("iframe.webview")
+      .waitFor({ timeout: 20_000 })
+      .then(
+        () => true,
+        () => false,
+      );
+  });
   const prompt = await editor.promptFor("1. Make a virtualenv");
   assert.match(
     await prompt.locator("main").innerText(),

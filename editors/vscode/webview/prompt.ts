@@ -1,9 +1,12 @@
 // Runs inside the prompt's webview: turns a click or a key into a message.
 export {};
 
-declare function acquireVsCodeApi(): { postMessage(message: number | "cancel" | "compare"): void };
+declare function acquireVsCodeApi(): {
+  postMessage(message: number | "cancel" | "compare" | "unfocused"): void;
+};
 
 const PAUSE_MS = 1000;
+const FOCUS_MS = 500;
 
 const host = acquireVsCodeApi();
 const main = document.querySelector("main");
@@ -47,3 +50,4 @@ if (main) {
   window.addEventListener("focus", () => main.focus());
   if (document.hasFocus()) main.focus();
 }
+setTimeout(() => document.hasFocus() || host.postMessage("unfocused"), FOCUS_MS);

@@ -29,8 +29,10 @@ export class Prompts implements vscode.Disposable {
     });
   }
 
-  approve(request: protocol.Approve): Promise<protocol.ApproveResult> {
+  approve(request: protocol.Approve, after: Promise<unknown>): Promise<protocol.ApproveResult> {
     return this.dismissible(request.id, async (token) => {
+      await after;
+      if (token.isCancellationRequested) return null;
       const index = await this.showPage(approvalPage(request), request.uri, token);
       const choice = index === undefined ? undefined : request.choices[index]?.choice;
       return choice ? { choice, hash: request.hash } : null;

@@ -12,7 +12,7 @@ interface Placement {
 }
 
 /** From webview/prompt.ts: a choice's index, or a request. */
-type Message = number | "cancel" | "compare";
+type Message = number | "cancel" | "compare" | "unfocused";
 
 export class Panels implements vscode.Disposable {
   private readonly commands: vscode.Disposable;
@@ -38,8 +38,11 @@ export class Panels implements vscode.Disposable {
     // A panel cannot be read once it is disposed.
     const state = { active: true };
     const answer = new Promise<number | undefined>((resolve) => {
+      // A page that loads slowly misses the focus that its panel was given.
+      const claimKeyboard = () => state.active && panel.reveal();
       const receive = (message: Message | "run") => {
         if (message === "compare") placement.compare();
+        else if (message === "unfocused") claimKeyboard();
         else resolve(message === "run" ? page.run : message === "cancel" ? undefined : message);
       };
       const takeTitleBar = () => {
