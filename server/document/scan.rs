@@ -357,10 +357,6 @@ pub fn leading_name(text: &str) -> &str {
     if text.starts_with(|c: char| c.is_ascii_digit()) { &text[..0] } else { &text[..length] }
 }
 
-pub fn is_name(text: &str) -> bool {
-    !text.is_empty() && leading_name(text).len() == text.len()
-}
-
 /// The name that a word such as `NAME=value`, `NAME+=value` or `NAME[1]=value` assigns.
 pub fn assigned_name(word: &str) -> Option<&str> {
     let name = leading_name(word);

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::flow::{Flow, Halt, Run};
-use super::inputs::is_identifier;
 use super::recorder::Recorder;
 use super::task::Task;
 use super::{Event, Outcome, StepResult};
@@ -18,6 +17,7 @@ use crate::shell::{Controls, Ending, Observer, Shell, ShellOptions, StepEnd};
 use crate::store::journal::StateChange;
 use crate::syntax::ShellState;
 use crate::target::Target;
+use crate::text::is_variable_name;
 
 /// The most of a step's output that later steps can use as a variable.
 const MAX_OUTPUT_VARIABLE: usize = 64 << 10;
@@ -237,7 +237,7 @@ impl Run<'_> {
             .attributes
             .name
             .as_deref()
-            .filter(|name| is_identifier(name) && *name == name.to_ascii_uppercase());
+            .filter(|name| is_variable_name(name) && *name == name.to_ascii_uppercase());
         for name in named.into_iter().chain(["__"]) {
             self.session.masker.add_variable(name, &value);
             self.session.memory.lock().outputs.insert(name.to_owned(), value.clone());

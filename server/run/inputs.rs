@@ -9,7 +9,7 @@ use crate::document::{FreeVariable, Input, InputValue};
 use crate::error::{Error, Result};
 use crate::secrets::{Masker, is_secret_name};
 use crate::syntax::noninteractive;
-use crate::text::{self, shell_quote};
+use crate::text::{self, is_variable_name, shell_quote};
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -131,7 +131,7 @@ impl Run<'_> {
     /// Values that are no input of any step, and so become variables of each shell.
     fn plain_variables<'s>(&'s self, task: &'s Task) -> impl Iterator<Item = (&'s String, &'s InputValue)> {
         self.inputs.values.iter().filter(move |(name, _)| {
-            is_identifier(name)
+            is_variable_name(name)
                 && !self.document.inputs.iter().any(|input| input.name == **name)
                 && !self.inputs.settled.contains(&(task.target.label(), (*name).clone()))
         })
@@ -271,10 +271,6 @@ impl Run<'_> {
         }
         Ok(())
     }
-}
-
-pub(super) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name_char)
 }
 
 /// Whether `name` occurs in `script` as a whole word.

@@ -6,7 +6,7 @@ use super::script::{self, Reach};
 use crate::error::{Error, Result};
 use crate::gate::Proposal;
 use crate::syntax::ShellState;
-use crate::text::shell_quote;
+use crate::text::{is_variable_name, shell_quote};
 
 pub const BASH_ARGUMENTS: [&str; 4] = ["--noprofile", "--norc", "--noediting", "-i"];
 
@@ -130,7 +130,7 @@ pub fn lines(nonce: &str, request: &str) -> Vec<String> {
 /// Commands that export the proposal's secrets, each ending in `; `.
 pub fn exports(proposal: &Proposal) -> Result<String> {
     let export = |(name, value): &(String, String)| {
-        if !script::is_name(name) || value.contains('\0') {
+        if !is_variable_name(name) || value.contains('\0') {
             return Err(Error::bad_input(format!("The input {name} cannot be held in a shell variable.")));
         }
         Ok(format!("\\builtin export {name}={}; ", shell_quote(value)))

@@ -1,6 +1,7 @@
 //! A quick look at a script's words, to choose how the driver runs it. Every doubt takes the thorough way.
 
 use crate::syntax::ShellState;
+use crate::text::is_variable_name;
 
 /// The builtins and keywords that can change the folder, a variable, a function, an alias or the flow, or list jobs.
 const STATEFUL: &str = ". alias bind break builtin case cd command compgen continue coproc declare do elif else enable eval exec export \
@@ -125,16 +126,11 @@ fn plain_assignment<'a>(line: &'a str, state: &ShellState) -> Option<&'a str> {
     let is_ordinary = state.variables.get(name).is_none_or(|variable| {
         variable.declaration.starts_with("declare -- ") || variable.declaration.starts_with("declare -x ")
     });
-    (is_name(name) && is_ordinary && !name.starts_with("BASH") && !value.contains([' ', '\t']))
+    (is_variable_name(name) && is_ordinary && !name.starts_with("BASH") && !value.contains([' ', '\t']))
         .then_some(name)
 }
 
 fn is_plain_command(word: &str) -> bool {
     word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c))
         && !STATEFUL.split(' ').any(|stateful| stateful == word)
-}
-
-pub fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| !c.is_ascii_digit())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

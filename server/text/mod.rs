@@ -91,3 +91,9 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
         .map(|digit| char::from(DIGITS[usize::from(digit)]))
         .collect()
 }
+
+/// Whether `text` can name a shell variable.
+pub fn is_variable_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

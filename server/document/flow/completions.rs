@@ -7,8 +7,7 @@ use crate::document::Document;
 use crate::document::attributes::KEYS;
 use crate::document::info::Info;
 use crate::document::inputs::Origin;
-use crate::document::scan::is_name;
-use crate::text::{Edit, Span};
+use crate::text::{Edit, Span, is_variable_name};
 
 #[derive(Debug, Clone)]
 pub struct Completion {
@@ -36,8 +35,10 @@ impl Document {
         let word = self.word_at(offset, |c| c.is_ascii_alphanumeric() || c == '_');
         let before = &self.text[..word.start];
         before.strip_suffix('{').unwrap_or(before).strip_suffix('$')?;
-        let variables =
-            self.inputs.iter().filter(|input| input.origin == Origin::Declared && is_name(&input.name));
+        let variables = self
+            .inputs
+            .iter()
+            .filter(|input| input.origin == Origin::Declared && is_variable_name(&input.name));
         let mut details: BTreeMap<&str, String> = variables
             .map(|input| {
                 (input.name.as_str(), input.description.clone().unwrap_or_else(|| "An input".to_owned()))

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use completions::Completion;
 
 use super::inputs::Origin;
-use super::scan::{Scan, is_name};
+use super::scan::Scan;
 use super::{Document, Step, needs};
-use crate::text::Span;
+use crate::text::{Span, is_variable_name};
 use variables::{Mention, Role};
 
 /// A variable or a step's name, with everywhere that it occurs.
@@ -57,8 +57,10 @@ impl Document {
                 spans.push(span);
             }
         };
-        for input in
-            self.inputs.iter().filter(|input| input.origin == Origin::Declared && is_name(&input.name))
+        for input in self
+            .inputs
+            .iter()
+            .filter(|input| input.origin == Origin::Declared && is_variable_name(&input.name))
         {
             let span = self.front_matter.span_of(&self.text, &input.name);
             if !span.is_empty() {
@@ -148,5 +150,8 @@ fn mentions_in(step: &Step) -> (Vec<Mention>, Option<usize>) {
 
 /// Runme exports the output of a cell whose name is in upper case.
 fn exported_name(step: &Step) -> Option<&str> {
-    step.attributes.name.as_deref().filter(|name| is_name(name) && !name.contains(char::is_lowercase))
+    step.attributes
+        .name
+        .as_deref()
+        .filter(|name| is_variable_name(name) && !name.contains(char::is_lowercase))
 }

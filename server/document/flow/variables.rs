@@ -1,8 +1,8 @@
 //! Where a script assigns and uses variables.
 
 use crate::document::excerpt::span_in;
-use crate::document::scan::{Quoting, Scan, assigned_name, is_name, leading_name};
-use crate::text::Span;
+use crate::document::scan::{Quoting, Scan, assigned_name, leading_name};
+use crate::text::{Span, is_variable_name};
 
 #[derive(Debug)]
 pub struct Mention {
@@ -96,7 +96,7 @@ fn in_command<'a>(words: &[&'a str], mut note: impl FnMut(&'a str, &'a str, Role
     let Some((command, arguments)) = words[leading..].split_first() else {
         return words.iter().for_each(|word| note(leading_name(word), word, Role::Assignment));
     };
-    let mut note_name = |word: &'a str, role| is_name(word).then(|| note(word, word, role));
+    let mut note_name = |word: &'a str, role| is_variable_name(word).then(|| note(word, word, role));
     match (*command, arguments) {
         ("for" | "select", [name, ..])
         | ("printf", ["-v", name, ..])
@@ -120,7 +120,7 @@ fn in_command<'a>(words: &[&'a str], mut note: impl FnMut(&'a str, &'a str, Role
                 let unquoted = word.trim_start_matches('"');
                 match assigned_name(unquoted) {
                     Some(name) => note(name, word, Role::Assignment),
-                    None if !is_name(word) => {}
+                    None if !is_variable_name(word) => {}
                     None => note(
                         word,
                         word,

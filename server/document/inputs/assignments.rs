@@ -2,8 +2,8 @@
 
 use super::{Input, Origin};
 use crate::document::Step;
-use crate::document::scan::{Scan, assigned_name, is_name, unquote};
-use crate::text::Span;
+use crate::document::scan::{Scan, assigned_name, unquote};
+use crate::text::{Span, is_variable_name};
 
 pub struct Assignment<'a> {
     pub name: &'a str,
@@ -78,7 +78,7 @@ pub fn find<'a>(step: &'a Step, scan: &Scan) -> Vec<Assignment<'a>> {
 }
 
 fn assignment(script: &str, span: Span, kind: Kind) -> Option<Assignment<'_>> {
-    let (name, text) = script[span.clone()].split_once('=').filter(|(name, _)| is_name(name))?;
+    let (name, text) = script[span.clone()].split_once('=').filter(|(name, _)| is_variable_name(name))?;
     Some(Assignment { name, value: span.end - text.len()..span.end, text, kind })
 }
 

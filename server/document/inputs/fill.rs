@@ -6,10 +6,10 @@ use super::escape::{Place, backslashed};
 use super::literals::{self, Interpreter};
 use super::{InputValue, Origin, Placeholder, assignments};
 use crate::document::flow::variables;
-use crate::document::scan::{Heredoc, Scan, is_name};
+use crate::document::scan::{Heredoc, Scan};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
-use crate::text::{Edit, Span, apply, shell_quote};
+use crate::text::{Edit, Span, apply, is_variable_name, shell_quote};
 
 type Values = BTreeMap<String, InputValue>;
 
@@ -163,7 +163,7 @@ impl<'a> Filler<'a> {
         };
         let values: Vec<Edit> = self.edits.iter().filter(inside).map(relative).collect();
         let filled = apply(&script[body.clone()], &values);
-        let mut delimiter = if is_opened && !is_name(&heredoc.delimiter) {
+        let mut delimiter = if is_opened && !is_variable_name(&heredoc.delimiter) {
             "END".to_owned()
         } else {
             heredoc.delimiter.clone()
@@ -226,7 +226,7 @@ impl<'a> Filler<'a> {
         let is_placeholder = move |name: &str| {
             inputs.iter().any(|input| input.name == name && input.origin == Origin::Placeholder)
         };
-        self.values.iter().filter(move |(name, _)| is_name(name) && !is_placeholder(name))
+        self.values.iter().filter(move |(name, _)| is_variable_name(name) && !is_placeholder(name))
     }
 
     fn unfit(&self, name: &str) -> Error {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::literals;
-use crate::document::scan::{Quoting, Scan, is_name, program};
-use crate::text::Span;
+use crate::document::scan::{Quoting, Scan, program};
+use crate::text::{Span, is_variable_name};
 
 const MAX_NAME_BYTES: usize = 100;
 
@@ -21,7 +21,7 @@ impl Placeholder {
     pub(super) fn assigned_to<'a>(&self, script: &'a str) -> Option<&'a str> {
         let before = script[..self.span.start].trim_end_matches(['"', '\'']).strip_suffix('=')?;
         let name = before.rsplit([' ', '\n', '\t']).next()?;
-        (is_name(name)
+        (is_variable_name(name)
             && script[self.span.end..].trim_start_matches(['"', '\'']).starts_with(char::is_whitespace))
         .then_some(name)
     }
@@ -213,7 +213,7 @@ fn bare(script: &str, word: Span) -> Option<Placeholder> {
             after.starts_with('=')
                 || before.ends_with('$')
                 || before.ends_with("${")
-                || (is_name(text)
+                || (is_variable_name(text)
                     && script.len() < 1 << 16
                     && (script.contains(&format!("${text}")) || script.contains(&format!("${{{text}"))))
         };
