@@ -51,3 +51,8 @@ impl Error {
         Self::new(Exit::Interrupted, "Stopped at your request.")
     }
 }
+
+/// The innermost cause. The outer ones repeat it, and may quote an address that holds a password.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

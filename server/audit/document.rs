@@ -123,7 +123,8 @@ impl Auditor {
         let mut previous_end = 0;
         for block in &document.blocks {
             let prose = std::mem::replace(&mut previous_end, block.span.end)..block.span.start;
-            let is_text = !block.hidden && is_plain_text(document, &block.language, &block.span);
+            // A fence tagged as text, with no prompt, is output or prose far more often than something to run.
+            let is_text = !block.hidden && block.is_tagged_as_text() && !block.text.contains("$ ");
             if is_text || is_in_step(document, block.span.start) || !block.holds_shell() {
                 continue;
             }
@@ -169,12 +170,6 @@ impl Auditor {
             .retain(|finding| finding.risk >= self.threshold && !is_in_step(document, finding.span.start));
         findings
     }
-}
-
-/// A fence tagged as text, with no prompt, is output or prose far more often than something to run.
-fn is_plain_text(document: &Document, language: &str, block: &Span) -> bool {
-    matches!(language, "text" | "txt" | "plain" | "plaintext")
-        && !document.text.get(block.clone()).unwrap_or_default().contains("$ ")
 }
 
 fn is_in_step(document: &Document, offset: usize) -> bool {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::rules::{BUILTIN, Catalog, PROGRAMS, Rule};
 use super::{Finding, Profile, Risk, unknown};
-use crate::text::Span;
+use crate::text::{Span, nearest_or_longer};
 
 /// The most memory that one of the user's regular expressions may compile to.
 const MAX_REGEX_BYTES: usize = 1 << 20;
@@ -81,7 +81,7 @@ impl Policy {
         Some(format!("**{}** ({})\n\n{}", rule.name, self.level(rule), rule.explanation()))
     }
 
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
         BUILTIN.rules.iter().chain(&self.own.rules)
     }
 
@@ -92,9 +92,8 @@ impl Policy {
     /// Like [`Policy::rule`], but suggests the nearest name.
     pub fn find(&self, name: &str) -> Result<&Rule, String> {
         self.rule(name).ok_or_else(|| {
-            let closeness = |rule: &&Rule| (strsim::jaro_winkler(name, &rule.name) * 1000.0) as u32;
-            let nearest = self.rules().max_by_key(closeness).filter(|rule| closeness(rule) > 800);
-            let hint = nearest.map(|rule| format!(" (did you mean {}?)", rule.name)).unwrap_or_default();
+            let meant = nearest_or_longer(name, self.rules().map(|rule| rule.name.as_str()));
+            let hint = meant.map(|meant| format!(" (did you mean {meant}?)")).unwrap_or_default();
             format!("there is no rule named \"{name}\"{hint}; `mdstep explain` lists them")
         })
     }

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::flags::{self, Globals, ModelFlags, Overrides, PolicyFlags, TargetFlags};
+use super::flags::{self, Globals, Overrides, PlanningFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
 use crate::audit::{Context, Profile, Risk};
 use crate::document::Document;
 use crate::error::{Error, Exit, Result};
 use crate::gate::{Audited, Origin, Proposal};
-use crate::knowledge::Mode;
 use crate::model::Model;
 use crate::plan::Assistant;
 use crate::run::{Outcome, RunOptions, RunRequest, RunSummary, Selection, Session, Subject};
@@ -47,15 +46,8 @@ pub struct Args {
     /// Stop the command after this long [default: 30]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<String>,
-    /// Give the model records from the local knowledge
-    #[arg(long, value_name = "MODE", default_value = "off")]
-    knowledge: Mode,
     #[command(flatten)]
-    model: ModelFlags,
-    #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    policy: PolicyFlags,
+    planning: PlanningFlags,
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
@@ -64,8 +56,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     settings.step_timeout.get_or_insert(DEFAULT_TIMEOUT);
     let policy = Arc::new(flags::policy(&settings, Profile::Strict)?);
     let (terminal, session) = (Terminal::new(), Session::new(folder.clone()));
-    let assistant = plan::assistant(settings, &folder, terminal.clone())?;
-    let assistant = Assistant { knowledge: args.knowledge, masker: session.masker(), ..assistant };
+    let assistant = plan::assistant(settings, &folder, session.masker(), terminal.clone())?;
+    let assistant = Assistant { knowledge: args.planning.knowledge.access(), ..assistant };
     let shell = args.shell_name(&assistant.target)?;
     let task = args.request.join(" ");
     let suggestion = cancellable(assistant.ask(&task, shell)).await?;
@@ -111,7 +103,7 @@ impl Args {
             ("STEP_TIMEOUT", self.timeout.clone()),
             ("MAX_RISK", flags::name_of(self.max_risk)),
         ]);
-        [own, self.model.overrides(), self.target.overrides(), self.policy.overrides()].concat()
+        [own, self.planning.overrides()].concat()
     }
 
     fn folder(&self) -> Result<PathBuf> {

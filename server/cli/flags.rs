@@ -8,6 +8,7 @@ use super::output;
 use crate::audit::{Policy, Profile};
 use crate::config::{Settings, Sources};
 use crate::error::Result;
+use crate::knowledge;
 use crate::target::Engine;
 
 /// (VARIABLE, value) pairs.
@@ -95,6 +96,35 @@ pub struct TargetFlags {
     pub ssh: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub struct KnowledgeFlags {
+    /// Who may consult the local knowledge
+    #[arg(long, value_name = "WHO", value_enum, default_value_t)]
+    knowledge: knowledge::Mode,
+    /// The embedding model: a Hugging Face name or a folder
+    #[arg(long, value_name = "NAME")]
+    knowledge_model: Option<String>,
+    /// Records as JSON Lines, in place of the default ones
+    #[arg(long, alias = "dataset", value_name = "FILE")]
+    knowledge_dataset: Option<PathBuf>,
+    /// Their vectors, from `mdstep knowledge build`
+    #[arg(long, alias = "vectors", value_name = "FILE")]
+    knowledge_vectors: Option<PathBuf>,
+}
+
+/// What `plan` and `ask` share.
+#[derive(clap::Args)]
+pub struct PlanningFlags {
+    #[command(flatten)]
+    pub knowledge: KnowledgeFlags,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
 impl PolicyFlags {
     pub fn overrides(&self) -> Overrides {
         given([("PROFILE", name_of(self.profile)), ("COMMAND_POLICY", path_of(&self.command_policy))])
@@ -127,6 +157,24 @@ impl TargetFlags {
             ("SSH_DESTINATION", self.ssh.clone()),
         ]);
         [own, self.limits.overrides()].concat()
+    }
+}
+
+impl KnowledgeFlags {
+    pub fn overrides(&self) -> Overrides {
+        given([("KNOWLEDGE_MODEL", self.knowledge_model.clone())])
+    }
+
+    pub fn access(&self) -> knowledge::Access {
+        let (dataset, vectors) = (self.knowledge_dataset.clone(), self.knowledge_vectors.clone());
+        knowledge::Access { mode: self.knowledge, files: knowledge::Files { dataset, vectors } }
+    }
+}
+
+impl PlanningFlags {
+    pub fn overrides(&self) -> Overrides {
+        let Self { knowledge, model, target, policy } = self;
+        [knowledge.overrides(), model.overrides(), target.overrides(), policy.overrides()].concat()
     }
 }
 

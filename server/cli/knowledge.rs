@@ -12,6 +12,7 @@ use super::{input, terminal};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::knowledge::{Embedder, Files, Hit, Library, Progress, Vectors, man};
+use crate::store::files::is_same;
 use crate::text::visible;
 
 #[derive(clap::Args)]
@@ -103,10 +104,7 @@ async fn prepare(sources: Sources, globals: &Globals) -> Result<String> {
 async fn build(sources: Sources, globals: &Globals) -> Result<String> {
     let (files, settings) = sources.load(globals)?;
     let (dataset, path) = (files.load_dataset(&settings)?, files.vectors_path(&settings));
-    if path
-        .canonicalize()
-        .is_ok_and(|path| files.man_dataset(&settings).canonicalize().is_ok_and(|p| p == path))
-    {
+    if is_same(&path, &files.man_dataset(&settings)) {
         return Err(Error::bad_input(
             "--vectors names the data set, which would be lost. Name another file.",
         ));

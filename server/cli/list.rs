@@ -12,7 +12,7 @@ use super::output::{self, Format};
 use crate::audit::{Auditor, Profile, Risk};
 use crate::document::{Block, Document, Severity, Step};
 use crate::error::Result;
-use crate::text::visible;
+use crate::text::one_line;
 
 const JSON_VERSION: u32 = 1;
 const NAME_COLUMNS: usize = 36;
@@ -82,7 +82,7 @@ fn as_json(document: &Document, risks: &[Risk]) -> Value {
 }
 
 fn as_text(document: &Document, risks: &[Risk]) -> String {
-    let names: Vec<String> = document.steps.iter().map(|step| clip(&step.name, NAME_COLUMNS)).collect();
+    let names: Vec<String> = document.steps.iter().map(|step| fit(&step.name, NAME_COLUMNS)).collect();
     let width = names.iter().map(|name| name.width()).max().unwrap_or(0).max("Name".len());
     let row = |number: &str, line: &str, risk: &str, name: &str, command: &str| {
         format!("{number:>4}  {line:>5}  {risk:<7}  {name}{}  {command}\n", " ".repeat(width - name.width()))
@@ -126,7 +126,7 @@ fn left_out(document: &Document) -> impl Iterator<Item = (&Block, &str)> {
 
 fn first_command(script: &str) -> String {
     let mut lines = script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let first = clip(lines.next().unwrap_or_else(|| script.trim()), COMMAND_COLUMNS);
+    let first = fit(lines.next().unwrap_or_else(|| script.trim()), COMMAND_COLUMNS);
     match lines.count() {
         0 => first,
         1 => format!("{first}  (+1 line)"),
@@ -134,7 +134,7 @@ fn first_command(script: &str) -> String {
     }
 }
 
-fn clip(text: &str, columns: usize) -> String {
+fn fit(text: &str, columns: usize) -> String {
     let mut text = one_line(&text[..text.floor_char_boundary(columns * 8)]);
     if text.width() > columns {
         while text.width() >= columns {
@@ -143,8 +143,4 @@ fn clip(text: &str, columns: usize) -> String {
         text.push('…');
     }
     text
-}
-
-fn one_line(text: &str) -> String {
-    visible(text).replace(['\n', '\t'], " ")
 }

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::flags::Globals;
 use super::input;
 use super::output::{self, Format};
-use super::table::{local_time, one_line, table};
+use super::table::{local_time, table};
 use crate::config::Settings;
 use crate::error::Result;
 use crate::store::logs::{self, Entry, LoggedRun};
-use crate::text::visible;
+use crate::text::{one_line, visible};
 
 #[derive(clap::Args)]
 #[group(skip)]

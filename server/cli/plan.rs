@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::flags::{self, Globals, ModelFlags, PolicyFlags, TargetFlags};
+use super::flags::{self, Globals, PlanningFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output};
 use crate::audit::{Auditor, Policy, Profile, Risk};
 use crate::config::Settings;
 use crate::document::{Document, FrontMatter};
 use crate::error::{Error, Result};
-use crate::knowledge::Mode;
 use crate::model::Prompts;
 use crate::plan::{Assistant, Goal};
 use crate::run::SharedFront;
+use crate::search;
+use crate::secrets::Masker;
 use crate::store::files;
 use crate::target::Target;
 
@@ -29,23 +30,16 @@ pub struct Args {
     /// Replace that file if it exists
     #[arg(long, requires = "output")]
     force: bool,
-    /// Give the model records from the local knowledge
-    #[arg(long, value_name = "MODE", default_value = "off")]
-    knowledge: Mode,
     #[command(flatten)]
-    model: ModelFlags,
-    #[command(flatten)]
-    target: TargetFlags,
-    #[command(flatten)]
-    policy: PolicyFlags,
+    planning: PlanningFlags,
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
-    let overrides = [args.model.overrides(), args.target.overrides(), args.policy.overrides()].concat();
-    let settings = globals.settings(&folder, overrides)?;
+    let settings = globals.settings(&folder, args.planning.overrides())?;
     let policy = flags::policy(&settings, Profile::Runbook)?;
-    let assistant = Assistant { knowledge: args.knowledge, ..assistant(settings, &folder, Terminal::new())? };
+    let assistant = assistant(settings, &folder, Masker::default(), Terminal::new())?;
+    let assistant = Assistant { knowledge: args.planning.knowledge.access(), ..assistant };
     let destination = args.output.filter(|path| path != Path::new("-"));
     if let Some(path) = &destination {
         check_destination(path, args.force)?;
@@ -64,16 +58,10 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 }
 
 /// For commands that start from no document. A broken prompt is reported here, before any work.
-pub fn assistant(settings: Settings, folder: &Path, front: SharedFront) -> Result<Assistant> {
+pub fn assistant(settings: Settings, folder: &Path, masker: Masker, front: SharedFront) -> Result<Assistant> {
     Prompts::load(&settings)?;
     let target = Target::choose(&settings, &FrontMatter::default(), folder)?;
-    Ok(Assistant {
-        masker: settings.masker(),
-        settings: Arc::new(settings),
-        target,
-        knowledge: Mode::Off,
-        front,
-    })
+    Ok(Assistant::new(Arc::new(settings), target, masker, front))
 }
 
 /// Control characters from a model are spelt out for a terminal, and left as they are for a file or a pipe.
@@ -108,20 +96,14 @@ pub fn check_destination(path: &Path, may_replace: bool) -> Result<()> {
 async fn goal(text: &str, assistant: &Assistant) -> Result<Goal> {
     let text = text.trim();
     let one_word = !text.contains(char::is_whitespace);
-    if one_word && input::is_url(text) {
-        let page = assistant.front.working("Fetching the page", crate::search::fetch(text)).await?;
+    if one_word && search::is_url(text) {
+        let page = assistant.front.working("Fetching the page", search::fetch(text)).await?;
         return Ok(Goal::Url { url: text.to_owned(), text: page });
     }
     let path = Path::new(text);
-    let is_document = |extension: &std::ffi::OsStr| {
-        ["md", "markdown", "mdx", "txt", "rst", "html"]
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
+    let is_document = input::is_markdown(path) || input::has_extension(path, &["txt", "rst", "html"]);
     // A mistyped file name must not be planned as a task.
-    if path.is_file()
-        || (one_word && text.is_ascii() && (text.contains('/') || path.extension().is_some_and(is_document)))
-    {
+    if path.is_file() || (one_word && text.is_ascii() && (text.contains('/') || is_document)) {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         return Ok(Goal::File { text: input::read_guide(path)?.text, path: absolute });
     }

@@ -8,6 +8,7 @@ use super::{input, output, plan};
 use crate::document::Decoded;
 use crate::error::{Error, Result};
 use crate::plan::{Assistant, loses_a_secret, loses_untried_steps};
+use crate::secrets::Masker;
 use crate::store::cache::PlanCache;
 use crate::store::logs::{self, LoggedRun};
 use crate::text;
@@ -56,7 +57,8 @@ enum Home {
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
     let settings = globals.settings(&folder, [args.model.overrides(), args.target.overrides()].concat())?;
-    refine(&plan::assistant(settings, &folder, Terminal::new())?, args.run.as_deref(), &args.saving).await
+    let assistant = plan::assistant(settings, &folder, Masker::default(), Terminal::new())?;
+    refine(&assistant, args.run.as_deref(), &args.saving).await
 }
 
 /// Refines a logged run (the latest if `None`), and saves the result over its cached plan or its file.

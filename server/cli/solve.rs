@@ -1,20 +1,19 @@
 //! `mdstep solve`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::value_parser;
 
-use super::flags::{Globals, Overrides, SandboxFlags, given, name_of};
+use super::flags::{Globals, KnowledgeFlags, Overrides, SandboxFlags, given, name_of};
 use super::terminal::{self, Terminal};
 use super::{input, output};
 use crate::audit::Risk;
 use crate::error::{Error, Result};
-use crate::knowledge;
 use crate::run::SharedFront;
 use crate::solve::replay::Replay;
 use crate::solve::{self, MAX_SAMPLE_BYTES, Options, Problem, RunnerKind};
+use crate::store::files::{self, Limit};
 
 const MOCK: &str = "mock";
 
@@ -69,18 +68,8 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL")]
     max_risk: Option<Risk>,
 
-    /// Who may consult the local knowledge
-    #[arg(long, value_name = "WHO", value_enum, default_value_t)]
-    knowledge: knowledge::Mode,
-    /// The embedding model: a Hugging Face name or a folder
-    #[arg(long, value_name = "NAME")]
-    knowledge_model: Option<String>,
-    /// Records as JSON Lines, in place of the default ones
-    #[arg(long, alias = "dataset", value_name = "FILE")]
-    knowledge_dataset: Option<PathBuf>,
-    /// Their vectors, from `mdstep knowledge build`
-    #[arg(long, alias = "vectors", value_name = "FILE")]
-    knowledge_vectors: Option<PathBuf>,
+    #[command(flatten)]
+    knowledge: KnowledgeFlags,
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
@@ -108,11 +97,7 @@ impl Args {
             time_budget: self.time_budget,
             runner: self.runner,
             yes: self.yes,
-            knowledge: self.knowledge,
-            knowledge_files: knowledge::Files {
-                dataset: self.knowledge_dataset.clone(),
-                vectors: self.knowledge_vectors.clone(),
-            },
+            knowledge: self.knowledge.access(),
             replay: self.replay()?,
         })
     }
@@ -144,28 +129,18 @@ impl Args {
             ("STEP_TIMEOUT", self.timeout.clone()),
             ("MAX_RISK", name_of(self.max_risk)),
             ("COMMAND_POLICY", self.command_policy.as_ref().map(|path| path.to_string_lossy().into_owned())),
-            ("KNOWLEDGE_MODEL", self.knowledge_model.clone()),
         ]);
-        [own, self.sandbox.overrides()].concat()
+        [own, self.sandbox.overrides(), self.knowledge.overrides()].concat()
     }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let failed = |reason: String| Error::bad_input(format!("Cannot read {}: {reason}", path.display()));
-    let (mut bytes, limit) = (Vec::new(), MAX_SAMPLE_BYTES as u64 + 1);
-    let outcome = if path == Path::new("-") {
-        std::io::stdin().take(limit).read_to_end(&mut bytes)
+    let limit = Limit { bytes: MAX_SAMPLE_BYTES, remedy: "Use a sample." };
+    if path == Path::new("-") {
+        files::read_from(Ok(std::io::stdin()), path, limit)
     } else {
-        std::fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes))
-    };
-    outcome.map_err(|error| failed(format!("{error}. Check the path.")))?;
-    if bytes.len() > MAX_SAMPLE_BYTES {
-        return Err(failed(format!(
-            "it is larger than the limit of {} MiB. Use a sample.",
-            MAX_SAMPLE_BYTES >> 20
-        )));
+        files::read(path, limit)
     }
-    Ok(bytes)
 }
 
 fn parse_budget(text: &str) -> Result<Duration, &'static str> {

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::text::visible;
+use crate::text::one_line;
 
 /// Each row takes one line, whatever its cells hold.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -21,10 +21,6 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
         format!("{}\n", cells.collect::<String>().trim_end())
     };
     rows.iter().map(line).collect()
-}
-
-pub fn one_line(text: &str) -> String {
-    visible(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 /// To the minute, in the local time zone.

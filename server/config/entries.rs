@@ -7,6 +7,9 @@ use super::table::{self, PREFIX, Setting, Spelling};
 use super::value::Value;
 use super::{PolicyFile, toml_file};
 use crate::error::{Error, Result};
+use crate::text::nearest;
+
+pub const COMMAND_LINE: &str = "the command line";
 
 /// The flags that take free text, so that a message can name what was typed.
 const FLAGS: [(&str, &str); 6] = [
@@ -104,7 +107,7 @@ pub fn of_pairs(pairs: &[(impl AsRef<str>, String)], place: &str, warnings: &mut
 
 /// An empty flag is not unset: `--ssh "$HOST"` with no HOST must not run here.
 pub fn of_flags(flags: &[(&'static str, String)], warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
-    let mut entries = of_pairs(flags, "the command line", warnings);
+    let mut entries = of_pairs(flags, COMMAND_LINE, warnings);
     for entry in &mut entries {
         if let Some((_, flag)) = FLAGS.iter().find(|(variable, _)| *variable == entry.name) {
             entry.name = (*flag).to_owned();
@@ -139,11 +142,6 @@ fn place_of(file: &PolicyFile, variable: &Variable) -> String {
 
 fn unknown(name: &str, place: &str, spell: fn(&Setting) -> String) -> String {
     let name: String = name.chars().take(64).collect();
-    let distance = |known: &str| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
-    match table::all().map(spell).map(|known| (distance(&known), known)).min() {
-        Some((..=3, known)) => {
-            format!("{place}: {name} is not a setting, and is ignored. Did you mean {known}?")
-        }
-        _ => format!("{place}: {name} is not a setting, and is ignored."),
-    }
+    let hint = nearest(&name, table::all().map(spell)).map(|meant| format!(" Did you mean {meant}?"));
+    format!("{place}: {name} is not a setting, and is ignored.{}", hint.unwrap_or_default())
 }

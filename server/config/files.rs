@@ -1,12 +1,11 @@
 //! Finding and reading settings files.
 
-use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::store::files::{self, Limit};
 
-/// Past this, a file is not a settings file.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const LIMIT: Limit = Limit { bytes: 1 << 20, remedy: "Check that it is a settings file." };
 
 const ENV: &str = ".env";
 const USER_TOML: &str = "config.toml";
@@ -31,15 +30,7 @@ pub struct FileSet {
 
 /// Decodes UTF-8, or UTF-16 with its byte order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    read(path).map_err(|error| {
-        let reason = match error.kind() {
-            ErrorKind::NotFound => "no such file. Check the path".to_owned(),
-            ErrorKind::IsADirectory => "it is a folder. Name a file".to_owned(),
-            ErrorKind::PermissionDenied => "permission denied. Check the file's owner and mode".to_owned(),
-            _ => error.to_string(),
-        };
-        Error::bad_input(format!("Cannot read {}: {reason}.", path.display()))
-    })
+    Ok(encoding_rs::UTF_8.decode(&files::read(path, LIMIT)?).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub fn data_dir() -> PathBuf {
@@ -93,15 +84,6 @@ fn if_present(path: PathBuf) -> Result<Option<PolicyFile>> {
         return Ok(None);
     }
     Ok(Some(PolicyFile { text: read_text(&path)?, path, trusted: false }))
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// With no home it is a folder that cannot be made, and not a shared one where others could plant files.

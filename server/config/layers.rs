@@ -10,7 +10,7 @@ use super::trust::{self, Standing};
 use super::value::{Kind, Value};
 use super::{PolicyFile, Settings, Sources, secrets};
 use crate::error::{Error, Result};
-use crate::text::shell_quote;
+use crate::text::{nearest, shell_quote};
 
 /// A setting's value and where it came from.
 #[derive(Clone)]
@@ -105,7 +105,7 @@ fn checked(entry: &Entry, warnings: &mut Vec<String>) -> Result<Option<Value>> {
 /// `PROFILE=production` is another program's, and `PROFILE=strcit` is a slip.
 fn is_plainly_foreign(entry: &Entry) -> bool {
     let (Kind::OneOf(names), Some(text)) = (entry.setting.kind, &entry.text) else { return false };
-    names.iter().all(|name| strsim::osa_distance(name, &text.to_lowercase()) > 2)
+    nearest(text.trim(), names).is_none()
 }
 
 fn choose(settings: &mut Settings, entry: &Entry, value: Value, rank: usize) {

@@ -74,6 +74,10 @@ impl Settings {
         table::all().filter_map(row).collect()
     }
 
+    pub fn is_from_a_flag(&self, key: &str) -> bool {
+        self.chosen.get(key).is_some_and(|chosen| chosen.place == entries::COMMAND_LINE)
+    }
+
     /// The profile for a command whose own is `default`. An untrusted folder's choice is only a floor.
     pub fn profile_for(&self, default: Profile) -> Profile {
         let trusted = self.chosen.get("profile").is_none_or(|chosen| chosen.trusted);

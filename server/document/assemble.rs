@@ -1,13 +1,13 @@
-//! Puts a document together: reads each code block, and makes steps of those that hold commands.
+//! Puts a document together, making steps of the blocks that hold commands.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::draft::{Draft, read_all};
 use super::excerpt::{Excerpt, with_line_feeds};
 use super::hosts::Hosts;
-use super::info::Info;
 use super::inputs::Inputs;
-use super::markdown::{self, CodeBlock, Directive};
-use super::reading::{self, Clues, Commands, Language, LeadIn, Reading, is_default_shell};
+use super::markdown::{self, CodeBlock};
+use super::reading::{self, Commands, Language, Reading};
 use super::scan::Scan;
 use super::step::Form;
 use super::{
@@ -52,118 +52,6 @@ pub fn assemble(document: &mut Document) {
     (document.steps, document.blocks, document.problems) = (steps, blocks, problems);
     document.problems.extend(needs::check(document));
     document.problems.sort_by_key(|problem| problem.span.start);
-}
-
-/// A block on its way to being a step.
-struct Draft<'a> {
-    block: CodeBlock,
-    info: Info,
-    language: Language,
-    attributes: Attributes,
-    /// With its attributes. They matter only if the block turns out to be a step.
-    problems: Vec<Problem>,
-    lead_in: LeadIn<'a>,
-    /// The value of the `expected_similarity` comment before it.
-    similarity: Option<&'a str>,
-    reading: Reading,
-}
-
-impl<'a> Draft<'a> {
-    fn new(
-        text: &'a str,
-        block: CodeBlock,
-        front: &FrontMatter,
-        directives: &'a [(Span, Directive)],
-    ) -> Self {
-        let info = Info::parse(if block.form == Form::Comment { "sh" } else { &text[block.info.clone()] });
-        let mut problems = Vec::new();
-        let mut attributes = Attributes::read(&info, block.info.start, &mut problems);
-        let mut language = Language::of(&info.language).given(&block.body.text);
-        if language.is_shell() && attributes.interpreter.is_none() {
-            attributes.interpreter.clone_from(&front.defaults.interpreter);
-        }
-        if attributes.interpreter.take_if(|interpreter| is_default_shell(interpreter)).is_some()
-            && !language.is_shell()
-        {
-            language = Language::Shell;
-        }
-        let before =
-            directives[..directives.partition_point(|(span, _)| span.end <= block.span.start)].last();
-        let similarity = match before {
-            Some((span, Directive::Similarity(value)))
-                if text[span.end..block.span.start]
-                    .trim_start_matches([' ', '\t', '\r', '\n', '>'])
-                    .is_empty() =>
-            {
-                Some(value.as_str())
-            }
-            _ => None,
-        };
-        let lead_in = LeadIn::read(&text[block.lead_in.clone()]);
-        Self { block, info, language, attributes, problems, lead_in, similarity, reading: Reading::Nothing }
-    }
-
-    fn is_expectation(&self) -> bool {
-        self.attributes.expect || self.similarity.is_some()
-    }
-
-    fn read(&mut self, tags_shell: bool, programs: &HashSet<String>) {
-        if self.block.hidden || self.is_expectation() || self.block.form == Form::Unclosed {
-            return;
-        }
-        let Self { block, info, language, attributes, lead_in, .. } = &*self;
-        self.reading = match reading::read(&Clues {
-            block,
-            info,
-            language: *language,
-            attributes,
-            lead_in,
-            tags_shell,
-            programs,
-        }) {
-            Reading::Step(..) if block.form == Form::Unrendered => Reading::LeftOut(
-                "its fence is inside raw HTML or indented too far, so it is not a code block".to_owned(),
-            ),
-            reading => reading,
-        };
-    }
-
-    fn commands(&self) -> Option<&Commands> {
-        if let Reading::Step(commands, _) = &self.reading { Some(commands) } else { None }
-    }
-
-    fn prompted_hosts(&self) -> impl Iterator<Item = &str> {
-        self.commands()
-            .into_iter()
-            .flat_map(|commands| &commands.hosts)
-            .filter_map(|(_, host)| host.as_deref())
-    }
-}
-
-/// Tagged blocks come first, since they say how the others are to be taken.
-fn read_all(drafts: &mut [Draft], title: Option<&String>) {
-    let (mut tagged, mut others): (Vec<_>, Vec<_>) =
-        drafts.iter_mut().partition(|draft| draft.language.is_shell());
-    let mut programs = HashSet::new();
-    tagged.iter_mut().for_each(|draft| draft.read(true, &programs));
-    let mut steps = tagged.iter().filter_map(|draft| draft.commands()).peekable();
-    let tags_shell = steps.peek().is_some();
-    if others.iter().any(|draft| matches!(draft.language, Language::Untagged | Language::Text)) {
-        programs.extend(steps.flat_map(Commands::programs).map(str::to_owned));
-        // A guide is often named after the tool that it runs.
-        programs.extend(title.into_iter().flat_map(|title| title.split_whitespace()).map(str::to_lowercase));
-    }
-    others.iter_mut().for_each(|draft| draft.read(tags_shell, &programs));
-    // A program that one untagged block plainly runs vouches for the others.
-    let untagged = || others.iter().filter(|draft| draft.language == Language::Untagged);
-    let known = programs.len();
-    programs.extend(untagged().filter_map(|draft| draft.commands()?.programs().next()).map(str::to_owned));
-    if programs.len() > known {
-        let unread = others
-            .into_iter()
-            .filter(|draft| draft.language == Language::Untagged && draft.commands().is_none());
-        unread.for_each(|draft| draft.read(tags_shell, &programs));
-    }
 }
 
 struct Builder<'a> {
@@ -334,7 +222,7 @@ impl Builder<'_> {
     }
 
     fn warn_of_login(&mut self, draft: &Draft) {
-        let Some(step) = self.steps.last().filter(|_| draft.lead_in.logs_in) else { return };
+        let Some(step) = self.steps.last() else { return };
         let lead_in = &draft.block.lead_in;
         if step.host.is_none()
             && step.attributes.ssh.is_none()

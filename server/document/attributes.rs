@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Problem;
 use super::excerpt::shift;
 use super::info::{Info, Pair};
-use super::problem::nearest;
+use crate::text::nearest;
 
 const MAX_RETRIES: u32 = 1000;
 

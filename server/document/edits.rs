@@ -109,6 +109,11 @@ impl Document {
         }
     }
 
+    /// `text` with the line ends that this document uses.
+    pub fn with_line_ends(&self, text: &str) -> String {
+        text.replace("\r\n", "\n").replace('\n', self.line_end())
+    }
+
     /// Rewrites a block that has no fence to carry attributes.
     fn as_fence(&self, block: &Block, info: &str, body: &str) -> Edit {
         let start = self.lines.line_span(&self.text, self.lines.line_of(block.span.start)).start;

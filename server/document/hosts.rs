@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::markdown::Directive;
-use super::scan::{Scan, program, unquote};
+use super::scan::{Scan, unquote};
 use super::{Problem, Step};
-use crate::text::Span;
+use crate::text::{Span, program};
 
 /// Follows the guide from step to step.
 pub struct Hosts<'a> {

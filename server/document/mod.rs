@@ -1,11 +1,15 @@
 //! Finds the steps of a Markdown guide. Text in; steps and problems out, with byte spans.
 //!
-//! `markdown` finds the code blocks, `reading` decides what each holds, and `assemble` makes steps
+//! `markdown` finds the code blocks, `draft` has `reading` decide what each holds, and `assemble` makes steps
 //! of them. `flow`, `edits` and `inputs::fill` work on the result, and only when asked.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 mod alternatives;
 mod assemble;
 mod attributes;
+mod draft;
 mod edits;
 mod encoding;
 mod excerpt;
@@ -57,6 +61,8 @@ pub struct Document {
     pub inline_code: Vec<Span>,
     /// In order of position.
     pub problems: Vec<Problem>,
+    /// For each variable, the number of the first step that computes it; worked out when a step is filled.
+    first_computed: OnceLock<HashMap<String, usize>>,
 }
 
 impl Document {
@@ -74,6 +80,7 @@ impl Document {
             inputs: Vec::new(),
             inline_code: Vec::new(),
             problems: Vec::new(),
+            first_computed: OnceLock::new(),
         };
         if document.text.len() > MAX_DOCUMENT_BYTES {
             let message =

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use super::excerpt::{shift, span_in};
 use super::info::Info;
-use super::problem::nearest;
 use super::{Document, Problem, Step};
-use crate::text::Span;
+use crate::text::{Span, nearest};
 
 /// Each suggestion looks at every name.
 const MAX_SUGGESTIONS: usize = 20;

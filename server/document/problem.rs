@@ -36,15 +36,3 @@ impl Problem {
         Self { fix: Some(Fix { title: title.into(), edits: vec![Edit { span, text: text.into() }] }), ..self }
     }
 }
-
-/// The candidate that `word` is most likely a misspelling of.
-pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let allowed = if word.len() < 6 { 1 } else { 2 };
-    candidates
-        .filter(|candidate| candidate.len() < 80 && candidate.len().abs_diff(word.len()) <= allowed)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .min()
-        .filter(|(distance, _)| *distance <= allowed)
-        .map(|(_, candidate)| candidate)
-}

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::mem::{replace, take};
 
-use crate::text::Span;
+use crate::text::{Span, leading_name};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Quoting {
@@ -351,12 +351,6 @@ pub fn unquote(word: &str) -> String {
     text
 }
 
-/// The variable name that `text` starts with, or nothing.
-pub fn leading_name(text: &str) -> &str {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    if text.starts_with(|c: char| c.is_ascii_digit()) { &text[..0] } else { &text[..length] }
-}
-
 /// The name that a word such as `NAME=value`, `NAME+=value` or `NAME[1]=value` assigns.
 pub fn assigned_name(word: &str) -> Option<&str> {
     let name = leading_name(word);
@@ -364,9 +358,4 @@ pub fn assigned_name(word: &str) -> Option<&str> {
     let assigns =
         rest.starts_with('=') || rest.starts_with("+=") || (rest.starts_with('[') && rest.contains("]="));
     (assigns && !name.is_empty()).then_some(name)
-}
-
-/// A command's name without its folder.
-pub fn program(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::excerpt::SourceMap;
 use super::inputs::{Placeholder, mask};
+use super::reading::Language;
 use super::{Attributes, Expectation};
 use crate::text::Span;
 
@@ -101,6 +102,14 @@ impl Block {
     /// Maps a span of [`Block::text`] to the document.
     pub fn locate(&self, span: Span) -> Span {
         self.map.locate(span, &self.span)
+    }
+
+    pub fn is_tagged_as_shell(&self) -> bool {
+        Language::of(&self.language).is_shell()
+    }
+
+    pub fn is_tagged_as_text(&self) -> bool {
+        Language::of(&self.language) == Language::Text
     }
 
     /// Whether it is tagged as shell, or has no tag and reads as commands.

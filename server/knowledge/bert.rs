@@ -8,14 +8,13 @@ use candle_transformers::models::bert::{BertModel, Config, DTYPE};
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
+use super::Fallible;
 use crate::error::{Error, Result};
 
 /// Bounds the memory of one pass.
 const MAX_BATCH: usize = 16;
 /// Leaves room for the special tokens, whatever a model's files say.
 const MIN_TOKENS: usize = 8;
-
-type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub struct Encoder {
     model: BertModel,

@@ -1,17 +1,16 @@
 //! Records, and the JSON Lines files that hold them.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::store::files;
+use crate::store::files::{self, Limit};
 use crate::text;
 
 pub(super) const FORMAT_VERSION: u64 = 1;
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const LIMIT: Limit = Limit { bytes: 1 << 30, remedy: "Split it." };
 const STARTER: &str = include_str!("../../config/knowledge/idioms.jsonl");
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,21 +130,11 @@ impl Dataset {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    let failed = |reason: String| Error::bad_input(format!("Cannot read {}: {reason}", path.display()));
-    let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(|error| failed(format!("{error}. Check the path.")))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(failed(format!(
-            "it is larger than the limit of {} GiB. Split it.",
-            MAX_FILE_BYTES >> 30
-        )));
-    }
+    let bytes = files::read(path, LIMIT)?;
     // Follows a byte order mark, for UTF-16 too.
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        _ => Err(failed("it is not UTF-8 text. Save it as UTF-8.".to_owned())),
+        _ => Err(files::unreadable(path, "it is not UTF-8 text. Save it as UTF-8.")),
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use reqwest::{Client, Response, StatusCode};
 
-use super::Progress;
-use crate::error::{Error, Result};
+use super::{Fallible, Progress};
+use crate::error::{Error, Result, root_cause};
 use crate::store::files;
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
@@ -41,13 +41,8 @@ pub async fn download(repository: &str, folder: &Path, progress: &Progress) -> R
              name a folder with --knowledge-model, or set DISABLE_EMBEDDINGS=1 to search by text alone."
         ))
     };
-    fetch_all(repository, folder, progress).await.map_err(|error| {
-        let cause = std::iter::successors(error.source(), |cause| cause.source()).last();
-        failed(cause.map_or_else(|| error.to_string(), |cause| format!("{error} ({cause})")))
-    })
+    fetch_all(repository, folder, progress).await.map_err(|error| failed(root_cause(&*error)))
 }
-
-type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 async fn fetch_all(repository: &str, folder: &Path, progress: &Progress) -> Fallible<()> {
     let parent = folder.parent().unwrap_or(folder);

@@ -26,6 +26,9 @@ use crate::text;
 pub const MAX_REFERENCES: usize = 5;
 const MAX_REFERENCE_CHARS: usize = 400;
 
+/// For work with many kinds of failure, all of which its caller words in one way.
+type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
 /// Who may consult the knowledge.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {
@@ -44,15 +47,19 @@ pub struct Files {
     pub vectors: Option<PathBuf>,
 }
 
+/// What a command may consult, and who may.
+#[derive(Debug, Clone, Default)]
+pub struct Access {
+    pub mode: Mode,
+    pub files: Files,
+}
+
 /// Slow work under way: what it is, how much is done, and of how much (0 if that is not known).
 pub type Progress = std::sync::Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
-/// A bounded list of the best records as untrusted reference text for a prompt; empty when `mode` is off.
-pub async fn reference_for(query: &str, mode: Mode, settings: &Settings) -> Result<String> {
-    if mode == Mode::Off {
-        return Ok(String::new());
-    }
-    let library = Library::open(&Files::default(), settings, unwatched()).await?;
+/// A bounded list of the best records as untrusted reference text for a prompt.
+pub async fn reference_for(query: &str, files: &Files, settings: &Settings) -> Result<String> {
+    let library = Library::open(files, settings, unwatched()).await?;
     Ok(reference(&library.search(query, MAX_REFERENCES).await?))
 }
 

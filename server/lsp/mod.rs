@@ -6,6 +6,7 @@
 mod commands;
 mod job;
 mod language;
+mod panics;
 mod routes;
 mod runbook;
 mod wire;

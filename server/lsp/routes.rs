@@ -1,7 +1,6 @@
 //! Reads each message and passes it to its handler.
 
 use std::future::ready;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -11,6 +10,7 @@ use tower_lsp_server::jsonrpc::{Error, IntoResponse, Request, Result};
 use tower_lsp_server::{LanguageServer, LspService, LspServiceBuilder};
 
 use super::language::{actions, hover, lenses, navigation, outline};
+use super::panics;
 use super::runbook::{mirror, terminal};
 use super::types::{InitializeParams, InitializeResult, InitializedParams, MessageType};
 use super::wire::PROTOCOL_VERSION;
@@ -124,11 +124,14 @@ fn handle(workspace: &Workspace, service: &mut LspService<Server>, mut message: 
         _ if params.is_null() => request.params(json!({})),
         _ => request.params(params),
     };
-    let answer = || workspace.runtime.block_on(async { service.call(request.finish()).await });
-    let outcome = match catch_unwind(AssertUnwindSafe(answer)) {
-        Ok(Ok(Some(response))) => response.into_parts().1,
-        Ok(_) => Err(Error::method_not_found()),
-        Err(_) => {
+    let answer = panics::contain(|| {
+        panics::provoke(method);
+        workspace.runtime.block_on(async { service.call(request.finish()).await })
+    });
+    let outcome = match answer {
+        Some(Ok(Some(response))) => response.into_parts().1,
+        Some(_) => Err(Error::method_not_found()),
+        None => {
             Err(Error { message: format!("mdstep failed on {method}").into(), ..Error::internal_error() })
         }
     };

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::Model;
 use super::fault::Fault;
-use super::{Model, clip};
 use crate::error::{Error, Result};
+use crate::text::clip;
 
 /// With no more than a token to a byte, these keep within OpenAI's limits for an input and a request.
 const MAX_INPUT_BYTES: usize = 8000;

@@ -8,9 +8,9 @@ use async_openai::error::OpenAIError;
 use humantime::format_duration;
 use serde_json::Value;
 
-use super::clip;
 use super::provider::{Endpoint, Provider};
 use super::transport::MAX_REPLY_BYTES;
+use crate::text::clip;
 
 const MAX_REASON_BYTES: usize = 400;
 

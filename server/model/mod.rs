@@ -176,11 +176,3 @@ impl Model {
         })
     }
 }
-
-/// The start of `text`, within `bytes`, with an ellipsis if anything was cut.
-pub fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(bytes)])
-}

@@ -5,9 +5,9 @@ use serde::Deserialize;
 
 use super::{Assistant, or_empty, prose, reason_in, unless_refused};
 use crate::error::{Error, Result};
-use crate::model::{Prompt, clip};
+use crate::model::Prompt;
 use crate::syntax::noninteractive;
-use crate::text;
+use crate::text::{self, clip};
 
 const MAX_COMMAND_BYTES: usize = 8 << 10;
 const MAX_SENTENCE_BYTES: usize = 2000;
@@ -48,7 +48,7 @@ impl Assistant {
         let system = consultation.instructions("ask.md", &[("shell", shell)]);
         let room = consultation.room_beside(&[&system, request])?;
         let user =
-            format!("{}Request: {request}", consultation.knowledge(request, self.knowledge, room).await);
+            format!("{}Request: {request}", consultation.knowledge(request, &self.knowledge, room).await);
         let prompt = Prompt { system, user, temperature: None };
         let reply = consultation.answer("Finding a command", prompt, Command::validate).await?;
         unless_refused(&reply.refusal)?;

@@ -7,9 +7,8 @@ use serde::Deserialize;
 
 use super::{or_empty, prose, reason_in};
 use crate::document::Document;
-use crate::model::clip;
 use crate::syntax::{self, GapKind, noninteractive};
-use crate::text::{self, fenced};
+use crate::text::{self, clip, fenced};
 
 const VERBATIM: &str = "bash { verbatim=true }";
 const MAX_STEPS: usize = 200;

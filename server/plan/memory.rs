@@ -8,6 +8,7 @@ use crate::knowledge::Embedder;
 use crate::model::Model;
 use crate::run::{Detail, Outcome, RunSummary};
 use crate::store::cache::{CachedPlan, Embedding, Match, PlanCache};
+use crate::text::squeeze;
 
 /// An embedding only improves a search, so nobody waits long for one.
 const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(15);
@@ -189,6 +190,6 @@ fn verdict(summary: &RunSummary) -> Option<bool> {
 }
 
 fn label(found: &Match) -> String {
-    let task = found.plan.task.split_whitespace().collect::<Vec<_>>().join(" ");
+    let task = squeeze(&found.plan.task);
     format!("Use \"{task}\" (score {:.2}, {})", found.score, found.plan.last_run())
 }

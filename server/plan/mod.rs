@@ -18,10 +18,12 @@ pub use refine::loses_untried_steps;
 
 use crate::config::Settings;
 use crate::error::{Error, Result};
-use crate::model::{Model, Prompt, Prompts, clip};
+use crate::knowledge;
+use crate::model::{Model, Prompt, Prompts};
 use crate::run::{Front, SharedFront};
 use crate::secrets::Masker;
 use crate::target::{SystemInfo, Target};
+use crate::text::clip;
 
 const MAX_REFUSAL_BYTES: usize = 1000;
 /// Kept free for the framing of a request, and for the error if it is asked again.
@@ -33,7 +35,7 @@ pub struct Assistant {
     pub settings: Arc<Settings>,
     pub target: Target,
     pub masker: Masker,
-    pub knowledge: crate::knowledge::Mode,
+    pub knowledge: knowledge::Access,
     pub front: SharedFront,
 }
 
@@ -62,6 +64,12 @@ struct Consultation<'a> {
 }
 
 impl Assistant {
+    /// It consults no local knowledge. `masker` learns the settings' secrets.
+    pub fn new(settings: Arc<Settings>, target: Target, masker: Masker, front: SharedFront) -> Self {
+        settings.add_secrets_to(&masker);
+        Self { settings, target, masker, knowledge: knowledge::Access::default(), front }
+    }
+
     async fn consult(&self) -> Result<Consultation<'_>> {
         Consultation::begin(&self.settings, &self.masker, &self.target, &*self.front).await
     }
@@ -75,7 +83,7 @@ impl<'a> Consultation<'a> {
         front: &'a dyn Front,
     ) -> Result<Self> {
         let (prompts, model) = (Prompts::load(settings)?, Model::from_settings(settings)?);
-        settings.add_secrets_to(masker);
+
         let system = match target {
             Target::Local => target.system().await?,
             _ => front.working(&format!("Looking at {}", target.label()), target.system()).await?,

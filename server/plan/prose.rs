@@ -2,11 +2,10 @@
 
 use url::Url;
 
-use crate::text::is_deceptive;
+use crate::text::{backslashed, is_deceptive, squeeze};
 
 pub fn one_line(text: &str) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    words.replace(is_deceptive, "")
+    squeeze(text).replace(is_deceptive, "")
 }
 
 /// One line, in which only code spans and emphasis keep their meaning.
@@ -17,7 +16,7 @@ pub fn escape(text: &str) -> String {
     let has_plain_spans = pieces.len() % 2 == 1 && !inner.contains(&"");
     let piece = |(index, piece): (usize, &&str)| match index % 2 {
         1 if has_plain_spans => (*piece).to_owned(),
-        _ => escape_inline(piece),
+        _ => backslashed(piece, "\\<[]{}"),
     };
     let pieces: Vec<String> = pieces.iter().enumerate().map(piece).collect();
     escape_start(pieces.join(if has_plain_spans { "`" } else { "\\`" }))
@@ -30,17 +29,6 @@ pub fn link(title: &str, url: &Url) -> String {
         title if title.is_empty() => format!("<{address}>"),
         title => format!("[{title}]({})", address.replace('(', "%28").replace(')', "%29")),
     }
-}
-
-fn escape_inline(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if "\\<[]{}".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }
 
 fn escape_start(mut line: String) -> String {

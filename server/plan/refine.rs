@@ -9,11 +9,11 @@ use super::{Assistant, reason_in, unless_refused};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
 use crate::gate::Origin;
-use crate::model::{Prompt, clip};
+use crate::model::Prompt;
 use crate::run::Detail;
 use crate::secrets::Masker;
 use crate::store::logs::{Entry, LoggedRun, Outcome};
-use crate::text::{self, Edit, fenced};
+use crate::text::{self, Edit, clip, fenced};
 
 /// Of the failed tries of one step, which only show what to guard against.
 const MAX_FAILED_TRIES: usize = 3;
@@ -27,12 +27,6 @@ struct Success<'a> {
 }
 
 impl Assistant {
-    /// Makes the clean runbook, shows its diff and lets the user edit it. `None` if they declined; the caller saves it.
-    pub async fn refine(&self, run: &LoggedRun) -> Result<Option<String>> {
-        let refined = self.refinement(run, &run.document).await?;
-        Ok(self.review(&run.document, refined).await)
-    }
-
     /// The text to replace `original`, which is the run's document as it is now.
     pub async fn refinement(&self, run: &LoggedRun, original: &str) -> Result<String> {
         self.masker.add_assignments(original);
@@ -205,6 +199,5 @@ fn rewritten(document: &Document, markdown: &str) -> String {
     let is_a_list =
         |section: &&str| section.lines().skip(2).all(|line| line.is_empty() || line.starts_with("- "));
     let sources = body.rfind(&format!("\n{SOURCES_HEADING}\n")).map(|at| &body[at..]).filter(is_a_list);
-    let text = format!("{front_matter}{markdown}{}", sources.unwrap_or_default()).replace("\r\n", "\n");
-    if document.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+    document.with_line_ends(&format!("{front_matter}{markdown}{}", sources.unwrap_or_default()))
 }

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use super::draft::{ScriptCheck, finish_script};
 use super::{Assistant, Consultation, or_empty, prose, reason_in, unless_refused};
 use crate::error::Result;
-use crate::model::{Model, Prompt, clip};
+use crate::model::{Model, Prompt};
 use crate::run::{Failure, Front, Repair, Repairer};
-use crate::text::fenced;
+use crate::text::{clip, fenced};
 
 /// From each end of the output.
 const OUTPUT_LINES: usize = 10;

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Consultation, prose};
-use crate::knowledge::{self, Mode};
-use crate::model::clip;
+use crate::knowledge::{self, Access, Mode};
 use crate::search::{Hit, Tavily};
+use crate::text::clip;
 
 const MAX_EXCERPT_BYTES: usize = 2000;
 /// A shorter excerpt says nothing, so its page is left out.
@@ -44,11 +44,11 @@ impl Consultation<'_> {
         }
     }
 
-    pub(super) async fn knowledge(&self, query: &str, mode: Mode, room: usize) -> String {
-        if matches!(mode, Mode::Off) {
+    pub(super) async fn knowledge(&self, query: &str, access: &Access, room: usize) -> String {
+        if access.mode == Mode::Off {
             return String::new();
         }
-        let search = knowledge::reference_for(query, mode, self.settings);
+        let search = knowledge::reference_for(query, &access.files, self.settings);
         match self.front.working("Searching local knowledge (the first use downloads a model)", search).await
         {
             Ok(records) if records.is_empty() => records,

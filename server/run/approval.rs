@@ -93,6 +93,17 @@ impl Run<'_> {
         }
     }
 
+    /// Why the script would not run: no consent can allow it, or that given in advance does not.
+    pub(super) fn standing_refusal(&self, task: &Task, audited: &Audited) -> Option<String> {
+        match self.standing {
+            Some(by) => audited
+                .approve(Consent::Standing { by, max_risk: self.max_risk(task) })
+                .err()
+                .map(|why| why.to_string()),
+            None => audited.forbidden(),
+        }
+    }
+
     /// Records the refusal, and returns the end of the run that follows from it.
     pub(super) fn refuse(&mut self, task: &Task, audited: &Audited, reason: &str) -> Halt {
         let mut result = self.result_without_running(task, Outcome::Refused, reason);
@@ -194,12 +205,8 @@ impl Run<'_> {
         }
         let prose = task.source(self.document).and_then(|step| self.document.text.get(step.prose.clone()));
         Approval {
-            step: task.step.clone(),
             prose: prose.unwrap_or_default().trim().replace("\r\n", "\n"),
-            script: task.script.clone(),
-            hash: audited.hash().to_owned(),
-            origin: task.origin,
-            risk: audit.risk,
+
             findings: audit
                 .findings
                 .iter()
@@ -207,10 +214,10 @@ impl Run<'_> {
                 .collect(),
             forbidden: audited.forbidden().map(|reason| masker.mask(&reason)),
             folder,
-            target: task.target.label(),
             details,
             replaces: task.replaces.clone(),
             choices: choices(task, audited),
+            ..Approval::of(task.step.clone(), audited)
         }
     }
 }

@@ -7,9 +7,9 @@ use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
 
 use super::agenda::{Agenda, Item};
-use super::execution::LiveShell;
 use super::inputs::Inputs;
 use super::records::Records;
+use super::shells::LiveShell;
 use super::task::Task;
 use super::{Detail, Event, Outcome, RunRequest, RunSummary, Selection, Session, SharedFront};
 use crate::document::Document;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{RunSummary, StepRef, StepResult};
 use crate::audit::{Finding, Risk};
-use crate::gate::Origin;
+use crate::gate::{Audited, Origin};
 
 pub type SharedFront = Arc<dyn Front>;
 
@@ -138,6 +138,28 @@ pub enum Event<'a> {
         title: &'a str,
         body: &'a str,
     },
+}
+
+impl Approval {
+    /// With what the gate knows. The caller adds the prose, the folder and the choices.
+    pub fn of(step: StepRef, audited: &Audited) -> Self {
+        let (proposal, audit) = (audited.proposal(), audited.audit());
+        Self {
+            step,
+            prose: String::new(),
+            script: proposal.script.clone(),
+            hash: audited.hash().to_owned(),
+            origin: proposal.origin,
+            risk: audit.risk,
+            findings: audit.findings.clone(),
+            forbidden: audited.forbidden(),
+            folder: String::new(),
+            target: proposal.target.clone(),
+            details: Vec::new(),
+            replaces: None,
+            choices: Vec::new(),
+        }
+    }
 }
 
 impl dyn Front + '_ {

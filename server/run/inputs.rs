@@ -1,15 +1,15 @@
-//! Gives a step the values it needs: inputs, `--var`, earlier output and variables that nothing sets.
+//! Gives a step the values it needs: inputs, `--var` and earlier output.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::flow::{Flow, Halt, Run};
+use super::flow::{Flow, Run};
 use super::task::Task;
 use super::{Detail, RunRequest, StepRef};
 use crate::document::{FreeVariable, Input, InputValue};
 use crate::error::{Error, Result};
 use crate::secrets::{Masker, is_secret_name};
 use crate::syntax::noninteractive;
-use crate::text::{self, is_variable_name, shell_quote};
+use crate::text::{self, has_word, is_variable_name, shell_quote};
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -17,8 +17,8 @@ pub(super) struct Inputs {
     /// Variables that a resumed run was given again, since the journal holds no secrets.
     pub secrets_to_restore: Vec<(String, String)>,
     /// (target, name) of the values that have been exported, or whose absence was dealt with.
-    settled: HashSet<(String, String)>,
-    free_variables: std::sync::OnceLock<Vec<Vec<FreeVariable>>>,
+    pub settled: HashSet<(String, String)>,
+    pub free_variables: std::sync::OnceLock<Vec<Vec<FreeVariable>>>,
 }
 
 impl Inputs {
@@ -93,7 +93,7 @@ impl Run<'_> {
         }
         self.export_variables(task);
         let memory = self.session.memory.lock();
-        let used = memory.outputs.iter().filter(|(name, _)| mentions(&task.script, name));
+        let used = memory.outputs.iter().filter(|(name, _)| has_word(&task.script, name));
         task.variables.extend(used.map(|(name, output)| (name.clone(), output.clone())).collect::<Vec<_>>());
         Ok(())
     }
@@ -140,7 +140,7 @@ impl Run<'_> {
     fn export_variables(&self, task: &mut Task) {
         let (mut exports, mut hidden, mut rows) = (String::new(), Vec::new(), Vec::new());
         // A step that names one got it when it was filled.
-        let is_unnamed = |name: &str| task.index.is_none() || !mentions(&task.script, name);
+        let is_unnamed = |name: &str| task.index.is_none() || !has_word(&task.script, name);
         for (name, value) in self.plain_variables(task).filter(|(name, _)| is_unnamed(name)) {
             if value.secret || task.attributes.interpreter.is_some() {
                 hidden.push((name.clone(), value.text.clone()));
@@ -197,91 +197,6 @@ impl Run<'_> {
             }
         }
     }
-
-    async fn check_free_variables(&mut self, task: &Task) -> Flow<Option<Task>> {
-        let (Some(index), Some(live)) = (task.index, self.live_shell(&task.target)) else { return Ok(None) };
-        if !task.script.contains('$') {
-            return Ok(None);
-        }
-        let state = live.shell.state();
-        let free =
-            self.inputs.free_variables.get_or_init(|| self.document.free_variables()).get(index).cloned();
-        for FreeVariable { name, set_by, may_be_sourced, .. } in free.unwrap_or_default() {
-            let is_given = self.inputs.values.contains_key(&name)
-                || self.document.steps[index].inputs.contains(&name)
-                || self.session.memory.lock().outputs.contains_key(&name);
-            let is_given = is_given || (may_be_sourced && task.sources_a_file());
-            let absence = (task.target.label(), format!("${name}"));
-            if state.variables.contains_key(&name) || is_given || !self.inputs.settled.insert(absence) {
-                continue;
-            }
-            let pending = set_by.filter(|&earlier| {
-                !self.session.memory.lock().passed.contains(&self.document.steps[earlier].id)
-            });
-            match pending.map(|earlier| Task::of_step(self.document, earlier, self.request.origin)) {
-                Some(earlier) => {
-                    if let Some(earlier) = self.offer_earlier_step(task, &name, earlier).await? {
-                        return Ok(Some(earlier));
-                    }
-                }
-                None => self.offer_as_input(task, &name).await?,
-            }
-        }
-        Ok(None)
-    }
-
-    async fn offer_earlier_step(&self, task: &Task, name: &str, mut earlier: Task) -> Flow<Option<Task>> {
-        let fact = format!(
-            "${name} is not set: {} uses it, and {} sets it but has not run.",
-            task.step, earlier.step
-        );
-        if !self.is_attended() {
-            self.warn_of_unset(fact);
-            return Ok(None);
-        }
-        let first = format!("Run step {} first", earlier.step.number);
-        match self.front.choose(&fact, Detail::None, &[&first, "Continue without it", "Quit"]).await {
-            Some(0) => {
-                self.place(&mut earlier).await?;
-                Ok(Some(earlier))
-            }
-            Some(1) => Ok(None),
-            _ => Err(Halt::quit()),
-        }
-    }
-
-    fn warn_of_unset(&self, warning: String) {
-        self.front.warn(&warning);
-        if matches!(self.target, crate::target::Target::Overlay(_)) {
-            self.session.memory.lock().unset.push(warning);
-        }
-    }
-
-    async fn offer_as_input(&mut self, task: &Task, name: &str) -> Flow {
-        let fact = format!("${name} is not set, and {} uses it.", task.step);
-        if !self.is_attended() {
-            self.warn_of_unset(format!("{fact} Give it a value with --var {name}=VALUE."));
-            return Ok(());
-        }
-        let secret = is_secret_name(name);
-        let title = format!("{fact} Its value (empty leaves it unset)");
-        let text = self.front.line(&title, None, secret).await.ok_or_else(Halt::quit)?;
-        if !text.is_empty() {
-            self.inputs.set(name, text, secret, &self.session.masker);
-        }
-        Ok(())
-    }
-}
-
-/// Whether `name` occurs in `script` as a whole word.
-pub(super) fn mentions(script: &str, name: &str) -> bool {
-    script.match_indices(name).any(|(at, _)| {
-        !script[..at].ends_with(is_name_char) && !script[at + name.len()..].starts_with(is_name_char)
-    })
-}
-
-fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }
 
 fn missing(input: &Input, step: &StepRef) -> Error {

@@ -24,8 +24,10 @@ mod resume;
 mod selectors;
 mod send;
 mod session;
+mod shells;
 mod summary;
 mod task;
+mod unset;
 
 pub use front::{
     Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront,

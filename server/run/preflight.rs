@@ -8,7 +8,7 @@ use super::task::Task;
 use super::{Detail, Outcome, RunSummary};
 use crate::audit::Context;
 use crate::error::{Error, Result};
-use crate::gate::{Approver, Audited, Consent, Proposal};
+use crate::gate::{Approver, Audited, Proposal};
 use crate::target::Target;
 
 /// Steps that will not be allowed to run, with the reasons.
@@ -25,17 +25,14 @@ impl Run<'_> {
         }
         let previews = self.preview();
         if !self.is_attended() && self.standing != Some(Approver::Rehearsal) {
-            let refusal = |(task, audited): (Task, Audited)| {
-                Some((self.standing_refusal(&task, &audited)?, task, audited))
-            };
-            if previews.iter().any(|(task, audited)| self.standing_refusal(task, audited).is_some()) {
-                return Ok(Some(
-                    previews
-                        .into_iter()
-                        .filter_map(refusal)
-                        .map(|(why, task, audited)| (task, audited, why))
-                        .collect(),
-                ));
+            let reasons: Vec<_> =
+                previews.iter().map(|(task, audited)| self.standing_refusal(task, audited)).collect();
+            if reasons.iter().any(Option::is_some) {
+                let refused = previews
+                    .into_iter()
+                    .zip(reasons)
+                    .filter_map(|((task, audited), why)| Some((task, audited, why?)));
+                return Ok(Some(refused.collect()));
             }
         }
         if self.standing.is_none() && !self.front.attended() {
@@ -109,16 +106,6 @@ impl Run<'_> {
             proposal.script = step.parseable_script().into_owned();
         }
         proposal
-    }
-
-    fn standing_refusal(&self, task: &Task, audited: &Audited) -> Option<String> {
-        match self.standing {
-            Some(by) => audited
-                .approve(Consent::Standing { by, max_risk: self.max_risk(task) })
-                .err()
-                .map(|why| why.to_string()),
-            None => audited.forbidden(),
-        }
     }
 
     /// A sandbox has no network unless the user opens it, and an install guide is useless without.

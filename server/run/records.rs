@@ -91,12 +91,7 @@ impl Run<'_> {
             self.journal(&Record::Failed { id: task.step.id.clone() });
             self.session.memory.lock().failures.insert(task.step.id.clone(), result.clone());
         }
-        self.records.output_bytes += result.output.len();
-        if self.records.output_bytes > SUMMARY_OUTPUT_BUDGET && result.output.len() > KEPT_OVER_BUDGET {
-            let tail =
-                &result.output[result.output.ceil_char_boundary(result.output.len() - KEPT_OVER_BUDGET)..];
-            result.output = format!("[earlier output was not kept]\n{tail}");
-        }
+        self.trim_output(&mut result.output);
         self.summary.results.pop_if(|last| last.step == result.step);
         self.summary.results.push(result);
     }
@@ -135,6 +130,8 @@ impl Run<'_> {
             live.settled = state;
             if outcome == Outcome::Passed {
                 change.options = task.option_commands();
+                // Many guides start every step with the same `set`, of which only the last counts.
+                live.options.retain(|command| !change.options.contains(command));
                 live.options.extend(change.options.clone());
             }
         }
@@ -173,6 +170,17 @@ impl Run<'_> {
         result.output = entry.output;
         if self.or_warn(written).is_none() {
             self.records.log = None;
+        }
+    }
+
+    /// The log and the front have had it, so a long run need not hold it too.
+    fn trim_output(&mut self, output: &mut String) {
+        self.records.output_bytes += output.len();
+        if !self.request.options.keep_output {
+            *output = String::new();
+        } else if self.records.output_bytes > SUMMARY_OUTPUT_BUDGET && output.len() > KEPT_OVER_BUDGET {
+            let tail = &output[output.ceil_char_boundary(output.len() - KEPT_OVER_BUDGET)..];
+            *output = format!("[earlier output was not kept]\n{tail}");
         }
     }
 

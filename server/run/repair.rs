@@ -4,7 +4,7 @@ use super::flow::{Flow, Halt, Run};
 use super::task::Task;
 use super::{Front, StepResult};
 use crate::error::{Error, Result};
-use crate::gate::{Approver, Consent, Origin};
+use crate::gate::{Approver, Origin};
 use crate::secrets::MASK;
 use crate::target::Target;
 
@@ -163,13 +163,7 @@ impl Run<'_> {
             ));
         }
         let (audited, _) = self.audit_live(proposed);
-        match self.standing {
-            Some(by) => audited
-                .approve(Consent::Standing { by, max_risk: self.max_risk(proposed) })
-                .err()
-                .map(|why| why.to_string()),
-            None => audited.forbidden(),
-        }
+        self.standing_refusal(proposed, &audited)
     }
 
     fn failure(&self, task: &Task, tries: &Tries) -> Failure {

@@ -56,6 +56,8 @@ pub struct RunOptions {
     /// Repair a failure without being asked to. Always so for text from a model.
     pub repair: bool,
     pub noninteractive: bool,
+    /// Keep each step's output in the summary, for a report.
+    pub keep_output: bool,
     /// Lets "Approve the rest" outlast the run, as at the interactive prompt.
     pub keep_approval: bool,
     pub variables: BTreeMap<String, String>,

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::Subject;
 use super::agenda::Item;
 use super::flow::{Flow, Run};
-use super::inputs::mentions;
 use super::task::Task;
 use crate::audit::Risk;
 use crate::config::Settings;
@@ -13,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::gate::Origin;
 use crate::store::journal::{Journal, Past};
 use crate::target::Target;
+use crate::text::has_word;
 
 /// Whether the file's last run stopped before its end.
 pub fn can_resume(file: &Path, settings: &Settings) -> bool {
@@ -137,7 +137,7 @@ impl Run<'_> {
                 .and_then(|id| self.agenda.tasks().find(|task| task.step.id == *id))
                 .cloned();
             let ahead = || self.agenda.tasks().filter(|task| !past.done.contains(&task.step.id));
-            let is_used = ahead().any(|task| mentions(&task.script, name));
+            let is_used = ahead().any(|task| has_word(&task.script, name));
             let will_be_asked =
                 ahead().any(|task| self.missing_inputs(task).iter().any(|input| input.name == *name));
             // mdstep's own variables carry a placeholder's secret for one step only.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Selectors;
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
-use crate::text::Span;
+use crate::text::{Span, nearest_or_longer};
 
 /// The part of the text, and the step indices. Steps of a session on several hosts share a span, so both are needed.
 pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Result<(Span, Range<usize>)> {
@@ -39,7 +39,7 @@ fn find_section(document: &Document, heading: &str) -> Result<Span> {
     match found[..] {
         [section] => Ok(section.span.clone()),
         [] => {
-            let hint = nearest(heading, document.sections.iter().map(|section| section.title.as_str()));
+            let hint = suggestion(heading, document.sections.iter().map(|section| section.title.as_str()));
             Err(Error::bad_input(format!(
                 "No section is headed \"{heading}\". {}",
                 hint.unwrap_or("Check its spelling.".into())
@@ -83,18 +83,16 @@ pub(super) fn find_step(document: &Document, selector: &str) -> Result<usize> {
             }
         }
     }
-    let hint =
-        nearest(selector, document.steps.iter().map(|step| step.name.as_str())).filter(|_| number.is_none());
+    let hint = suggestion(selector, document.steps.iter().map(|step| step.name.as_str()))
+        .filter(|_| number.is_none());
     let hint = hint.unwrap_or_else(|| format!("`mdstep list` shows all {}.", document.steps.len()));
     Err(Error::bad_input(format!("There is no step \"{selector}\". {hint}")))
 }
 
-fn nearest<'n>(wanted: &str, names: impl Iterator<Item = &'n str>) -> Option<String> {
-    let scored = names.map(|name| (strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase()), name));
-    let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (score > 0.85).then(|| format!("Did you mean \"{name}\"?"))
-}
-
 fn document_changed() -> Error {
     Error::bad_input("The document changed since that was offered. Ask for it again.")
+}
+
+fn suggestion<'n>(wanted: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
+    nearest_or_longer(wanted, names).map(|name| format!("Did you mean \"{name}\"?"))
 }

@@ -19,26 +19,13 @@ impl Session {
             let proposal =
                 Proposal { script: script.clone(), origin, target: target.clone(), ..Proposal::default() };
             let audited = proposal.audit(policy, &mut Context::default());
-            let forbidden = audited.forbidden();
+            let step =
+                StepRef { id: "input".to_owned(), name: "Send as input".to_owned(), ..StepRef::default() };
+            let run = audited.forbidden().is_none().then_some(Choice::Run);
             let request = Approval {
-                step: StepRef {
-                    id: "input".to_owned(),
-                    name: "Send as input".to_owned(),
-                    ..StepRef::default()
-                },
-                prose: String::new(),
-                script: script.clone(),
-                hash: audited.hash().to_owned(),
-                origin,
-                risk: audited.audit().risk,
-                findings: audited.audit().findings.clone(),
-                choices: [Choice::Run, Choice::Edit, Choice::Quit][usize::from(forbidden.is_some())..]
-                    .to_vec(),
-                forbidden,
+                choices: run.into_iter().chain([Choice::Edit, Choice::Quit]).collect(),
                 folder: self.shell_state().map(|state| state.cwd.clone()).unwrap_or_default(),
-                target: target.clone(),
-                details: Vec::new(),
-                replaces: None,
+                ..Approval::of(step, &audited)
             };
             match front.approve(&request).await {
                 Decision::Run(hash) => {

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::background::Background;
-use super::execution::LiveShell;
 use super::flow::Run;
+use super::shells::LiveShell;
 use super::{
     Answer, Approval, Decision, Event, Front, Question, RunRequest, RunSummary, SharedFront, StepResult,
 };
@@ -70,10 +70,6 @@ impl Session {
         drop(turn);
         front.report(Event::RunFinished(&summary));
         Ok(summary)
-    }
-
-    pub fn is_running(&self) -> bool {
-        self.running.lock().is_some()
     }
 
     /// `interrupt` on these ends the step; an attended run then asks whether to go on.

@@ -120,15 +120,14 @@ impl RunSummary {
             (self.results.iter().filter(|result| result.stopped).count(), "stopped"),
             (count(Outcome::Skipped), "skipped"),
         ];
-        let parts: Vec<_> =
-            counts.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!("{n} {word}")).collect();
-        if parts.is_empty() { "No step ran".to_owned() } else { parts.join(", ") }
+        text::tally(&counts).unwrap_or_else(|| "No step ran".to_owned())
     }
 
     /// Offers to keep the repairs, and returns the edits to `document` that the user accepted.
     pub async fn accepted_repairs(&self, document: &Document, front: &dyn Front) -> Vec<Edit> {
         let mut accepted = Vec::new();
-        for (step, script) in self.repaired_steps(document) {
+        for step in &document.steps {
+            let Some((_, script)) = self.repairs.iter().rfind(|(id, _)| *id == step.id) else { continue };
             let title = format!("Save the repair of {} to the file?", StepRef::of(step, document));
             if front
                 .confirm(&title, Detail::Diff { before: step.script.clone(), after: script.to_owned() })
@@ -138,18 +137,5 @@ impl RunSummary {
             }
         }
         accepted
-    }
-
-    /// `document` with every repair in place.
-    pub fn repaired(&self, document: &Document) -> String {
-        let steps = self.repaired_steps(document);
-        let edits: Vec<_> =
-            steps.into_iter().map(|(step, script)| document.replace_script(step, script)).collect();
-        text::apply(&document.text, &edits)
-    }
-
-    fn repaired_steps<'a>(&'a self, document: &'a Document) -> Vec<(&'a Step, &'a str)> {
-        let repair_of = |step: &Step| self.repairs.iter().rfind(|(id, _)| *id == step.id);
-        document.steps.iter().filter_map(|step| Some((step, repair_of(step)?.1.as_str()))).collect()
     }
 }

@@ -1,12 +1,11 @@
 //! One script on its way through a run.
 
 use super::StepRef;
-use super::inputs::mentions;
 use crate::document::{Attributes, Document, Step};
 use crate::gate::{Origin, Proposal};
 use crate::syntax::{self, Kind, Statement};
 use crate::target::Target;
-use crate::text;
+use crate::text::{self, has_word};
 
 const OPTION_SETTERS: [&str; 3] = ["set", "shopt", "umask"];
 
@@ -69,7 +68,7 @@ impl Task {
     /// Its unconditional `set`, `shopt` and `umask` commands, whose effect the shell does not report.
     pub fn option_commands(&self) -> Vec<String> {
         if self.attributes.interpreter.is_some()
-            || !OPTION_SETTERS.iter().any(|name| mentions(&self.script, name))
+            || !OPTION_SETTERS.iter().any(|name| has_word(&self.script, name))
         {
             return Vec::new();
         }

@@ -26,6 +26,12 @@ pub async fn fetch(url: &str) -> Result<String> {
     page.map_err(|reason| Error::bad_input(format!("Cannot fetch {shown}: {reason}")))
 }
 
+pub fn is_url(text: &str) -> bool {
+    ["http://", "https://"]
+        .iter()
+        .any(|scheme| text.get(..scheme.len()).is_some_and(|s| s.eq_ignore_ascii_case(scheme)))
+}
+
 async fn read_page(url: Url) -> Result<String, String> {
     let response = follow(url).await?;
     let content_type = header(&response, &CONTENT_TYPE).unwrap_or_default().to_lowercase();

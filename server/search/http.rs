@@ -5,6 +5,8 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use url::{Host, Url};
 
+use crate::error::root_cause;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub enum BodyError {
@@ -48,10 +50,9 @@ pub async fn read_body(mut response: reqwest::Response, limit: usize) -> Result<
     Ok(body)
 }
 
-/// The innermost cause. The outer ones only repeat the URL, which may hold a password.
+/// Never the error itself, which quotes the address.
 pub fn cause(error: &reqwest::Error) -> String {
-    let innermost = std::iter::successors(std::error::Error::source(error), |error| error.source()).last();
-    innermost.map_or("the connection failed".to_owned(), ToString::to_string)
+    std::error::Error::source(error).map_or("the connection failed".to_owned(), root_cause)
 }
 
 /// The pause that a server asks for.

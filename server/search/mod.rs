@@ -5,6 +5,6 @@ mod html;
 pub mod http;
 mod tavily;
 
-pub use fetch::fetch;
+pub use fetch::{fetch, is_url};
 pub use http::http_client;
 pub use tavily::{Hit, Tavily};

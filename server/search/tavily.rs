@@ -8,6 +8,7 @@ use url::Url;
 
 use super::http::{self, BodyError};
 use crate::config::Settings;
+use crate::text::squeeze;
 
 const DEFAULT_BASE_URL: &str = "https://api.tavily.com";
 /// Tavily rejects a longer query.
@@ -53,8 +54,7 @@ impl<'a> Tavily<'a> {
     pub async fn search(&self, query: &str) -> Result<Vec<Hit>, String> {
         let url = Url::parse(&format!("{}/search", self.base_url.trim_end_matches('/')))
             .map_err(|_| "TAVILY_BASE_URL is not a web address")?;
-        let query: String =
-            query.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_QUERY_CHARS).collect();
+        let query: String = squeeze(query).chars().take(MAX_QUERY_CHARS).collect();
         let body = json!({ "query": query, "search_depth": "basic", "max_results": MAX_HITS });
         let unreachable = |error| format!("Tavily cannot be reached ({})", http::cause(&error));
         let client = http::client_for(&url).timeout(TIME_LIMIT).build().map_err(unreachable)?;

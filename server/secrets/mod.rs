@@ -11,7 +11,7 @@ use parking_lot::RwLock;
 
 pub use stream::MaskedStream;
 
-use crate::text::Span;
+use crate::text::{Span, is_name_char};
 
 pub const MASK: &str = "***";
 
@@ -59,8 +59,7 @@ impl Masker {
     pub fn add_assignments(&self, script: &str) {
         for (at, _) in script.match_indices('=') {
             let before = &script[..at];
-            let name =
-                &before[before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').len()..];
+            let name = &before[before.trim_end_matches(is_name_char).len()..];
             let starts_a_word =
                 before[..at - name.len()].chars().next_back().is_none_or(|c| c.is_whitespace() || c == ';');
             if starts_a_word && is_secret_name(name) {

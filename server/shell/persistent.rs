@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::gate::Approved;
 use crate::syntax::ShellState;
 use crate::target::{Invocation, Place, Target};
-use crate::text::shell_quote;
+use crate::text::{has_word, shell_quote};
 
 /// For requests that run none of a step: start-up files, restoring state, resetting the terminal.
 const HOUSEKEEPING_TIME: Duration = Duration::from_secs(30);
@@ -194,8 +194,7 @@ impl Shell {
             Some(_) => self.link.pty.has_strange_modes(),
             None => status != 0,
         };
-        let shell_lost =
-            (is_unfit || script::has_word(script, "stty")) && self.reset_terminal().await.is_err();
+        let shell_lost = (is_unfit || has_word(script, "stty")) && self.reset_terminal().await.is_err();
         Ok(StepEnd { ending: stopped.unwrap_or(Ending::Status(status)), pipeline_failures, shell_lost })
     }
 

@@ -1,7 +1,7 @@
 //! A quick look at a script's words, to choose how the driver runs it. Every doubt takes the thorough way.
 
 use crate::syntax::ShellState;
-use crate::text::is_variable_name;
+use crate::text::{has_word, is_variable_name};
 
 /// The builtins and keywords that can change the folder, a variable, a function, an alias or the flow, or list jobs.
 const STATEFUL: &str = ". alias bind break builtin case cd command compgen continue coproc declare do elif else enable eval exec export \
@@ -87,13 +87,6 @@ pub fn has_jobs(script: &str) -> bool {
     let rest =
         ["&&", ">&", "<&", "&>"].iter().fold(script.to_owned(), |text, operator| text.replace(operator, ""));
     rest.contains('&') || ["jobs", "wait", "setsid", "coproc"].iter().any(|word| has_word(script, word))
-}
-
-pub fn has_word(script: &str, word: &str) -> bool {
-    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    script
-        .match_indices(word)
-        .any(|(at, _)| !script[..at].ends_with(in_word) && !script[at + word.len()..].starts_with(in_word))
 }
 
 /// Only a real `set -e` knows of `!`, and it alone is left when the ERR trap is taken away.

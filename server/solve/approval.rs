@@ -72,19 +72,10 @@ impl Approvals {
     }
 
     fn request(&self, audited: &Audited, name: &str) -> Approval {
+        let step = StepRef { id: audited.hash().to_owned(), name: name.to_owned(), ..StepRef::default() };
         Approval {
-            step: StepRef { id: audited.hash().to_owned(), name: name.to_owned(), ..StepRef::default() },
             prose: "This candidate would run with no sandbox.".to_owned(),
-            script: audited.proposal().script.clone(),
-            hash: audited.hash().to_owned(),
-            origin: audited.proposal().origin,
-            risk: audited.audit().risk,
-            findings: audited.audit().findings.clone(),
-            forbidden: None,
             folder: self.folder.clone(),
-            target: audited.proposal().target.clone(),
-            details: Vec::new(),
-            replaces: None,
             choices: vec![
                 Choice::Run,
                 Choice::Edit,
@@ -93,6 +84,7 @@ impl Approvals {
                 Choice::ApproveRest,
                 Choice::Quit,
             ],
+            ..Approval::of(step, audited)
         }
     }
 }

@@ -9,8 +9,9 @@ use super::{Attempt, Bench};
 use crate::config::Settings;
 use crate::error::Result;
 use crate::knowledge::{self, Library, MAX_REFERENCES};
-use crate::model::{Model, Prompt, Prompts, clip};
+use crate::model::{Model, Prompt, Prompts};
 use crate::secrets::Masker;
+use crate::text::clip;
 
 /// Earlier attempts than these are left out of a prompt.
 const REMEMBERED_ATTEMPTS: usize = 3;

@@ -14,7 +14,6 @@ use crate::text::{self, Span};
 const NEARBY_BYTES: usize = 200;
 const INPUT_WORDS: [&str; 5] = ["input", "stdin", "given", "入力", "データ"];
 const OUTPUT_WORDS: [&str; 8] = ["output", "expect", "result", "should", "出力", "期待", "結果", "答え"];
-const SHELL_LANGUAGES: [&str; 6] = ["sh", "bash", "shell", "zsh", "console", "shell-session"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -85,7 +84,7 @@ fn samples_near<'a>(document: &'a Document, selection: &Span) -> Vec<&'a Block> 
     };
     let is_data = |block: &Block| {
         let mut expectations = document.steps.iter().filter_map(|step| step.expectation.as_ref());
-        !SHELL_LANGUAGES.contains(&block.language.to_lowercase().as_str())
+        !block.is_tagged_as_shell()
             && !expectations
                 .any(|known| known.span.start < block.span.end && block.span.start < known.span.end)
     };

@@ -50,8 +50,7 @@ pub struct Options {
     pub runner: Option<RunnerKind>,
     /// Approves candidates for the `local` runner.
     pub yes: bool,
-    pub knowledge: knowledge::Mode,
-    pub knowledge_files: knowledge::Files,
+    pub knowledge: knowledge::Access,
     /// Takes the place of a model.
     pub replay: Option<Replay>,
 }
@@ -74,8 +73,7 @@ impl Default for Options {
             time_budget: None,
             runner: None,
             yes: false,
-            knowledge: knowledge::Mode::Off,
-            knowledge_files: knowledge::Files::default(),
+            knowledge: knowledge::Access::default(),
             replay: None,
         }
     }
@@ -115,7 +113,7 @@ async fn open_library(
     settings: &Settings,
     front: &SharedFront,
 ) -> Result<Option<Library>> {
-    if options.knowledge == knowledge::Mode::Off {
+    if options.knowledge.mode == knowledge::Mode::Off {
         return Ok(None);
     }
     let front = front.clone();
@@ -125,7 +123,7 @@ async fn open_library(
             front.report(crate::run::Event::Progress(stage));
         }
     };
-    Library::open(&options.knowledge_files, settings, std::sync::Arc::new(progress)).await.map(Some)
+    Library::open(&options.knowledge.files, settings, std::sync::Arc::new(progress)).await.map(Some)
 }
 
 /// The `local` runner's candidates can read the environment, and their output goes to a model.

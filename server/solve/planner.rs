@@ -3,7 +3,7 @@
 use super::Bench;
 use super::author::Lookup;
 use crate::error::Result;
-use crate::model::clip;
+use crate::text::{clip, squeeze};
 
 const MAX_APPROACH_BYTES: usize = 240;
 
@@ -20,7 +20,7 @@ const STOCK_APPROACHES: [&str; 6] = [
 /// One for each worker. A lone worker needs none, unless there is knowledge to pass on.
 pub(super) async fn plan(bench: &Bench<'_>) -> Result<Vec<Option<String>>> {
     let count = bench.options.parallelism;
-    let library = bench.library.as_ref().filter(|_| bench.options.knowledge.for_planner());
+    let library = bench.library.as_ref().filter(|_| bench.options.knowledge.mode.for_planner());
     if count == 1 && library.is_none() {
         return Ok(vec![None]);
     }
@@ -40,7 +40,7 @@ pub(super) async fn plan(bench: &Bench<'_>) -> Result<Vec<Option<String>>> {
 fn distinct(proposed: Vec<String>) -> Vec<String> {
     let mut approaches: Vec<String> = Vec::new();
     for approach in proposed.iter().map(String::as_str).chain(STOCK_APPROACHES) {
-        let approach = clip(&approach.split_whitespace().collect::<Vec<_>>().join(" "), MAX_APPROACH_BYTES);
+        let approach = clip(&squeeze(approach), MAX_APPROACH_BYTES);
         if !approach.is_empty() && !approaches.iter().any(|known| known.eq_ignore_ascii_case(&approach)) {
             approaches.push(approach);
         }

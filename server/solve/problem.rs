@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::model::clip;
-use crate::text::fenced;
+use crate::text::{clip, fenced};
 
 /// For the sample input, and for the expected output.
 pub const MAX_SAMPLE_BYTES: usize = 8 << 20;

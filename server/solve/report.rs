@@ -5,8 +5,8 @@ use super::judge::Verdict;
 use super::problem::as_typed;
 use super::selector::{self, Selection};
 use crate::error::Exit;
-use crate::model::clip;
 use crate::secrets::Masker;
+use crate::text::{self, clip};
 
 const SHOWN_LINES: usize = 12;
 const SHOWN_BYTES: usize = 1200;
@@ -101,9 +101,7 @@ impl Report {
             (count(|verdict| matches!(verdict, Verdict::Refused(_))), "refused"),
             (count(|verdict| matches!(verdict, Verdict::Unfinished)), "unfinished"),
         ];
-        let parts: Vec<String> =
-            counts.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
-        let summary = if parts.is_empty() { "none".to_owned() } else { parts.join(", ") };
+        let summary = text::tally(&counts).unwrap_or_else(|| "none".to_owned());
         let log =
             self.log_id.as_ref().map_or_else(String::new, |id| format!(" See `mdstep logs show {id}`."));
         format!("Attempts: {summary}.{log}")

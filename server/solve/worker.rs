@@ -4,7 +4,7 @@ use super::author::{Brief, Draft, Lookup};
 use super::judge::Verdict;
 use super::{Attempt, Bench};
 use crate::error::{Error, Result};
-use crate::model::clip;
+use crate::text::clip;
 
 const MAX_QUERY_BYTES: usize = 400;
 
@@ -46,7 +46,7 @@ impl<'a> Worker<'a> {
     /// `None` when a replay has run out.
     async fn write(&self, notes: &mut Vec<String>) -> Result<Option<String>> {
         let Bench { author, library, options, .. } = self.bench;
-        let library = library.as_ref().filter(|_| options.knowledge.for_workers());
+        let library = library.as_ref().filter(|_| options.knowledge.mode.for_workers());
         let mut brief = Brief {
             worker: self.number,
             approach: self.approach.as_deref(),

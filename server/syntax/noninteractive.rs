@@ -1,7 +1,7 @@
 //! Adds the flags that keep package managers and pagers from waiting for a person.
 
 use super::{Command, Word, parse};
-use crate::text::Edit;
+use crate::text::{Edit, program};
 
 const FRONTEND: &str = "DEBIAN_FRONTEND";
 const LOCK_TIMEOUT: &str = "DPkg::Lock::Timeout";
@@ -139,7 +139,7 @@ impl<'a> Line<'a> {
     }
 
     fn name(&self) -> &str {
-        self.texts.get(self.program).and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+        self.texts.get(self.program).map_or("", |path| program(path))
     }
 
     fn arguments(&self) -> &[String] {
@@ -198,8 +198,7 @@ impl<'a> Line<'a> {
     fn frontend(&self, set_in_the_shell: bool) -> Option<Edit> {
         let before = &self.texts[..self.program];
         // sudo and doas clear the environment, so only what follows them counts.
-        let cleared =
-            before.iter().rposition(|word| has("sudo doas", word.rsplit('/').next().unwrap_or_default()));
+        let cleared = before.iter().rposition(|word| has("sudo doas", program(word)));
         let on_the_line = before[cleared.unwrap_or(0)..].iter().any(|word| word.starts_with(FRONTEND));
         let survives =
             cleared.is_none_or(|at| before[at..].iter().any(|word| has("-E --preserve-env", word)));

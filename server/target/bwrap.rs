@@ -1,12 +1,12 @@
 //! A bubblewrap sandbox: this machine's programs, read-only, and none of its data but the working folder.
 
 use std::ffi::OsStr;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::keeper::{HOLD, Keeper};
 use super::launch::DEFAULT_TERM;
-use super::{Engine, Invocation, Launch, Sandbox, last_line, owner, sudo};
+use super::scratch::Scratch;
+use super::{Engine, Invocation, Launch, Sandbox, last_line, sudo};
 use crate::error::{Error, Result};
 
 pub const REMEDY: &str = "It needs user namespaces; allow them, or use --sandbox docker";
@@ -23,7 +23,7 @@ const PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 /// Each shell gets its own bubblewrap. They share a home, /tmp and a network, as they would in one container.
 pub struct Bubble {
     sandbox: Sandbox,
-    scratch: tempfile::TempDir,
+    scratch: Scratch,
     /// `nsenter`, and the holder of the private network that it joins.
     network: Option<(PathBuf, Keeper)>,
 }
@@ -93,27 +93,11 @@ impl Bubble {
     }
 }
 
-fn make_scratch() -> std::io::Result<tempfile::TempDir> {
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let prefix = format!("mdstep-sandbox-{}", owner::machine());
-    remove_orphans(&prefix);
-    let scratch =
-        tempfile::Builder::new().prefix(&owner::name_start(&prefix)).permissions(private).tempdir()?;
+fn make_scratch() -> std::io::Result<Scratch> {
+    let scratch = Scratch::create(&std::env::temp_dir(), "mdstep-sandbox-")?;
     std::fs::create_dir(scratch.path().join("tmp"))?;
     std::fs::create_dir(scratch.path().join("home"))?;
     Ok(scratch)
-}
-
-/// Removes this user's temporary folders whose mdstep was killed.
-fn remove_orphans(prefix: &str) {
-    let user = rustix::process::geteuid().as_raw();
-    for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
-        if owner::is_orphan(&entry.file_name().to_string_lossy(), prefix)
-            && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
-        {
-            let _ = std::fs::remove_dir_all(entry.path());
-        }
-    }
 }
 
 /// A network with only a loopback, which bubblewrap cannot join by itself. `None` where `nsenter` cannot either, and

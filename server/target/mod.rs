@@ -9,6 +9,7 @@ pub mod overlay;
 mod owner;
 mod place;
 mod sandbox;
+mod scratch;
 mod ssh;
 mod sudo;
 mod system;
@@ -26,8 +27,13 @@ use crate::document::FrontMatter;
 use crate::error::{Error, Result};
 
 /// Someone who types one of these counts on a sandbox. As variables they may just be defaults.
-const SANDBOX_FLAGS: [(&str, &str); 3] =
-    [("SANDBOX_IMAGE", "--image"), ("SANDBOX_PORTS", "--ports"), ("SANDBOX_POLICY", "--sandbox-policy")];
+const SANDBOX_FLAGS: [(&str, &str); 5] = [
+    ("sandbox_image", "--image"),
+    ("sandbox_ports", "--ports"),
+    ("sandbox_policy", "--sandbox-policy"),
+    ("sandbox_workdir", "--workdir"),
+    ("sandbox_writable_workdir", "--writable-workdir"),
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Target {
@@ -87,11 +93,7 @@ impl Target {
 }
 
 fn refuse_sandbox_flags(settings: &Settings) -> Result<()> {
-    let chosen = settings.provenance();
-    let is_typed = |variable: &str| {
-        chosen.iter().any(|(name, _, place)| name.ends_with(variable) && place == "the command line")
-    };
-    match SANDBOX_FLAGS.iter().find(|(variable, _)| is_typed(variable)) {
+    match SANDBOX_FLAGS.iter().find(|(key, _)| settings.is_from_a_flag(key)) {
         Some((_, flag)) => Err(Error::bad_input(format!(
             "{flag} is for a sandbox, and none is chosen. Add --sandbox docker, podman or bwrap."
         ))),

@@ -1,4 +1,4 @@
-//! Names that tell which mdstep made a container or a folder, so that a later one can clear up after it.
+//! Names that tell which mdstep made a container, so that a later one can clear up after it.
 
 use std::os::unix::fs::MetadataExt;
 

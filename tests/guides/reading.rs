@@ -11,6 +11,7 @@ fn prompts_are_stripped_and_output_dropped() {
         "$ ",
         "  $ ",
         "$> ",
+        "$$ ",
         "% ",
         "❯ ",
         "➜  app git:(main) ✗ ",

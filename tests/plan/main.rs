@@ -5,6 +5,7 @@
 pub mod support;
 
 mod ask;
+mod knowledge;
 mod markdown;
 mod noninteractive;
 mod pages;

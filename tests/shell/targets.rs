@@ -47,3 +47,18 @@ fn ports_folders_and_policies_are_checked() {
         refused(&workspace, &[&["--sandbox", "docker"], flags].concat(), 2).says(reason);
     }
 }
+
+#[test]
+fn a_flag_that_counts_on_a_sandbox_is_refused_without_one() {
+    let workspace = Workspace::default();
+    workspace.write("policy.json", "{}");
+    for flags in [
+        &["--image", "ubuntu"][..],
+        &["--ports", "8088"],
+        &["--sandbox-policy", "policy.json"],
+        &["--workdir", "."],
+        &["--writable-workdir"],
+    ] {
+        refused(&workspace, flags, 2).says(flags[0]).says("Add --sandbox");
+    }
+}

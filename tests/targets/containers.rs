@@ -131,11 +131,6 @@ fn nothing_falls_back_to_this_machine() {
             "has no bash",
         );
     }
-    for flags in [["--image", IMAGE], ["--ports", "8088"], ["--sandbox-policy", "policy.json"]] {
-        let workspace = workspace();
-        workspace.write("policy.json", "{}");
-        run(&workspace, &["echo ran"], &flags).exits(2).prints("").says("Add --sandbox");
-    }
     refuses(workspace(), &["--sandbox", "docker", "--image", &missing], "cannot pull");
     let stopped = workspace();
     let socket = format!("unix://{}", stopped.path("no.sock").display());

@@ -5,6 +5,7 @@ use super::{Input, Walker};
 use crate::audit::context::Key;
 use crate::audit::rules::{Arguments, PROGRAMS, Words, Wrapper};
 use crate::audit::unknown::{self, UNKNOWN};
+use crate::text::is_name_char;
 
 /// How many lines of known input `xargs -I` is followed for, one by one.
 const MAX_REPLACEMENTS: usize = 16;
@@ -162,7 +163,7 @@ fn inner_start(wrapper: &Wrapper, call: &Call, start: usize) -> usize {
 
 /// `NAME=VALUE`.
 fn setting(word: &str) -> Option<(&str, &str)> {
-    word.split_once('=').filter(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+    word.split_once('=').filter(|(name, _)| name.chars().all(is_name_char))
 }
 
 /// Unwraps the `commands=["…"]` of AWS Systems Manager.

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
+use crate::cli::input::is_markdown;
 use crate::error::{Error, Result};
-
-const EXTENSIONS: [&str; 4] = ["md", "markdown", "mdx", "mdown"];
 
 /// A file that is named is always audited. A folder gives, in order, the files that git would not ignore.
 pub fn find(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf>> {
@@ -28,9 +27,4 @@ fn search(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + use<> {
             .then(|| Ok(path.strip_prefix(".").unwrap_or(&path).to_owned())),
         Err(error) => Some(Err(Error::bad_input(format!("Cannot search {error}.")))),
     })
-}
-
-fn is_markdown(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }

@@ -16,6 +16,7 @@ use super::flags::{self, Globals, PolicyFlags};
 use super::{input, output};
 use crate::audit::{Policy, Profile, Risk};
 use crate::error::{Error, Exit, Result};
+use crate::text;
 
 /// How many files are audited side by side before their results are printed and dropped.
 const BATCH: usize = 128;
@@ -156,9 +157,5 @@ impl Totals {
 }
 
 fn count(number: usize, noun: &str) -> String {
-    match number {
-        0 => format!("no {noun}s"),
-        1 => format!("1 {noun}"),
-        _ => format!("{number} {noun}s"),
-    }
+    if number == 0 { format!("no {noun}s") } else { text::count(number, noun) }
 }

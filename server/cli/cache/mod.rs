@@ -8,16 +8,18 @@ use std::sync::Arc;
 
 pub use self::edit::edit;
 use super::flags::Globals;
+use super::input;
 use super::output::{self, Format};
 use super::run::{RunFlags, Runner};
 use super::terminal::{Terminal, cancellable};
-use super::{input, table};
 use crate::config::{CacheBackend, Settings};
 use crate::error::{Error, Result};
 use crate::plan::Assistant;
 use crate::run::Detail;
-use crate::store::cache::{CachedPlan, PlanCache, clean, count_of_plans, import, normalise};
+use crate::secrets::Masker;
+use crate::store::cache::{CachedPlan, PlanCache, clean, import, normalise};
 use crate::target::Target;
+use crate::text::{count, one_line};
 
 /// An ambiguous choice lists no more than this many of its matches.
 const MAX_LISTED: usize = 10;
@@ -82,7 +84,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         runner.close().await;
         return result;
     }
-    let assistant = &assistant_for(globals.settings(&folder, Vec::new())?);
+    let settings = Arc::new(globals.settings(&folder, Vec::new())?);
+    let assistant = &Assistant::new(settings, Target::Local, Masker::default(), Terminal::new());
     let settings = &assistant.settings;
     let work = async {
         // Those two report what they remove, and a team's member may only be able to read.
@@ -119,21 +122,21 @@ pub async fn clear(assistant: &Assistant, yes: bool) -> Result<()> {
                 ));
             }
         }
-        output::print(&format!("Removed {}.\n", count_of_plans(cache.clear().await?)))
+        output::print(&format!("Removed {}.\n", count(cache.clear().await?, "plan")))
     })
     .await
 }
 
 pub async fn cleanup(settings: &Settings) -> Result<()> {
-    let count = with_cache(settings, async |cache| cache.remove_expired().await).await?;
-    output::print(&format!("Removed {} that had expired.\n", count_of_plans(count)))
+    let expired = with_cache(settings, async |cache| cache.remove_expired().await).await?;
+    output::print(&format!("Removed {} that had expired.\n", count(expired, "plan")))
 }
 
 async fn remove(settings: &Settings, wanted: &str) -> Result<()> {
     with_cache(settings, async |cache| {
         let (_, plan) = select(cache, wanted).await?;
         cache.remove(&plan.key).await?;
-        output::print(&format!("Removed the plan for \"{}\".\n", table::one_line(&plan.task)))
+        output::print(&format!("Removed the plan for \"{}\".\n", one_line(&plan.task)))
     })
     .await
 }
@@ -152,7 +155,7 @@ async fn import(assistant: &Assistant, database: &Path) -> Result<()> {
         let kept = plans.len() - added;
         let kept =
             if kept == 0 { String::new() } else { format!("; left out {kept} that the cache already has") };
-        output::print(&format!("Imported {}{kept}.\n", count_of_plans(added)))
+        output::print(&format!("Imported {}{kept}.\n", count(added, "plan")))
     })
     .await
 }
@@ -195,15 +198,4 @@ async fn select(cache: &PlanCache, wanted: &str) -> Result<(usize, CachedPlan)> 
 fn mentions(plan: &CachedPlan, normalised: &str) -> bool {
     !normalised.is_empty()
         && [&plan.task, &plan.title].iter().any(|text| normalise(text).contains(normalised))
-}
-
-fn assistant_for(settings: Settings) -> Assistant {
-    let (masker, knowledge) = (settings.masker(), crate::knowledge::Mode::Off);
-    Assistant {
-        settings: Arc::new(settings),
-        target: Target::Local,
-        masker,
-        knowledge,
-        front: Terminal::new(),
-    }
 }

@@ -6,9 +6,8 @@ use clap::CommandFactory;
 
 use crate::cli::{Cli, input};
 use crate::error::{Error, Result};
-use crate::text::shell_quote;
-
-const GUIDE_EXTENSIONS: [&str; 4] = [".md", ".markdown", ".mdx", ".qmd"];
+use crate::search;
+use crate::text::{nearest, shell_quote};
 
 /// Text of more words than this that ends in a file's name is a sentence about the file.
 const MAX_NAME_WORDS: usize = 3;
@@ -67,8 +66,7 @@ pub fn mistyped_command(word: &str) -> Option<String> {
     let cli = Cli::command();
     let names =
         cli.get_subcommands().flat_map(|command| command.get_all_aliases().chain([command.get_name()]));
-    let name =
-        nearest(word, names.chain(["help"]), 2).filter(|name| *name != word && !word.starts_with('-'))?;
+    let name = nearest(word, names.chain(["help"])).filter(|name| *name != word && !word.starts_with('-'))?;
     Some(format!("`{word}` is not a command. Did you mean `mdstep {name}`?"))
 }
 
@@ -87,7 +85,7 @@ pub fn of_line(line: &str) -> Result<Request> {
         }
         ("edit" | "ed", "") => return Err(Error::bad_input("Say which plan: `edit INDEX` or `edit TEXT`.")),
         ("edit" | "ed", plan) => Request::Edit(unquoted(plan).to_owned()),
-        _ => match (work_of(unquoted(line))?, nearest(&word, PROMPT_COMMANDS, 1)) {
+        _ => match (work_of(unquoted(line))?, nearest(&word, PROMPT_COMMANDS)) {
             (Work::Task(_), Some(name)) if rest.is_empty() => {
                 return Err(Error::bad_input(format!("`{line}` is not a command. Did you mean `{name}`?")));
             }
@@ -98,7 +96,7 @@ pub fn of_line(line: &str) -> Result<Request> {
 
 /// The error for a missing file names the nearest one.
 fn work_of(text: &str) -> Result<Work> {
-    if input::is_url(text) && !text.contains(char::is_whitespace) {
+    if search::is_url(text) && !text.contains(char::is_whitespace) {
         return Ok(Work::Url(text.to_owned()));
     }
     let in_home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
@@ -120,7 +118,7 @@ fn work_of(text: &str) -> Result<Work> {
 fn looks_like_path(text: &str) -> bool {
     let words: Vec<&str> = text.split_whitespace().collect();
     let is_rooted = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
-    let is_guide = GUIDE_EXTENSIONS.iter().any(|extension| text.to_lowercase().ends_with(extension));
+    let is_guide = input::is_markdown(Path::new(text));
     match words.as_slice() {
         [word] => is_guide || is_rooted || word.starts_with('.') || (word.is_ascii() && word.contains('/')),
         [first, ..] if VERBS.split(' ').any(|verb| verb.eq_ignore_ascii_case(first)) => false,
@@ -133,10 +131,4 @@ fn unquoted(text: &str) -> &str {
     let inside =
         |quote: char| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote));
     inside('"').or_else(|| inside('\'')).filter(|inner| !inner.trim().is_empty()).unwrap_or(text)
-}
-
-fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>, most: usize) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let (distance, name) = names.into_iter().map(|name| (strsim::osa_distance(&word, name), name)).min()?;
-    (distance <= most && distance * 2 <= word.len()).then_some(name)
 }

@@ -96,6 +96,7 @@ impl RunFlags {
             resume,
             repair,
             noninteractive,
+            keep_output: self.report.is_some(),
             keep_approval: true,
             ..self.steps.options()
         }

@@ -11,6 +11,7 @@ pub use runner::Runner;
 use super::flags::Globals;
 use super::input;
 use crate::error::Result;
+use crate::search;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    let url = args.source.to_str().filter(|source| input::is_url(source));
+    let url = args.source.to_str().filter(|source| search::is_url(source));
     let file: &Path = &args.source;
     let folder = if url.is_some() { input::current_folder()? } else { input::folder_of(file) };
     let runner = Runner::new(args.flags, globals, &folder)?;

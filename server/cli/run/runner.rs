@@ -38,14 +38,8 @@ impl Runner {
             Prompts::load(&settings)?;
         }
         let (session, terminal) = (Session::new(folder.to_owned()), Terminal::new());
-        settings.add_secrets_to(&session.masker());
-        let assistant = Assistant {
-            target: Target::choose(&settings, &FrontMatter::default(), folder)?,
-            masker: session.masker(),
-            knowledge: crate::knowledge::Mode::Off,
-            front: Arc::clone(&terminal) as _,
-            settings,
-        };
+        let target = Target::choose(&settings, &FrontMatter::default(), folder)?;
+        let assistant = Assistant::new(settings, target, session.masker(), terminal.clone());
         let policy = Arc::new(flags::policy(&assistant.settings, Profile::Runbook)?);
         Ok(Self { flags, session, terminal, assistant, policy })
     }
@@ -56,9 +50,7 @@ impl Runner {
     }
 
     pub async fn run_file(&self, path: &Path) -> Result<u8> {
-        if self.flags.report.as_ref().is_some_and(|report| {
-            report.canonicalize().is_ok_and(|r| path.canonicalize().is_ok_and(|p| p == r))
-        }) {
+        if self.flags.report.as_ref().is_some_and(|report| files::is_same(report, path)) {
             return Err(Error::bad_input("--report names the guide itself. Choose another file."));
         }
         let decoded = input::read_guide(path)?;

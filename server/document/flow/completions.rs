@@ -7,7 +7,7 @@ use crate::document::Document;
 use crate::document::attributes::KEYS;
 use crate::document::info::Info;
 use crate::document::inputs::Origin;
-use crate::text::{Edit, Span, is_variable_name};
+use crate::text::{Edit, Span, is_name_char, is_variable_name};
 
 #[derive(Debug, Clone)]
 pub struct Completion {
@@ -32,7 +32,7 @@ impl Document {
     }
 
     fn complete_variable(&self, offset: usize) -> Option<Vec<Completion>> {
-        let word = self.word_at(offset, |c| c.is_ascii_alphanumeric() || c == '_');
+        let word = self.word_at(offset, is_name_char);
         let before = &self.text[..word.start];
         before.strip_suffix('{').unwrap_or(before).strip_suffix('$')?;
         let variables = self

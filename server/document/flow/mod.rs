@@ -10,7 +10,7 @@ pub use completions::Completion;
 use super::inputs::Origin;
 use super::scan::Scan;
 use super::{Document, Step, needs};
-use crate::text::{Span, is_variable_name};
+use crate::text::{Span, is_variable_name, leading_name};
 use variables::{Mention, Role};
 
 /// A variable or a step's name, with everywhere that it occurs.
@@ -140,8 +140,7 @@ fn mentions_in(step: &Step) -> (Vec<Mention>, Option<usize>) {
     let mut mentions = variables::mentions(&script, &scan);
     // A masked placeholder can pass for a name, or for the end of one.
     for mention in &mut mentions {
-        let written =
-            step.script.get(mention.span.start..).map_or(0, |rest| super::scan::leading_name(rest).len());
+        let written = step.script.get(mention.span.start..).map_or(0, |rest| leading_name(rest).len());
         mention.span.end = mention.span.end.min(mention.span.start + written);
     }
     mentions.retain(|mention| !mention.span.is_empty());

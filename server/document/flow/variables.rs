@@ -1,8 +1,8 @@
 //! Where a script assigns and uses variables.
 
 use crate::document::excerpt::span_in;
-use crate::document::scan::{Quoting, Scan, assigned_name, leading_name};
-use crate::text::{Span, is_variable_name};
+use crate::document::scan::{Quoting, Scan, assigned_name};
+use crate::text::{Span, is_variable_name, leading_name};
 
 #[derive(Debug)]
 pub struct Mention {

@@ -34,6 +34,10 @@ impl Assignment<'_> {
         }
     }
 
+    pub fn name_start(&self) -> usize {
+        self.value.start - self.name.len() - "=".len()
+    }
+
     pub fn is_question(&self) -> bool {
         self.kind == Kind::Question
     }

@@ -2,8 +2,8 @@
 
 use super::literals::{self, Interpreter, Literal};
 use crate::document::hosts::ssh_destination;
-use crate::document::scan::{Heredoc, Quoting, Role, Scan, assigned_name, program, unquote};
-use crate::text::shell_quote;
+use crate::document::scan::{Heredoc, Quoting, Role, Scan, assigned_name, unquote};
+use crate::text::{backslashed, is_name_char, program, shell_quote};
 
 /// Of shells started by shells. Each level can double the length of a value.
 const MAX_DEPTH: usize = 6;
@@ -105,7 +105,7 @@ impl Place {
     }
 
     fn at_end(before: &str, scan: &Scan, depth: usize) -> Self {
-        let name_start = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let name_start = before.trim_end_matches(is_name_char);
         let mut place = Self {
             quoting: scan.quoting(),
             backticks: scan.open_backticks(),
@@ -139,10 +139,6 @@ impl Place {
         });
         place
     }
-}
-
-pub fn backslashed(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 fn without_backslashes(body: &str) -> String {

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::escape::{Place, backslashed};
+use super::assignments::Assignment;
+use super::escape::Place;
 use super::literals::{self, Interpreter};
 use super::{InputValue, Origin, Placeholder, assignments};
 use crate::document::flow::variables;
 use crate::document::scan::{Heredoc, Scan};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
-use crate::text::{Edit, Span, apply, is_variable_name, shell_quote};
+use crate::text::{Edit, Span, apply, backslashed, is_variable_name, shell_quote};
 
 type Values = BTreeMap<String, InputValue>;
 
@@ -45,6 +46,15 @@ impl Document {
             None => filler.fill_shell()?,
         }
         Ok(Filled { script: apply(&step.script, &filler.edits), ..filler.filled })
+    }
+
+    /// Whether an earlier step derives a new value, as `NAME="$NAME-old"` does, which must not be undone.
+    fn is_computed_before(&self, name: &str, step: &Step) -> bool {
+        let first = self.first_computed.get_or_init(|| {
+            let backwards = self.steps.iter().rev().filter(|step| step.is_shell());
+            backwards.flat_map(|step| computed_in(step).into_iter().map(|name| (name, step.number))).collect()
+        });
+        first.get(name).is_some_and(|&number| number < step.number)
     }
 }
 
@@ -119,7 +129,7 @@ impl<'a> Filler<'a> {
                 let text = self.text_for(&bare, name, value)?;
                 self.edits.push(Edit { span: found.value.clone(), text });
             }
-            replaced.insert(found.value.start - found.name.len() - 1);
+            replaced.insert(found.name_start());
         }
         let mentions = variables::mentions(script, scan);
         let mut exports = String::new();
@@ -129,7 +139,7 @@ impl<'a> Filler<'a> {
                 first.map_or(self.step.inputs.contains(name), |first| !replaced.contains(&first.span.start));
             if is_needed {
                 let export = format!("export {name}={}\n", self.text_for(&bare, name, value)?);
-                exports += &if self.is_computed_earlier(name) {
+                exports += &if self.document.is_computed_before(name, self.step) {
                     format!("[ -n \"${{{name}+set}}\" ] || {export}")
                 } else {
                     export
@@ -138,19 +148,6 @@ impl<'a> Filler<'a> {
         }
         self.edits.insert(0, Edit { span: 0..0, text: exports });
         Ok(())
-    }
-
-    /// Whether an earlier step derives a new value, as `NAME="$NAME-old"` does, which must not be undone.
-    fn is_computed_earlier(&self, name: &str) -> bool {
-        let earlier = self.document.steps.iter().take(self.step.number.saturating_sub(1));
-        earlier.filter(|step| step.is_shell() && step.script.contains(name)).any(|step| {
-            let script = step.parseable_script();
-            let scan = Scan::of(&script);
-            let literal = assignments::find(step, &scan).iter().filter(|found| found.name == name).count();
-            let assigns =
-                |mention: &&variables::Mention| mention.assigns() && &script[mention.span.clone()] == name;
-            variables::mentions(&script, &scan).iter().filter(assigns).count() > literal
-        })
     }
 
     /// Renames a delimiter that a value would match, and lets a quoted heredoc expand its secrets and no more.
@@ -235,4 +232,14 @@ impl<'a> Filler<'a> {
             self.step.number
         ))
     }
+}
+
+/// The variables to which a step assigns anything but a literal value.
+fn computed_in(step: &Step) -> Vec<String> {
+    let script = step.parseable_script();
+    let scan = Scan::of(&script);
+    let literal: HashSet<usize> = assignments::find(step, &scan).iter().map(Assignment::name_start).collect();
+    let assigned = variables::mentions(&script, &scan).into_iter().filter(|mention| mention.assigns());
+    let computed = assigned.filter(|mention| !literal.contains(&mention.span.start));
+    computed.map(|mention| script[mention.span].to_owned()).collect()
 }

@@ -1,6 +1,6 @@
 //! Writes a value into a string literal of Python, JavaScript or Ruby.
 
-use crate::document::scan::program;
+use crate::text::program;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Interpreter {

@@ -14,6 +14,7 @@ pub use placeholders::{Placeholder, mask};
 use super::scan::Scan;
 use super::{Problem, Step};
 use crate::secrets::is_secret_name;
+use crate::text::is_name_char;
 
 /// Filling one takes a pass over the step.
 const MAX_PLACEHOLDERS: usize = 1000;
@@ -104,7 +105,7 @@ impl Inputs {
             used.extend(exports.map(|input| self.add(input)));
         }
         if self.declared > 0 {
-            let words = step.script.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            let words = step.script.split(|c| !is_name_char(c));
             used.extend(
                 words.filter_map(|word| self.by_name.get(word)).filter(|index| **index < self.declared),
             );

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::literals;
-use crate::document::scan::{Quoting, Scan, program};
-use crate::text::{Span, is_variable_name};
+use crate::document::scan::{Quoting, Scan};
+use crate::text::{Span, is_variable_name, program};
 
 const MAX_NAME_BYTES: usize = 100;
 

@@ -1,43 +1,19 @@
 //! What the sentence before a block says about it, in English or Japanese.
 
-use super::lines::{Line, judge};
-use crate::document::excerpt::span_in;
-use crate::document::scan::assigned_name;
-use crate::text::Span;
-
 /// How much of the end of a paragraph can speak of the block after it.
 const MAX_SENTENCE_BYTES: usize = 400;
 
-const STARTUP_FILES: [&str; 14] = [
-    "bashrc",
-    "zshrc",
-    "bash_profile",
-    "zprofile",
-    "zshenv",
-    ".profile",
-    "/etc/profile",
-    "bash_aliases",
-    "shell profile",
-    "shell config",
-    "shell's config",
-    "rc file",
-    "startup file",
-    "crontab",
-];
-
 #[derive(Debug, Default)]
 pub struct LeadIn<'a> {
-    sentence: &'a str,
+    pub(super) sentence: &'a str,
     pub output: Output,
     pub says_run: bool,
     /// "Never run this:"
     pub forbids: bool,
     /// It has a verb such as "add" or "save".
-    edits: bool,
+    pub(super) edits: bool,
     /// It speaks of the block as text: "the following lines", "with this content".
-    quotes: bool,
-    /// It may speak of logging in to a host.
-    pub logs_in: bool,
+    pub(super) quotes: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,52 +44,8 @@ impl<'a> LeadIn<'a> {
         {
             lead_in.output = lead_in.output.min(Output::Mentioned);
         }
-        lead_in.logs_in = paragraph.contains("og in")
-            || paragraph.contains("ogin")
-            || paragraph.contains("og on")
-            || paragraph.contains("SSH")
-            || paragraph.contains("ssh")
-            || paragraph.contains("ログイン");
+
         lead_in
-    }
-
-    /// Whether shell text after this is meant to be put in a file, or taken out of one.
-    pub fn introduces_file(&self, block: &str) -> bool {
-        let is_script = block.starts_with("#!");
-        if is_script && !block.lines().next().is_some_and(|line| line.contains("sh")) {
-            return true;
-        }
-        if !self.edits || self.says_run {
-            return false;
-        }
-        let lower = self.sentence.to_lowercase();
-        let files: Vec<&str> =
-            self.file_names().chain(STARTUP_FILES.into_iter().filter(|file| lower.contains(file))).collect();
-        let is_startup = files.iter().any(|file| STARTUP_FILES.contains(file));
-        let has_file = !files.is_empty()
-            || ["file", "script", "ファイル", "スクリプト"].iter().any(|word| lower.contains(word));
-        let is_settings = || {
-            block.lines().all(|line| {
-                matches!(judge(line), Line::Blank | Line::Comment | Line::NotShell)
-                    || assigned_name(line.trim_start_matches("export "))
-                        .is_some_and(|_| judge(line.trim_start_matches("export ")) == Line::Word)
-            })
-        };
-        if is_script {
-            return has_file;
-        }
-        !acts_on_file(block, &files)
-            && (is_startup || (has_file && self.quotes) || (!files.is_empty() && is_settings()))
-    }
-
-    /// Whether a block in another language after this is an edit to make by hand.
-    pub fn asks_for_edit(&self) -> bool {
-        self.edits && (self.quotes || self.file_names().next().is_some() || self.sentence.contains("file"))
-    }
-
-    fn file_names(&self) -> impl Iterator<Item = &'a str> {
-        let words = self.sentence.split(|c: char| !c.is_ascii_graphic() || "`\"'(),*[]".contains(c));
-        words.map(|word| word.trim_end_matches([':', '.'])).filter(|word| is_file_name(word))
     }
 
     fn read_english(&mut self) {
@@ -190,29 +122,6 @@ impl<'a> LeadIn<'a> {
     }
 }
 
-/// Where a paragraph tells the reader to log in to another machine.
-pub fn login_in(paragraph: &str) -> Option<Span> {
-    const MACHINES: [&str; 10] =
-        ["server", "host", "node", "machine", "instance", "vm", "bastion", "box", "primary", "replica"];
-    let words: Vec<&str> = paragraph.split_whitespace().take(400).collect();
-    let lower: Vec<String> =
-        words.iter().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()).collect();
-    let lower: Vec<&str> = lower.iter().map(String::as_str).collect();
-    (0..words.len()).find_map(|at| {
-        let (length, is_ssh) = match &lower[at..] {
-            ["log", "in" | "on", "to", ..] | ["ssh", "in", "to", ..] => (3, lower[at] == "ssh"),
-            ["log", "into" | "onto", ..] | ["login", "to" | "into", ..] => (2, false),
-            ["ssh", "into" | "to" | "onto", ..] => (2, true),
-            _ => return None,
-        };
-        let is_machine = |word: &&str| {
-            MACHINES.contains(&word.trim_end_matches('s')) || word.ends_with(|c: char| c.is_ascii_digit())
-        };
-        let named = lower[at + length..].iter().take(4).position(is_machine).or(is_ssh.then_some(0))?;
-        Some(span_in(paragraph, words[at]).start..span_in(paragraph, words.get(at + length + named)?).end)
-    })
-}
-
 /// A title such as `bash:結果` or `title="Output"`.
 pub fn is_result_title(title: &str) -> bool {
     let title = title.to_lowercase();
@@ -233,39 +142,6 @@ pub fn is_result_title(title: &str) -> bool {
                 | "エラー"
                 | "レスポンス"
         )
-}
-
-pub fn is_file_name(word: &str) -> bool {
-    let name = word.rsplit('/').next().unwrap_or(word);
-    let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
-        let is_plain = extension.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-        is_plain
-            && extension.len() > 1
-            && (stem.is_empty() || extension.len() <= 7)
-            && !matches!(extension, "com" | "org" | "io" | "net" | "exe")
-    });
-    !word.contains([' ', '@'])
-        && !word.contains("//")
-        && (has_extension
-            || word.starts_with("/etc/")
-            || matches!(name, "Dockerfile" | "Makefile" | "Gemfile" | "Vagrantfile"))
-}
-
-/// Whether the block writes, edits or reloads a file, where text for that file would at most mention it.
-fn acts_on_file(block: &str, files: &[&str]) -> bool {
-    let code = block.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
-    let mut code = code.filter(|line| !line.is_empty() && !line.starts_with('#')).enumerate();
-    code.any(|(index, line)| {
-        let first = line.split(' ').next().unwrap_or(line);
-        let names_file = files.iter().any(|file| line.contains(file.rsplit('/').next().unwrap_or(file)));
-        match first {
-            _ if first == "alias" || first == "function" || first.contains("()") => false,
-            _ if [">>", "<<", "tee "].iter().any(|writes| line.contains(writes)) => true,
-            "source" | "." => names_file && index == 0,
-            "[" | "[[" | "if" | "test" | "for" | "export" => false,
-            _ => names_file && assigned_name(first).is_none_or(|_| first.len() < line.len()),
-        }
-    })
 }
 
 fn ends_by_announcing(lower: &str) -> bool {

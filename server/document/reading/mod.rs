@@ -1,9 +1,11 @@
 //! Decides what a code block holds, from its tag, its title, the prose before it and its content.
 
+mod files;
 mod heredocs;
 mod languages;
 mod lead_in;
 mod lines;
+mod logins;
 mod output;
 mod programs;
 mod prompts;
@@ -15,7 +17,8 @@ use std::collections::HashSet;
 
 pub use heredocs::unended_heredoc;
 pub use languages::{Language, is_default_shell};
-pub use lead_in::{LeadIn, login_in};
+pub use lead_in::LeadIn;
+pub use logins::login_in;
 pub use session::{Commands, Session, starts_with_prompt};
 pub use typography::typographic_problems;
 
@@ -25,7 +28,7 @@ use super::info::Info;
 use super::markdown::CodeBlock;
 use super::step::Form;
 use lead_in::Output;
-use session::{Opening, Stray};
+use session::Opening;
 
 const FOR_A_FILE: &str = "it is text for a file, not commands to run";
 
@@ -127,7 +130,7 @@ fn read_untagged(clues: &Clues) -> Reading {
             let first =
                 session.commands.programs().next().filter(|_| has_arguments && session.doubt.is_none());
             first.is_some_and(|first| clues.programs.contains(first))
-                || (lead_in.says_run && session.stray == Stray::None)
+                || (lead_in.says_run && !session.has_bare_word)
                 || clues.attributes.name.is_some()
                 || clues.block.body.text.starts_with("#!/bin/")
         }
@@ -187,7 +190,7 @@ fn doubt(clues: &Clues, session: &Session) -> Option<String> {
         // Markup can hide text from a reader.
         None if clues.block.form == Form::Html => "it is HTML, not a fence",
         None if is_after_output => "the text before it announces output",
-        None if session.stray == Stray::BareWord
+        None if session.has_bare_word
             && (!clues.language.is_shell() || clues.lead_in.output != Output::No) =>
         {
             session::MIXED
@@ -200,6 +203,6 @@ fn doubt(clues: &Clues, session: &Session) -> Option<String> {
 fn is_for_a_file(clues: &Clues) -> bool {
     let text = &clues.block.body.text;
     let is_code = !matches!(clues.language, Language::Other | Language::Interpreted { .. });
-    clues.info.title.as_deref().is_some_and(lead_in::is_file_name)
+    clues.info.title.as_deref().is_some_and(files::is_file_name)
         || if is_code { clues.lead_in.introduces_file(text) } else { clues.lead_in.asks_for_edit() }
 }

@@ -94,6 +94,7 @@ fn classify<'a>(before: &'a str, sign: char, command: &str) -> Option<(Kind, Opt
         ("", '%' | '❯' | '›' | '»' | 'λ') if judge(command) == Line::NotShell || command.contains("    ") => {
             None
         }
+        ("$", '$') if !is_spaced && judge(command) == Line::Command => shell(None),
         ("", _) | ("$" | "shell" | "bash" | "sh" | "~" | "%", '>') => shell(None),
         _ if name.starts_with('#') || assigned_name(name).is_some_and(|_| !name.ends_with('=')) => None,
         _ if name.ends_with('=') => (!is_spaced

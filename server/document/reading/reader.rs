@@ -4,7 +4,7 @@ use super::heredocs::is_padded_end;
 use super::lines::{Line, judge};
 use super::output::answers;
 use super::prompts::{self, Kind, Prompt};
-use super::session::{Commands, MIXED, Opening, ROOT, Session, Stray};
+use super::session::{Commands, MIXED, Opening, ROOT, Session};
 use crate::document::excerpt::{Excerpt, indent_of, lines};
 use crate::document::hosts::switched_user;
 use crate::document::scan::{Quoting, Scan};
@@ -186,7 +186,7 @@ impl<'a> Reader<'a> {
         };
         let commands = Commands { prompt: Some(prompt.to_owned()), ..kept };
         let opening = if kind == Kind::Root { Opening::RootPrompt } else { Opening::Prompt };
-        self.session = Session { commands, opening, doubt, stray: Stray::None };
+        self.session = Session { commands, opening, doubt, has_bare_word: false };
         self.prompted = Some(kind);
     }
 
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
                 return self.start_output();
             }
             (Line::Elision, _) => _ = self.session.doubt.get_or_insert(ELIDED),
-            (Line::Word, _) if is_bare_word(line) => self.session.stray = Stray::BareWord,
+            (Line::Word, _) if is_bare_word(line) => self.session.has_bare_word = true,
             (Line::Word, _) => {}
             (Line::Command, opening) => {
                 self.in_output = false;

@@ -16,7 +16,8 @@ pub struct Session {
     pub opening: Opening,
     /// Why the reading may be wrong.
     pub doubt: Option<&'static str>,
-    pub stray: Stray,
+    /// A later line is one bare word, which could be output as well as a command.
+    pub has_bare_word: bool,
 }
 
 #[derive(Debug, Default)]
@@ -44,14 +45,6 @@ pub enum Opening {
     Command,
     Word,
     NotShell,
-}
-
-/// A later line that could be output as well as a command.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Stray {
-    #[default]
-    None,
-    BareWord,
 }
 
 pub fn starts_with_prompt(text: &str) -> bool {

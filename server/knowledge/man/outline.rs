@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::squeeze;
+
 /// Body text is indented by 5 to 8 columns. Subheadings are indented less.
 const BODY_INDENT: usize = 4;
 /// Where a description starts beside its tag, until the page shows otherwise.
@@ -50,7 +52,7 @@ pub fn outline(page: &str) -> Vec<Section> {
     let sections = lines.chunk_by(|_, next| !is_heading(next)).filter_map(|lines| {
         let (heading, body) = lines.split_first()?;
         // The page's header and footer have no body.
-        Some(Section { title: squeezed(heading.text), items: items(body) }).filter(|s| !s.items.is_empty())
+        Some(Section { title: squeeze(heading.text), items: items(body) }).filter(|s| !s.items.is_empty())
     });
     sections.collect()
 }
@@ -97,7 +99,7 @@ fn option(lines: &[Line], column: usize) -> Option<(Item, usize)> {
     if item.text.is_empty() {
         // Some pages describe an option in the next paragraph, at its own indentation.
         let next = below.get(depth).filter(|line| line.indent == indent && tag_of(line, column).is_none());
-        item.text = next.map_or_else(String::new, |line| squeezed(line.text));
+        item.text = next.map_or_else(String::new, |line| squeeze(line.text));
     }
     Some((item, tags.len() + depth))
 }
@@ -139,11 +141,7 @@ fn is_japanese_prose(text: &str) -> bool {
 }
 
 fn joined(start: &str, lines: &[Line]) -> String {
-    squeezed(&std::iter::once(start).chain(lines.iter().map(|line| line.text)).collect::<Vec<_>>().join(" "))
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    squeeze(&std::iter::once(start).chain(lines.iter().map(|line| line.text)).collect::<Vec<_>>().join(" "))
 }
 
 /// Undoes overstriking and typographic dashes, and puts a comma between spellings.

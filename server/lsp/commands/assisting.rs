@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::rebase::differences;
 use super::{Call, drafting, editing, given_or_asked};
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -104,7 +105,8 @@ pub fn refine(call: &Call) -> Result<()> {
         if let Some(key) = &job.runbook.provenance.subject.cache_key {
             drafting::save_in_cache(&job, &assistant.settings, key, &assistant.masker.mask(&refined)).await;
         }
-        editing::apply(&job, "Refine", &editing::rewriting(document, &refined)).await
+        let edits = differences(&document.text, &document.with_line_ends(&refined));
+        editing::apply(&job, "Refine", &edits).await
     })
 }
 
@@ -116,10 +118,8 @@ pub fn assistant(job: &Arc<Job>) -> Result<Assistant> {
 }
 
 pub fn assistant_with(job: &Arc<Job>, settings: Arc<Settings>) -> Result<Assistant> {
-    let masker = job.runbook.session().masker();
-    settings.add_secrets_to(&masker);
     let target = target(job, &settings)?;
-    Ok(Assistant { settings, target, masker, knowledge: Default::default(), front: job.clone() })
+    Ok(Assistant::new(settings, target, job.runbook.session().masker(), job.clone()))
 }
 
 pub fn target(job: &Job, settings: &Settings) -> Result<Target> {

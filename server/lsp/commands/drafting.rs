@@ -15,6 +15,7 @@ use crate::lsp::runbook::Provenance;
 use crate::lsp::workspace::uri_of;
 use crate::plan::Goal;
 use crate::run::{Detail, Front, Subject};
+use crate::search;
 use crate::store::cache::{CachedPlan, PlanCache};
 
 const MAX_NAME_CHARS: usize = 50;
@@ -25,8 +26,8 @@ pub fn new_runbook(call: &Call) -> Result<()> {
         let front: &dyn Front = &*job;
         let wish = given_or_asked(front, given, "A task, or the URL of a guide").await?;
         let mut subject = Subject::default();
-        let goal = if wish.starts_with("https://") || wish.starts_with("http://") {
-            let text = front.working("Fetching the guide", crate::search::fetch(&wish)).await?;
+        let goal = if search::is_url(&wish) {
+            let text = front.working("Fetching the guide", search::fetch(&wish)).await?;
             subject.url = Some(wish.clone());
             if !Document::parse(text.as_str()).steps.is_empty() {
                 return open(&job, &text, Provenance { origin: Origin::Url, subject });

@@ -5,6 +5,7 @@ mod controlling;
 mod drafting;
 mod editing;
 mod offers;
+mod rebase;
 mod running;
 
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Turns what a flow reports into the runbook's output, states and status.
 
 use super::Job;
+use crate::lsp::panics;
 use crate::lsp::runbook::{StepState, title};
 use crate::lsp::types::MessageType;
 use crate::run::{Event, Outcome, RunSummary, StepRef, StepResult};
@@ -113,6 +114,7 @@ impl Job {
             course.stumbled = matches!(result.outcome, Outcome::Failed | Outcome::Unknown) && !result.stopped;
             course.settled = course.stumbled || course.ahead.is_empty();
         }
+        panics::provoke(&result.output);
         let state = StepState::of(result);
         {
             let mut states = runbook.states.lock();

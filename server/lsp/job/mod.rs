@@ -8,16 +8,15 @@ mod queue;
 mod shim;
 
 use std::collections::HashSet;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::panics;
 use super::runbook::{Runbook, Snapshot};
 use super::types::MessageType;
 use crate::error::{Error, Exit, Result};
@@ -96,13 +95,13 @@ impl Job {
         runbook.states_changed();
         runbook.workspace.runtime.spawn(progress::show(Arc::clone(&job)));
         runbook.workspace.runtime.spawn(async move {
-            let outcome = AssertUnwindSafe(job.carry_out(earlier, task)).catch_unwind().await;
+            let outcome = panics::contain_async(job.carry_out(earlier, task)).await;
             let failed = || {
                 Error::unavailable(
                     "mdstep failed unexpectedly. Reset the shell, and please report it as a bug.",
                 )
             };
-            job.conclude(outcome.unwrap_or_else(|_| Err(failed())));
+            job.conclude(outcome.unwrap_or_else(|| Err(failed())));
         });
         Ok(())
     }

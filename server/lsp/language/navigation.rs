@@ -9,7 +9,7 @@ use super::{Place, workspace_edit};
 use crate::document::{Symbol, SymbolKind};
 use crate::lsp::runbook::{Runbook, Snapshot};
 use crate::lsp::workspace::Workspace;
-use crate::text::{Edit, Span};
+use crate::text::{Edit, Span, is_variable_name};
 
 /// From the output document, it leads to the step.
 pub fn definition(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
@@ -84,8 +84,7 @@ fn locations(runbook: &Runbook, snapshot: &Snapshot, spans: Vec<&Span>) -> Value
 fn check_name(snapshot: &Snapshot, symbol: &Symbol, name: &str) -> std::result::Result<(), String> {
     let (is_valid, rule) = match symbol.kind {
         SymbolKind::Variable => (
-            name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+            is_variable_name(name),
             "A variable's name is letters, digits and _, and does not start with a digit.",
         ),
         SymbolKind::Step => (

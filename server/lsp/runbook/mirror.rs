@@ -11,14 +11,12 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tower_lsp_server::jsonrpc::{self, Error};
 
-use super::{Runbook, Snapshot, States};
-use crate::document::Step;
+use super::Runbook;
 use crate::error::Result;
 use crate::lsp::language::diagnostics;
 use crate::lsp::workspace::{Workspace, path_of, uri_of};
 use crate::store::files;
-use crate::target::Target;
-use crate::text::{self, visible};
+use crate::text::{self};
 
 pub const SCHEME: &str = "mdstep-output";
 const UPDATE_INTERVAL: Duration = Duration::from_millis(50);
@@ -223,41 +221,4 @@ impl Runbook {
         let stem: String = name.to_string_lossy().chars().filter(is_plain).take(40).collect();
         if stem.is_empty() { "runbook".to_owned() } else { stem }
     }
-
-    fn state(&self) -> Value {
-        let snapshot = self.snapshot();
-        let (busy, target) = (self.jobs.is_busy(), self.target_label(&snapshot));
-        let states = self.states.lock();
-        let steps: Vec<_> =
-            snapshot.document.steps.iter().map(|step| step_state(&snapshot, &states, step)).collect();
-        let resting = match steps.len() {
-            0 => String::new(),
-            1 => "1 step".to_owned(),
-            count => format!("{count} steps"),
-        };
-        json!({
-            "uri": self.uri, "output": self.output_uri(), "version": snapshot.version,
-            "status": states.activity.clone().unwrap_or(resting), "target": visible(&target), "busy": busy,
-            "waiting": states.waiting.map(|hidden| if hidden { "secret" } else { "input" }),
-            "steps": steps,
-        })
-    }
-
-    fn target_label(&self, snapshot: &Snapshot) -> String {
-        match snapshot.settings() {
-            Some(settings) => Target::choose(settings, &snapshot.document.front_matter, &self.folder)
-                .map_or_else(|_| "no usable target".to_owned(), |target| target.label()),
-            None => String::new(),
-        }
-    }
-}
-
-fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> Value {
-    let state = states.of(snapshot, step);
-    json!({
-        "id": step.id, "number": step.number, "name": visible(&step.name), "title": snapshot.title(step),
-        "section": snapshot.section_at(step.span.start).map(|(_, section)| visible(&section.title)),
-        "line": snapshot.line_of(step.span.start), "endLine": snapshot.last_line_of(&step.span),
-        "risk": snapshot.risk(step), "state": state.phase, "edited": state.edited, "label": state.label,
-    })
 }

@@ -5,6 +5,7 @@ mod output;
 mod snapshot;
 mod source;
 mod states;
+mod status;
 pub mod terminal;
 
 use std::path::PathBuf;

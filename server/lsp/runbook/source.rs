@@ -1,6 +1,5 @@
 //! Keeps a runbook's text and settings, and analyses each new version.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -11,6 +10,7 @@ use crate::audit::{Auditor, Policy, Profile};
 use crate::config::{Settings, Stamp};
 use crate::document::Document;
 use crate::error::Result;
+use crate::lsp::panics;
 use crate::lsp::types::Range;
 use crate::model::Prompts;
 use crate::text::LineIndex;
@@ -105,13 +105,12 @@ impl Runbook {
         let mut source = self.source.lock();
         revision(&mut source);
         // After a panic the old steps must not stay on offer, and the text must stay in step with the editor's.
-        let mut snapshot =
-            catch_unwind(AssertUnwindSafe(|| self.analyse(&mut source))).unwrap_or_else(|_| {
-                source.auditing = None;
-                let mut empty = Snapshot::empty(self.workspace.abilities().unit);
-                empty.trouble = Some(ANALYSIS_FAILED.to_owned());
-                empty
-            });
+        let mut snapshot = panics::contain(|| self.analyse(&mut source)).unwrap_or_else(|| {
+            source.auditing = None;
+            let mut empty = Snapshot::empty(self.workspace.abilities().unit);
+            empty.trouble = Some(ANALYSIS_FAILED.to_owned());
+            empty
+        });
         (snapshot.is_open, snapshot.version) = (source.is_open, source.version);
         // Freeing the old version can wait until the editor has its diagnostics.
         let _old = std::mem::replace(&mut *self.snapshot.lock(), Arc::new(snapshot));
@@ -120,6 +119,7 @@ impl Runbook {
     }
 
     fn analyse(&self, source: &mut Source) -> Snapshot {
+        panics::provoke(&source.text);
         let mut snapshot =
             Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
         // Ordinary Markdown costs no settings and no rules, and shows no complaint about them.

@@ -7,6 +7,7 @@ use crate::audit::{self, Context, Policy};
 use crate::run::{Outcome, RunSummary, StepResult};
 use crate::target::Target;
 use crate::target::overlay::{Change, Overlay};
+use crate::text::program;
 
 const PRIVILEGED: &[&str] = &["sudo", "su", "doas", "pkexec"];
 /// Commands that act through a daemon, on other processes or on the kernel, none of which a rehearsal can reach.
@@ -208,7 +209,7 @@ fn command_names(script: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for command in script.split(['\n', ';', '|', '&', '(', '`']) {
         for word in command.split_whitespace().filter(|word| !word.contains('=') && !word.starts_with('-')) {
-            let name = word.rsplit('/').next().unwrap_or(word);
+            let name = program(word);
             names.push(name);
             if !LEADS_A_COMMAND.contains(&name) && !PRIVILEGED.contains(&name) {
                 break;

@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 pub use outcome::Rehearsal;
 
 use super::agenda::Item;
-use super::execution::LiveShell;
 use super::flow::Run;
+use super::shells::LiveShell;
 use super::task::Task;
 use super::{
     Answer, Approval, Decision, Event, Front, Question, RunRequest, Session, SharedFront, StepRef, StepResult,
@@ -109,7 +109,7 @@ fn rehearse<'a>(
         let session = Session::sharing(parent.folder.clone(), parent.controls(), parent.masker());
         session.memory.lock().outputs = parent.memory.lock().outputs.clone();
         let mut request = request.clone();
-        request.options.resume = false;
+        (request.options.resume, request.options.keep_output) = (false, true);
         let cwd = start.cwd.clone().map_or_else(|| parent.folder.clone(), PathBuf::from);
 
         let mut run = Run::new(&session, &request, front, cancel).await?;

@@ -1,7 +1,7 @@
 //! A Markdown transcript, fit for a ticket.
 
 use crate::run::{RunSummary, StepResult};
-use crate::text::{fenced, visible};
+use crate::text::{backslashed, fenced, one_line, visible};
 
 pub(super) fn render(source: &str, summary: &RunSummary) -> String {
     let mut text =
@@ -42,12 +42,5 @@ fn step(result: &StepResult) -> String {
 
 /// One line in which nothing is markup.
 fn plain(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in visible(text).replace('\n', " ").chars() {
-        if r"\`*_[]<>#|&~!".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
+    backslashed(&one_line(text), r"\`*_[]<>#|&~!")
 }

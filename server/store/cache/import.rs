@@ -7,7 +7,7 @@ use rusqlite::{Connection, OpenFlags, Row};
 
 use super::CachedPlan;
 use crate::error::{Error, Result};
-use crate::text::fenced;
+use crate::text::{fenced, is_name_char};
 
 /// Its plans as runbooks, the oldest first. It does not record their system, so the caller names one.
 pub fn planner_shell(path: &Path, os_family: &str) -> Result<Vec<CachedPlan>> {
@@ -105,6 +105,6 @@ fn is_after_gap(sections: &[(Option<&str>, Vec<&str>)]) -> bool {
 
 fn heredoc_delimiter(line: &str) -> Option<&str> {
     let word = line.split_once("<<")?.1.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-    let word = word.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
+    let word = word.split(|c| !is_name_char(c)).next()?;
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_').then_some(word)
 }

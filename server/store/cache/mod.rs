@@ -15,6 +15,7 @@ use self::similarity::Query;
 use crate::config::{CacheBackend, Settings};
 use crate::error::{Error, Result};
 use crate::secrets::Masker;
+use crate::text;
 
 /// Open it for one piece of work, and drop it: a handle does not notice that its file was replaced.
 pub struct PlanCache {
@@ -57,7 +58,7 @@ impl PlanCache {
 
     /// One line that says where it is and how many plans it holds.
     pub async fn describe(&self) -> Result<String> {
-        Ok(format!("{} in {}", count_of_plans(self.count().await?), self.location()))
+        Ok(format!("{} in {}", text::count(self.count().await?, "plan"), self.location()))
     }
 
     pub fn location(&self) -> String {
@@ -184,10 +185,6 @@ pub async fn clean(settings: &Settings) {
     if let Err(error) = try_to_clean(settings).await {
         tracing::debug!("expired plans were not removed: {error}");
     }
-}
-
-pub fn count_of_plans(count: usize) -> String {
-    format!("{count} plan{}", if count == 1 { "" } else { "s" })
 }
 
 /// Leaves a damaged file to the next lookup, which can tell the user about it.

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use crate::secrets::Masker;
-use crate::text::sha256;
+use crate::text::{sha256, squeeze};
 
 const MAX_TITLE_CHARS: usize = 200;
 
@@ -71,7 +71,7 @@ impl CachedPlan {
 /// Folds case, spacing and Unicode width.
 pub fn normalise(task: &str) -> String {
     let folded: String = task.nfkc().flat_map(char::to_lowercase).collect();
-    folded.split_whitespace().collect::<Vec<_>>().join(" ")
+    squeeze(&folded)
 }
 
 /// The first line, without its heading marks; the task, if that line opens a code block or front matter.

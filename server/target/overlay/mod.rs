@@ -7,14 +7,13 @@ mod changes;
 mod layout;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 pub use changes::{Change, Kind};
 
 use self::layout::Layout;
+use super::scratch::Scratch;
 use crate::error::{Error, Result};
 
 const SCRATCH_PREFIX: &str = "mdstep-rehearsal-";
@@ -31,9 +30,7 @@ pub struct View {
 
 /// Owns the scratch folder that takes the view's writes.
 pub struct Overlay {
-    scratch: tempfile::TempDir,
-    /// Locked, so that others can tell the folder from an abandoned one.
-    _in_use: File,
+    _scratch: Scratch,
     layout: Layout,
     view: View,
 }
@@ -64,17 +61,11 @@ impl Overlay {
             ))
         };
         let mounts = layout::read_mounts().map_err(failed)?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(SCRATCH_PREFIX).permissions(std::fs::Permissions::from_mode(0o700));
-        let place = layout::scratch_place(&mounts);
-        remove_abandoned(&place);
-        let scratch = builder.tempdir_in(place).map_err(failed)?;
-        let in_use =
-            File::open(scratch.path()).and_then(|folder| folder.lock().map(|()| folder)).map_err(failed)?;
+        let scratch = Scratch::create(&layout::scratch_place(&mounts), SCRATCH_PREFIX).map_err(failed)?;
         let wanted = [wanted, &[folder.to_owned()]].concat();
         let layout = Layout::build(scratch.path(), mounts, &wanted).map_err(failed)?;
         let view = View { command: command_line(bwrap, &layout, folder, network) };
-        Ok(Self { scratch, _in_use: in_use, layout, view })
+        Ok(Self { _scratch: scratch, layout, view })
     }
 
     pub fn view(&self) -> View {
@@ -106,44 +97,6 @@ impl Overlay {
         Err(Error::unavailable(format!(
             "Overlays are unavailable here ({reason}). They need bubblewrap 0.11, Linux 5.13 and user namespaces. {USE_A_CONTAINER}"
         )))
-    }
-}
-
-impl Drop for Overlay {
-    fn drop(&mut self) {
-        open_up(self.scratch.path());
-    }
-}
-
-/// Removes the scratch folders of this user's rehearsals that were killed.
-fn remove_abandoned(place: &Path) {
-    let entries = std::fs::read_dir(place).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)) {
-        let is_ours = entry
-            .metadata()
-            .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw());
-        // A new folder gets its lock before its contents.
-        if is_ours
-            && entry.path().join("root").exists()
-            && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok())
-        {
-            open_up(&entry.path());
-            let _ = std::fs::remove_dir_all(entry.path());
-        }
-    }
-}
-
-/// The kernel and the rehearsed steps leave folders that even their owner cannot empty.
-fn open_up(scratch: &Path) {
-    let mut folders = vec![scratch.to_owned()];
-    while let Some(folder) = folders.pop() {
-        let _ = std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700));
-        let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-        folders.extend(
-            entries
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                .map(|entry| entry.path()),
-        );
     }
 }
 

@@ -7,7 +7,7 @@ use mysql_async::{Conn, Opts, OptsBuilder, Row, SslOpts, Value};
 use tokio::sync::Mutex;
 
 use crate::config::Settings;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, root_cause};
 
 /// An idle SingleStore workspace takes up to 5 s to wake.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -154,8 +154,4 @@ impl Fault {
 
 async fn within<T>(limit: Duration, work: impl Future<Output = mysql_async::Result<T>>) -> Result<T, Fault> {
     tokio::time::timeout(limit, work).await.map_err(|_| Fault::Silent)?.map_err(Fault::Driver)
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -3,6 +3,7 @@
 use super::connection::literal;
 use crate::store::cache::Embedding;
 use crate::store::cache::similarity::SHORTLIST;
+use crate::text::hex;
 
 /// A VECTOR column has one size, so shorter vectors are padded with zeros, which leaves dot products alone.
 const VECTOR_SIZE: usize = 4096;
@@ -102,8 +103,4 @@ impl Dialect {
 /// Terms in a form that no server drops as too short or too common, splits, or reads as an operator.
 pub fn tokens(terms: &[String]) -> Vec<String> {
     terms.iter().map(|term| format!("t{}", hex(&term.as_bytes()[..term.len().min(MAX_TERM_BYTES)]))).collect()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

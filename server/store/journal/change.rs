@@ -1,0 +1,124 @@
+//! How a shell's state changed, and the script that changes another in the same way.
+
+use crate::secrets::Masker;
+use crate::syntax::ShellState;
+use crate::text::shell_quote;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How a shell's state changed. `None` removes a name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StateChange {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// The `set`, `shopt` and `umask` commands that ran, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    /// As `declare` commands.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Option<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, Option<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, Option<String>>,
+    /// Variables, functions and aliases that were set but are not stored, since they hold a secret.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub withheld: BTreeSet<String>,
+    /// The changed variables' values, since quoting can hide a secret in a declaration. Never stored.
+    #[serde(skip)]
+    pub values: BTreeMap<String, String>,
+}
+
+impl StateChange {
+    pub fn between(before: &ShellState, after: &ShellState) -> Self {
+        let mut variables =
+            changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
+        // `cd` sets these.
+        variables.retain(|name, _| name != "PWD" && name != "OLDPWD");
+        Self {
+            cwd: (before.cwd != after.cwd).then(|| after.cwd.clone()),
+            values: variables
+                .keys()
+                .filter_map(|name| Some((name.clone(), after.value(name)?.to_owned())))
+                .collect(),
+            variables,
+            functions: changed(&before.functions, &after.functions, String::clone),
+            aliases: changed(&before.aliases, &after.aliases, String::clone),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.options.is_empty()
+            && self.cwd.is_none()
+            && self.variables.is_empty()
+            && self.functions.is_empty()
+            && self.aliases.is_empty()
+    }
+
+    /// Takes out every definition that holds a secret, and returns the variables among them with their values.
+    pub fn withhold_secrets(&mut self, masker: &Masker) -> Vec<(String, String)> {
+        let Self { variables, functions, aliases, withheld, values, .. } = self;
+        for definitions in [variables, functions, aliases] {
+            definitions.retain(|name, definition| {
+                let is_secret =
+                    definition.iter().chain(values.get(name)).any(|text| masker.holds_secret(text));
+                if is_secret {
+                    withheld.insert(name.clone());
+                }
+                !is_secret
+            });
+        }
+        withheld.iter().filter_map(|name| values.remove_entry(name)).collect()
+    }
+
+    /// The commands that make this change.
+    pub fn script(&self) -> String {
+        let mut lines = self.options.clone();
+        let unset =
+            |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
+        lines.extend(self.cwd.iter().map(|cwd| format!("cd -- {}", shell_quote(cwd))));
+        lines.extend(
+            self.variables.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -v", name))),
+        );
+        lines.extend(
+            self.functions.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -f", name))),
+        );
+        lines.extend(self.aliases.iter().map(|(name, text)| match text {
+            Some(text) => format!("alias -- {}={}", shell_quote(name), shell_quote(text)),
+            None => unset("unalias --", name),
+        }));
+        lines.iter().map(|line| format!("{}\n", line.trim_end_matches('\n'))).collect()
+    }
+
+    pub(super) fn merge(&mut self, later: Self) {
+        self.cwd = later.cwd.or(self.cwd.take());
+        self.options.retain(|command| !later.options.contains(command));
+        self.options.extend(later.options);
+        let pairs = [
+            (&mut self.variables, later.variables),
+            (&mut self.functions, later.functions),
+            (&mut self.aliases, later.aliases),
+        ];
+        for (definitions, later_definitions) in pairs {
+            definitions.retain(|name, _| !later.withheld.contains(name));
+            self.withheld.retain(|name| !later_definitions.contains_key(name));
+            definitions.extend(later_definitions);
+        }
+        self.withheld.extend(later.withheld);
+    }
+}
+
+fn changed<T: PartialEq>(
+    before: &BTreeMap<String, T>,
+    after: &BTreeMap<String, T>,
+    definition: impl Fn(&T) -> String,
+) -> BTreeMap<String, Option<String>> {
+    let set = after
+        .iter()
+        .filter(|(name, now)| before.get(*name) != Some(now))
+        .map(|(name, now)| (name, Some(definition(now))));
+    let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name, None));
+    set.chain(removed).map(|(name, definition)| (name.clone(), definition)).collect()
+}

@@ -1,0 +1,45 @@
+//! `--knowledge` under `plan` and `ask`.
+
+use crate::support::Output;
+use crate::support::provider::{Provider, command, plan};
+
+const COMMANDS: [&[&str]; 2] =
+    [&["plan", "sum the third column"], &["ask", "sum the third column", "--dry-run"]];
+
+/// The output and the prompt of each command.
+fn consult(flags: &[&str]) -> [(Output, String); 2] {
+    COMMANDS.map(|words| {
+        let provider =
+            Provider::replying([if words[0] == "plan" { plan(&["true"]) } else { command("true") }]);
+        let workspace = provider.workspace().env("DISABLE_EMBEDDINGS", "1");
+        workspace.write("mine.jsonl", r#"{"id":"ours","text":"Sum a column with tallyho"}"#);
+        let output = workspace.mdstep(&[words, flags].concat()).exits(0);
+        (output, provider.chats()[0].prompt())
+    })
+}
+
+#[test]
+fn records_reach_the_prompt_as_untrusted_only_when_asked_for() {
+    for (flags, is_given) in
+        [(&[][..], false), (&["--knowledge", "on"], true), (&["--knowledge", "worker"], true)]
+    {
+        for (_, prompt) in consult(flags) {
+            assert_eq!(prompt.contains("Add up one column"), is_given, "{prompt}");
+            assert!(!is_given || prompt.to_lowercase().contains("untrusted"), "{prompt}");
+        }
+    }
+}
+
+#[test]
+fn a_named_data_set_replaces_the_starter_idioms() {
+    for (_, prompt) in consult(&["--knowledge", "all", "--knowledge-dataset", "mine.jsonl"]) {
+        assert!(prompt.contains("tallyho") && !prompt.contains("Add up one column"), "{prompt}");
+    }
+}
+
+#[test]
+fn unreadable_knowledge_costs_a_warning() {
+    for (output, _) in consult(&["--knowledge", "all", "--knowledge-dataset", "missing.jsonl"]) {
+        output.says("without local knowledge").says("missing.jsonl");
+    }
+}
