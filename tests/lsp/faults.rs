@@ -146,3 +146,50 @@ fn twenty_runbooks_run_side_by_side() {
         editor.shows(&format!("\nown:{number}\n✓"));
     }
 }
+
+/// Only a debug build can be asked to panic.
+#[cfg(debug_assertions)]
+mod a_panic {
+    use super::*;
+
+    fn provoked_by(sign: &str, scripts: &[&str]) -> Editor {
+        let workspace = Workspace::default().env("MDSTEP_PANIC_ON", sign).env("AUTO_APPROVE", "1");
+        Editor::open_in(workspace, standard(), &guide(scripts))
+    }
+
+    #[test]
+    fn in_a_request_fails_only_that_request() {
+        let mut editor = provoked_by("documentSymbol", &["ls"]);
+        let params = json!({ "textDocument": { "uri": editor.uri } });
+        assert_eq!(editor.call("textDocument/documentSymbol", params)["error"]["code"], -32603);
+        assert!(editor.hover("ls").contains("low"));
+    }
+
+    #[test]
+    fn in_the_analysis_withdraws_the_steps_until_the_next_edit() {
+        let mut editor = provoked_by("BOOM", &["touch made"]);
+        let run = editor.lens("Run", 1);
+        editor.edit("# Guide", "# BOOM");
+        assert!(editor.diagnostics()[0]["message"].as_str().unwrap().contains("failed to read"));
+        assert!(editor.lenses().is_empty());
+        editor.call("workspace/executeCommand", run);
+        editor.is_told("nothing ran");
+
+        editor.edit("BOOM", "Mended");
+        assert!(editor.diagnostics().is_empty() && !editor.workspace.has("made"));
+        editor.click("Run", 1);
+        editor.shows("✓");
+    }
+
+    #[test]
+    fn in_a_run_is_no_success_and_stops_it() {
+        let mut editor = provoked_by("BOOM", &["echo BO''OM", "touch later"]);
+        editor.click("Run all", 1);
+        editor.is_told("failed unexpectedly");
+        editor.settle();
+        assert!(!editor.output().contains("✓") && !editor.workspace.has("later"));
+        editor.click("Run", 2);
+        editor.shows("✓");
+        assert!(editor.workspace.has("later"));
+    }
+}

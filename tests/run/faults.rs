@@ -67,12 +67,18 @@ fn a_killed_shell_is_no_success() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn ten_thousand_steps_leak_no_descriptors_or_processes() {
-    let count = "echo $(ls /proc/$PPID/fd | wc -l) $(grep -ls \"^PPid:.$PPID$\" /proc/[0-9]*/status | wc -l)";
-    let mut scripts = vec!["true"; 10_000];
-    (scripts[100], scripts[9_999]) = (count, count);
+fn ten_thousand_steps_leak_no_memory_descriptors_or_processes() {
+    let count = "echo count $(ls /proc/$PPID/fd | wc -l) $(grep -ls \"^PPid:.$PPID$\" /proc/[0-9]*/status | wc -l) \
+                 $(grep -h RssAnon /proc/$PPID/status /proc/$$/status | tr -dc '0-9\\n')";
+    let mut scripts = vec!["printf '%01000d\\n' 0"; 10_000];
+    (scripts[1_000], scripts[9_999]) = (count, count);
     let output = run(&Workspace::with_guide(&guide(&scripts)), &[]);
-    assert_eq!(output.code, 0, "{}", output.stdout);
-    let counts: Vec<&str> = output.stdout.lines().collect();
-    assert_eq!(counts[0], counts[1]);
+    assert_eq!(output.code, 0);
+    let lines = output.stdout.lines().filter_map(|line| line.strip_prefix("count "));
+    let counts: Vec<Vec<u64>> =
+        lines.map(|line| line.split(' ').map(|n| n.parse().unwrap()).collect()).collect();
+    let [early, late] = &counts[..] else { panic!("{counts:?}") };
+    assert_eq!(early[..2], late[..2]);
+    // In kilobytes, of mdstep and of bash. The steps in between print 9,000.
+    assert!(late[2] < early[2] + 4_500 && late[3] < early[3] + 500, "{counts:?}");
 }

@@ -6,6 +6,7 @@ pub mod support;
 
 mod behaviour;
 mod containers;
+mod disks;
 mod isolation;
 mod rehearsal;
 mod remote;
