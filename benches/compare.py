@@ -86,9 +86,11 @@ def edit_milliseconds(server: str, steps: int, whole: bool) -> float:
 
 
 def edit() -> None:
-    peer = edit_milliseconds("rumdl", 200, whole=True)
     for how, whole in [("a range", False), ("the whole text", True)]:
-        small, large = (edit_milliseconds("mdstep", steps, whole) for steps in (200, 2000))
+        # In turns, so that a slow spell of the machine falls on all three.
+        turn = [("rumdl", 200, True), ("mdstep", 200, whole), ("mdstep", 2000, whole)]
+        rounds = [[edit_milliseconds(*each) for each in turn] for _ in range(9)]
+        peer, small, large = (median(times) for times in zip(*rounds, strict=True))
         row(
             f"Edit to diagnostics, 200 steps, sent as {how}",
             f"{small:.2f} ms",

@@ -1,10 +1,9 @@
 //! What earlier scripts left behind, and one script's view of it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::paths;
 use super::unknown::{self, OWN_JOB, SCRATCH, UNKNOWN};
+use super::{QuickMap, paths};
 use crate::syntax::ShellState;
 
 /// A longer value is data, not a path or a command, and counts as unknown.
@@ -31,19 +30,20 @@ pub(super) enum Key {
     Download(String),
 }
 
-type Facts = HashMap<Key, Arc<str>>;
+type Facts = QuickMap<Key, Arc<str>>;
 
 /// What one audit read from its context and wrote to it. It holds for any context that agrees on the reads.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Trace {
-    reads: HashMap<Key, Option<Arc<str>>>,
-    writes: Facts,
+    reads: Vec<(Key, Option<Arc<str>>)>,
+    writes: Vec<(Key, Arc<str>)>,
 }
 
 pub(super) struct Scope<'a> {
     /// `None` on another host or in a container, where nothing of this shell holds.
     context: Option<&'a Context>,
-    trace: Trace,
+    reads: QuickMap<Key, Option<Arc<str>>>,
+    writes: Facts,
     undo: Vec<(Key, Option<Arc<str>>)>,
 }
 
@@ -93,8 +93,7 @@ impl Context {
 
     pub(super) fn apply(&mut self, trace: &Trace) {
         if !trace.writes.is_empty() {
-            let writes = trace.writes.iter().map(|(key, value)| (key.clone(), value.clone()));
-            Arc::make_mut(&mut self.facts).extend(writes);
+            Arc::make_mut(&mut self.facts).extend(trace.writes.iter().cloned());
         }
     }
 
@@ -119,11 +118,16 @@ impl Context {
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context: Some(context), trace: Trace::default(), undo: Vec::new() }
+        Self {
+            context: Some(context),
+            reads: QuickMap::default(),
+            writes: Facts::default(),
+            undo: Vec::new(),
+        }
     }
 
     pub fn into_trace(self) -> Trace {
-        self.trace
+        Trace { reads: self.reads.into_iter().collect(), writes: self.writes.into_iter().collect() }
     }
 
     pub fn live(&self) -> Option<&'a ShellState> {
@@ -131,20 +135,20 @@ impl<'a> Scope<'a> {
     }
 
     pub fn get(&mut self, key: Key) -> Option<Arc<str>> {
-        if let Some(value) = self.trace.writes.get(&key) {
+        if let Some(value) = self.writes.get(&key) {
             return Some(value.clone());
         }
         let value = self.context?.get(&key);
-        self.trace.reads.insert(key, value.clone());
+        self.reads.insert(key, value.clone());
         value
     }
 
     pub fn is_written(&self, key: &Key) -> bool {
-        self.trace.writes.contains_key(key)
+        self.writes.contains_key(key)
     }
 
     pub fn set(&mut self, key: Key, value: &str) {
-        let old = self.trace.writes.insert(key.clone(), value.into());
+        let old = self.writes.insert(key.clone(), value.into());
         // Files outlive a subshell.
         if !matches!(key, Key::Contents(_) | Key::Download(_)) {
             self.undo.push((key, old));
@@ -157,7 +161,7 @@ impl<'a> Scope<'a> {
 
     /// Undoes what was set since `mark`, and returns it, latest first.
     pub fn rewind(&mut self, mark: usize) -> Vec<(Key, Arc<str>)> {
-        let writes = &mut self.trace.writes;
+        let writes = &mut self.writes;
         let undone = self.undo.drain(mark..).rev().filter_map(|(key, old)| {
             let new = match old {
                 Some(old) => writes.insert(key.clone(), old),
@@ -182,11 +186,11 @@ impl<'a> Scope<'a> {
     }
 
     pub fn leave_host(&mut self) -> Host<'a> {
-        Host(self.context.take(), std::mem::take(&mut self.trace.writes), self.mark())
+        Host(self.context.take(), std::mem::take(&mut self.writes), self.mark())
     }
 
     pub fn return_to(&mut self, Host(context, writes, mark): Host<'a>) {
-        (self.context, self.trace.writes) = (context, writes);
+        (self.context, self.writes) = (context, writes);
         self.undo.truncate(mark);
     }
 }

@@ -1,11 +1,10 @@
 //! Audits a whole document, again and again as it is edited.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::context::{Context, Trace};
 use super::silence::Silences;
-use super::{Audit, Finding, Policy, Risk, fixes, judge, text_checks};
+use super::{Audit, Finding, Policy, QuickMap, Risk, fixes, judge, text_checks};
 use crate::document::{Document, Step};
 use crate::text::{Edit, Fix, Span};
 
@@ -38,7 +37,7 @@ pub struct DocumentAudit {
 pub struct Auditor {
     policy: Arc<Policy>,
     threshold: Risk,
-    verdicts: HashMap<String, Vec<Verdict>>,
+    verdicts: QuickMap<String, Vec<Verdict>>,
     generation: u64,
 }
 
@@ -53,7 +52,7 @@ struct Verdict {
 impl Auditor {
     /// Its [`DocumentAudit::findings`] are those that deserve a squiggle: `high` and `blocked`.
     pub fn new(policy: Arc<Policy>) -> Self {
-        Self { policy, threshold: Risk::High, verdicts: HashMap::new(), generation: 0 }
+        Self { policy, threshold: Risk::High, verdicts: QuickMap::default(), generation: 0 }
     }
 
     /// Lists findings from this level up instead.
@@ -64,7 +63,7 @@ impl Auditor {
     pub fn audit(&mut self, document: &Document) -> DocumentAudit {
         self.generation += 1;
         let mut result = DocumentAudit::default();
-        let mut hosts: HashMap<Option<&str>, Context> = HashMap::new();
+        let mut hosts: QuickMap<Option<&str>, Context> = QuickMap::default();
         for step in &document.steps {
             let context = hosts.entry(step.attributes.ssh.as_deref().or(step.host.as_deref())).or_default();
             let audit = self.step(step, context);

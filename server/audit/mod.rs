@@ -19,6 +19,9 @@ pub use document::{Auditor, DocumentAudit};
 pub use policy::{CommandPolicy, Policy};
 pub use rules::{Rule, families};
 
+/// For what every edit looks up for every step, where the standard hasher took a tenth of the time.
+type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+
 #[derive(
     Debug,
     Clone,

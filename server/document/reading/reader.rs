@@ -39,7 +39,8 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(body: &'a Excerpt, takes_root: bool) -> Self {
-        let session = Session::default();
+        let mut session = Session::default();
+        session.commands.script.text.reserve(body.text.len());
         Self {
             body,
             session,
