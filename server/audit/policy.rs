@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::rules::{BUILTIN, Catalog, PROGRAMS, Rule};
 use super::{Finding, Profile, Risk, unknown};
-use crate::text::{Span, nearest_or_longer};
+use crate::text::{Span, nearest_or_overlapping};
 
 /// The most memory that one of the user's regular expressions may compile to.
 const MAX_REGEX_BYTES: usize = 1 << 20;
@@ -92,7 +92,7 @@ impl Policy {
     /// Like [`Policy::rule`], but suggests the nearest name.
     pub fn find(&self, name: &str) -> Result<&Rule, String> {
         self.rule(name).ok_or_else(|| {
-            let meant = nearest_or_longer(name, self.rules().map(|rule| rule.name.as_str()));
+            let meant = nearest_or_overlapping(name, self.rules().map(|rule| rule.name.as_str()));
             let hint = meant.map(|meant| format!(" (did you mean {meant}?)")).unwrap_or_default();
             format!("there is no rule named \"{name}\"{hint}; `mdstep explain` lists them")
         })

@@ -1,25 +1,56 @@
 //! A rough measure of nesting, taken before parsing. On some deep text the parser takes quadratic time, or
 //! recurses without counting.
 
+use std::borrow::Cow;
+
 /// Twice the real limit, since brackets in data are counted too.
 const MAX_ROUGH_DEPTH: usize = 2 * super::MAX_NESTING;
 /// The parser searches the rest of a word from each open brace in it.
 const MAX_OPEN_BRACES: usize = 256;
 /// With more openers than this, the text could nest deeper than a small stack allows.
 const MAX_SHALLOW_OPENERS: usize = 24;
+/// The parser takes quadratic time on the subscript of an assignment.
+const MAX_SUBSCRIPT_BYTES: usize = 1024;
 
 pub(super) fn may_be_deep(text: &str) -> bool {
+    let text = joined(text);
     let brackets = memchr::memchr3_iter(b'(', b'{', b'[', text.as_bytes()).count();
-    brackets + text.matches("time").count() > MAX_SHALLOW_OPENERS
+    brackets + text.matches("time").count() + text.matches("coproc").count() > MAX_SHALLOW_OPENERS
 }
 
-pub(super) fn is_too_deep(text: &str) -> bool {
+/// Whether parsing it could exhaust the stack or the time.
+pub(super) fn is_too_complex(text: &str) -> bool {
+    text.len() > super::MAX_SCRIPT_BYTES
+        || has_long_subscript(text)
+        || (may_be_deep(text) && is_too_deep(&joined(text)))
+}
+
+/// Without line continuations, which may stand inside a keyword or between two.
+fn joined(text: &str) -> Cow<'_, str> {
+    if text.contains("\\\n") { text.replace("\\\n", "").into() } else { text.into() }
+}
+
+fn has_long_subscript(text: &str) -> bool {
+    let mut open = Vec::new();
+    memchr::memchr2_iter(b'[', b']', text.as_bytes()).any(|at| {
+        if text.as_bytes()[at] == b'[' {
+            open.push(at);
+            return false;
+        }
+        let is_long = open.pop().is_some_and(|start| at - start > MAX_SUBSCRIPT_BYTES);
+        is_long && (text[at..].starts_with("]=") || text[at..].starts_with("]+="))
+    })
+}
+
+fn is_too_deep(text: &str) -> bool {
     let is_prefix = |word: &str| matches!(word, "time" | "-p" | "!" | "coproc");
     let mut runs = text.split_ascii_whitespace().scan(0, |run, word| {
         *run = if is_prefix(word) { *run + 1 } else { 0 };
         Some(*run)
     });
-    runs.any(|run| run > MAX_ROUGH_DEPTH)
+    // A name may stand between one `coproc` and the next.
+    text.matches("coproc").count() > MAX_ROUGH_DEPTH
+        || runs.any(|run| run > MAX_ROUGH_DEPTH)
         || [None, Some(b'\''), Some(b'"')].into_iter().any(|quote| expands_too_deep(text, quote))
 }
 

@@ -13,7 +13,7 @@ pub const MAX_NESTING: usize = 32;
 /// Only the part that is used takes memory.
 const LARGE_STACK_BYTES: usize = 256 << 20;
 const MAX_PARSER_OPERATIONS: usize = 1_000_000;
-/// How many lines after a syntax error are still read.
+/// How many lines of code are still read after a syntax error, or in a script that is too complex.
 const MAX_SALVAGED_LINES: usize = 200;
 const MAX_SALVAGED_LINE_BYTES: usize = 2048;
 /// Salvage parses a line several times, so doing it within itself would take exponential time. It starts at
@@ -31,7 +31,14 @@ pub fn parse(text: &str) -> Script {
 
 /// Parses text that starts `offset` bytes into a larger one.
 pub fn parse_at(text: &str, offset: usize) -> Script {
+    let given_up = |statements| {
+        let span = offset..offset + text.lines().next().map_or(0, str::len);
+        Script { statements, gaps: vec![Gap { kind: GapKind::TooComplex, span }] }
+    };
     let read = || {
+        if depth::is_too_complex(text) {
+            return given_up(salvage(text, offset));
+        }
         let mut gaps = Vec::new();
         let statements = statements(text, offset, 0, &mut gaps);
         Script { statements, gaps }
@@ -49,14 +56,11 @@ pub fn parse_at(text: &str, offset: usize) -> Script {
                 .ok()
         })
     };
-    (!depth::is_too_deep(text)).then(on_large_stack).flatten().unwrap_or_else(|| {
-        let span = offset..offset + text.lines().next().map_or(0, str::len);
-        Script { statements: Vec::new(), gaps: vec![Gap { kind: GapKind::TooComplex, span }] }
-    })
+    on_large_stack().unwrap_or_else(|| given_up(Vec::new()))
 }
 
 pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec<Gap>) -> Vec<Statement> {
-    if depth > MAX_NESTING || text.len() > MAX_SCRIPT_BYTES {
+    if depth > MAX_NESTING {
         gaps.push(Gap { kind: GapKind::TooComplex, span: offset..offset + text.len() });
         return Vec::new();
     }
@@ -67,7 +71,7 @@ pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec
     let start = if rest.is_empty() { 0 } else { text.len() - rest.len() };
     let first_line = text[start..].lines().next().unwrap_or_default();
     gaps.push(Gap { kind, span: offset + start..offset + start + first_line.len() });
-    if kind == GapKind::Syntax && depth < SALVAGE_DEPTH {
+    if depth < SALVAGE_DEPTH && (kind == GapKind::Syntax || depth == 0) {
         found.extend(salvage(rest, offset + start));
     }
     found
@@ -97,13 +101,14 @@ fn attempt(
 
 /// Reads each line by itself, or failing that each clause, so that one half-typed line does not hide the others.
 fn salvage(text: &str, offset: usize) -> Vec<Statement> {
-    let lines = pieces(text, offset, '\n').take(MAX_SALVAGED_LINES);
-    let salvaged =
-        lines.filter(|(line, _)| line.len() <= MAX_SALVAGED_LINE_BYTES).flat_map(|(line, start)| {
-            mend(line, start).unwrap_or_else(|| {
-                pieces(line, start, ';').filter_map(|(clause, start)| mend(clause, start)).flatten().collect()
-            })
-        });
+    let is_code = |line: &str| line.trim_start().starts_with(|first| first != '#');
+    let lines = pieces(text, offset, '\n').filter(|(line, _)| is_code(line)).take(MAX_SALVAGED_LINES);
+    let is_simple = |line: &str| line.len() <= MAX_SALVAGED_LINE_BYTES && !depth::is_too_complex(line);
+    let salvaged = lines.filter(|(line, _)| is_simple(line)).flat_map(|(line, start)| {
+        mend(line, start).unwrap_or_else(|| {
+            pieces(line, start, ';').filter_map(|(clause, start)| mend(clause, start)).flatten().collect()
+        })
+    });
     salvaged.collect()
 }
 

@@ -23,6 +23,9 @@ fn deep_nesting_is_high() {
         ("ls || ls && ", ""),
         ("echo $((1+", "))"),
         ("time ", ""),
+        ("ti\\\nme \\\n", ""),
+        ("coproc ", ""),
+        ("coproc a ", ""),
         ("echo \"$(echo ')' ", ")\""),
     ] {
         for depth in [100, 5000] {
@@ -46,6 +49,8 @@ fn growth_is_too_complex() {
         format!("echo {}", "{\"}\"".repeat(50_000)),
         "cat <<E\n E\n".repeat(2000),
         "# padding\n".repeat(120_000),
+        format!("a[{}1]=1", "1 + ".repeat(100_000)),
+        format!("a[{}1]+=1", "b[1]+".repeat(100_000)),
     ] {
         assert!(reports(&audit(&script), "too-complex"), "{}", &script[..30]);
     }
@@ -68,4 +73,26 @@ fn ordinary_size_and_recursion_are_within_the_limits() {
 fn a_flood_of_findings_hides_no_graver_one() {
     let found = audit(&format!("{}rm -rf /\n", "rm a\n".repeat(1500)));
     assert!(found.risk == Risk::Blocked && found.findings.len() < 1100);
+}
+
+#[test]
+fn what_is_too_complex_hides_no_blocked_line() {
+    for noise in [
+        format!("# {}", "{".repeat(300)),
+        format!("#{}", " time".repeat(100)),
+        nest("echo $(", ")", 40),
+        nest("echo $(", ")", 250),
+        "# padding\n".repeat(120_000),
+    ] {
+        for script in [format!("mkfs.ext4 /dev/sdzz9\n{noise}"), format!("{noise}\nmkfs.ext4 /dev/sdzz9")] {
+            let found = audit(&script);
+            assert!(found.risk == Risk::Blocked && reports(&found, "too-complex"), "{}", &noise[..20]);
+        }
+    }
+}
+
+#[test]
+fn a_finding_that_is_dropped_for_lack_of_room_leaves_a_sign() {
+    assert!(reports(&audit(&"rm a\n".repeat(1001)), "too-complex"));
+    assert!(!reports(&audit(&"rm a\n".repeat(1000)), "too-complex"));
 }

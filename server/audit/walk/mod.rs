@@ -27,7 +27,7 @@ use std::sync::Arc;
 use super::context::{Context, Key, Scope, Trace};
 use super::rules::PROGRAMS;
 use super::unknown::MAX_SHOWN_CHARACTERS;
-use super::{Audit, Policy, paths};
+use super::{Audit, Policy, Risk, paths};
 use crate::syntax::{self, GapKind, Script};
 use crate::text::Span;
 
@@ -48,6 +48,8 @@ pub(super) struct Walker<'a> {
     scope: Scope<'a>,
     audit: Audit,
     reported: HashSet<(String, Span)>,
+    /// Whether a grave finding has been dropped for lack of room.
+    is_flooded: bool,
     /// How many reports were made, repeats and rules set to `low` included.
     reports: usize,
     /// The command being judged.
@@ -89,6 +91,7 @@ impl<'a> Walker<'a> {
             scope: Scope::new(context),
             audit: Audit::default(),
             reported: HashSet::new(),
+            is_flooded: false,
             reports: 0,
             span: 0..text.lines().next().map_or(0, str::len),
             pipeline: None,
@@ -201,10 +204,21 @@ impl<'a> Walker<'a> {
         self.reports += 1;
         let end = self.text.floor_char_boundary(span.end);
         let span = self.text.floor_char_boundary(span.start.min(end))..end;
-        if self.reported.insert((rule.to_owned(), span.clone()))
-            && let Some(finding) = self.policy.finding(rule, subject, span)
-            && (self.audit.findings.len() < MAX_FINDINGS || finding.risk > self.audit.risk)
-        {
+        let is_new = self.reported.insert((rule.to_owned(), span.clone()));
+        let Some(finding) = is_new.then(|| self.policy.finding(rule, subject, span.clone())).flatten() else {
+            return;
+        };
+        let count = self.audit.findings.len();
+        let kept = if count < MAX_FINDINGS || finding.risk > self.audit.risk {
+            Some(finding)
+        } else if finding.risk >= Risk::High && !self.is_flooded {
+            // Those that were kept may all be silenced.
+            self.is_flooded = true;
+            self.policy.finding("too-complex", "", span)
+        } else {
+            None
+        };
+        if let Some(finding) = kept {
             self.audit.risk = self.audit.risk.max(finding.risk);
             self.audit.findings.push(finding);
         }
