@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::markdown::{Grouping, Tab};
-use super::{Block, Section, Step};
-use crate::text::Span;
+use super::{Block, MAX_LABEL_BYTES, Section, Step};
+use crate::text::{Span, clip};
 
 /// A group with more members than this is a list, not a choice.
 const MAX_ALTERNATIVES: usize = 256;
@@ -41,6 +41,7 @@ pub fn resolve(
     (sections, rules): (&[Section], &[usize]),
     (blocks, steps): (&mut [Block], &mut [Step]),
 ) -> Vec<Choice> {
+    tabs.iter_mut().for_each(|tab| tab.label = clip(&tab.label, MAX_LABEL_BYTES));
     tabs.extend(heading_tabs(sections, rules));
     tabs.sort_by_key(|tab| tab.span.start);
     let mut groups = tab_groups(text, tabs);

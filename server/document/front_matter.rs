@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::attributes::{ignored_approval, list, switch, would_approve};
-use super::excerpt::{lines, shift};
+use super::excerpt::{lines, shift, span_in};
 use super::info::plain;
 use super::inputs::Origin;
 use super::{Attributes, Input, Problem};
@@ -11,6 +11,9 @@ use crate::secrets::is_secret_name;
 use crate::text::Span;
 
 const MAX_FRONT_MATTER_BYTES: usize = 256 << 10;
+/// Of a value that every step gets a copy of.
+const MAX_DEFAULT_BYTES: usize = 1024;
+const DEFAULTS: [&str; 5] = ["cwd", "ssh", "shell", "interpreter", "tag"];
 
 /// Keys that change how steps run. Front matter that mentions none is some other tool's business.
 const KEYS: [&str; 8] = ["cwd", "shell", "interpreter", "ssh", "sandbox", "image", "inputs", "mdstep"];
@@ -38,7 +41,10 @@ impl FrontMatter {
     pub(super) fn read(text: &str, problems: &mut Vec<Problem>) -> Self {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let mut front = Self { span: 0..start, ..Self::default() };
-        let Some((format, body, end)) = find(&text[start..]) else { return front };
+        let Some((format, body, end)) = find(&text[start..]) else {
+            problems.extend(unclosed(text, start));
+            return front;
+        };
         let source = &text[shift(body, start)];
         match parse(format, source) {
             Ok(Value::Object(settings)) => {
@@ -59,7 +65,8 @@ impl FrontMatter {
                 );
                 problems.push(Problem::error("invalid-front-matter", front.span.clone(), message));
             }
-            _ => {}
+            // A later rule may have been taken for its end.
+            _ => problems.extend(unclosed(text, start)),
         }
         front
     }
@@ -74,6 +81,12 @@ impl FrontMatter {
             let string = || Some(plain(value)).filter(|text| !text.is_empty() && !value.is_object());
             let is_off = || switch(&plain(value)) == Ok(false) || value == "none";
             match key.as_str() {
+                _ if DEFAULTS.contains(&key.as_str()) && plain(value).len() > MAX_DEFAULT_BYTES => {
+                    let message = format!(
+                        "`{key}` in the front matter is longer than the limit of {MAX_DEFAULT_BYTES} bytes. Shorten it."
+                    );
+                    problems.push(Problem::error("invalid-front-matter", self.span_of(text, key), message));
+                }
                 "title" => self.title = string(),
                 "cwd" => self.defaults.cwd = string(),
                 "ssh" => self.defaults.ssh = string(),
@@ -150,7 +163,6 @@ fn input(name: String, details: &Value) -> Input {
 
 /// The format, the span of the settings, and where the front matter ends.
 fn find(text: &str) -> Option<(Format, Span, usize)> {
-    let text = &text[..text.floor_char_boundary(MAX_FRONT_MATTER_BYTES)];
     let mut lines = lines(text).skip_while(|(_, line)| line.trim().is_empty());
     let (start, first) = lines.next()?;
     let (format, last) = match first.trim_end() {
@@ -168,8 +180,30 @@ fn find(text: &str) -> Option<(Format, Span, usize)> {
     Some((format, start + first.len()..end, end + closing.len()))
 }
 
+/// An opening whose first paragraph says how steps run. To ignore it would run them somewhere else.
+fn unclosed(text: &str, start: usize) -> Option<Problem> {
+    let opening = text[start..].trim_start();
+    let first = opening.lines().next()?.trim_end();
+    if !["---", "+++", ";;;", "{"].contains(&first) && !first.starts_with("{\"") {
+        return None;
+    }
+    let sets = |line: &str, key: &&str| {
+        let rest = line.trim_start_matches([' ', '{', '"']).strip_prefix(key);
+        rest.is_some_and(|rest| rest.trim_start_matches(['"', ' ']).starts_with([':', '=']))
+    };
+    let mut paragraph =
+        opening.lines().take_while(|line| !line.trim().is_empty() && !line.starts_with("```"));
+    let message = "The front matter is never closed. Add its end, since it says how steps run.";
+    paragraph
+        .any(|line| KEYS.iter().any(|key| sets(line, key)))
+        .then(|| Problem::error("invalid-front-matter", span_in(text, first), message))
+}
+
 fn parse(format: Format, source: &str) -> Result<Value, String> {
     match format {
+        _ if source.len() > MAX_FRONT_MATTER_BYTES => {
+            Err(format!("it is larger than the limit of {} KiB", MAX_FRONT_MATTER_BYTES >> 10))
+        }
         // Runme takes TOML between dashes too.
         Format::Yaml => match serde_saphyr::from_str::<Value>(source) {
             Ok(value) if value.is_object() => Ok(value),

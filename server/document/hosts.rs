@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::markdown::Directive;
 use super::scan::{Scan, unquote};
-use super::{Problem, Step};
-use crate::text::{Span, program};
+use super::{MAX_LABEL_BYTES, Problem, Step};
+use crate::text::{Span, clip, program};
 
 /// Follows the guide from step to step.
 pub struct Hosts<'a> {
@@ -52,7 +52,8 @@ impl<'a> Hosts<'a> {
                 problems.push(Problem::warning("other-host", span.clone(), message));
             }
         }
-        let named = |host: Option<&str>| host.filter(|_| self.are_several).map(str::to_owned);
+        let named =
+            |host: Option<&str>| host.filter(|_| self.are_several).map(|host| clip(host, MAX_LABEL_BYTES));
         if step.attributes.ssh.is_none() {
             step.host =
                 named(prompted).or_else(|| self.logins.last().cloned()).or_else(|| named(self.commented));
@@ -79,7 +80,7 @@ impl<'a> Hosts<'a> {
     /// Notes the shell that a command on `host` opens, if it does, and says so.
     fn enter(&mut self, words: &[&str], host: Option<&str>) -> Option<String> {
         if let Some(host) = login(words) {
-            self.logins.push(host.clone());
+            self.logins.push(clip(&host, MAX_LABEL_BYTES));
             return Some(format!("it logs in to {host}, and the steps after it belong to that host"));
         }
         let user = unquote(switched_user(words)?);
@@ -88,7 +89,7 @@ impl<'a> Hosts<'a> {
             Some(host) => format!("{user}@{host}"),
             None => format!("{user}@localhost"),
         };
-        self.logins.push(label);
+        self.logins.push(clip(&label, MAX_LABEL_BYTES));
         Some(format!("it opens a shell as {user}, and the steps after it belong to that user"))
     }
 }

@@ -42,6 +42,8 @@ use crate::text::{LineIndex, Span};
 
 /// Past this, a text is not a guide, and has no steps.
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
+/// Headings and labels are cut here, since each step under one gets a copy.
+const MAX_LABEL_BYTES: usize = 500;
 
 #[derive(Debug, Clone)]
 pub struct Document {

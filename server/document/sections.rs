@@ -1,7 +1,8 @@
 //! The outline of a guide, and which parts of it are optional.
 
+use super::MAX_LABEL_BYTES;
 use super::markdown::Heading;
-use crate::text::Span;
+use crate::text::{Span, clip};
 
 #[derive(Debug, Clone)]
 pub struct Section {
@@ -31,6 +32,9 @@ pub fn outline(headings: Vec<Heading>, end: usize) -> Vec<Section> {
         title.truncate(without_anchor(&title).len());
         // A guide that is all about cleaning up is not optional.
         let optional = !(sections.is_empty() && level == 1) && is_optional(&title);
+        if title.len() > MAX_LABEL_BYTES {
+            title = clip(&title, MAX_LABEL_BYTES);
+        }
         open.push(sections.len());
         sections.push(Section { title, level, span: span.start..end, heading: span, optional, is_tab });
     }

@@ -379,3 +379,8 @@ fn commands_are_found_under_odd_tags() {
     }
     assert_eq!(Document::parse(fence("", "frob check") + &fence("", "frob init")).steps.len(), 2);
 }
+
+#[test]
+fn a_path_may_start_in_any_script() {
+    assert_eq!(scripts(&Document::parse(fence("", "設定/bin/start"))), ["設定/bin/start\n"]);
+}

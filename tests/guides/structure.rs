@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use mdstep::document::{Document, Severity};
 
+use crate::support::Workspace;
 use crate::{codes, fence, scripts};
 
 fn tabs(document: &Document) -> Vec<String> {
@@ -292,5 +293,45 @@ fn steps_after_a_change_of_user_belong_to_that_user() {
         ["sudo -v", "sudo -i ls", "su app -c ls", "sudo -u app psql", "echo ls | sudo -s", "sudo bash a.sh"]
     {
         assert_eq!(hosts(&[command, "ls"]), ["", ""], "{command}");
+    }
+}
+
+#[test]
+fn front_matter_that_cannot_take_effect_is_an_error() {
+    let padding = "x".repeat(300_000);
+    for front in [
+        "---\nsandbox: bwrap\n\n".to_owned(),
+        "\u{feff}+++\r\ntitle = 'a'\r\nssh = 'db1'\r\n".to_owned(),
+        "{\"sandbox\": \"bwrap\"\n\n".to_owned(),
+        format!("---\nnote: {padding}\n\nssh: db1\n---\n"),
+        format!("{{\"note\": \"{padding}\", \"ssh\": \"db1\"}}\n"),
+        format!("---\ncwd: {}\n---\n", &padding[..2000]),
+    ] {
+        for ending in ["", "---\n\nMore.\n"] {
+            let markdown = format!("{front}{}{ending}", fence("sh", "touch made"));
+            assert_eq!(codes(&Document::parse(markdown.as_str())), ["invalid-front-matter"], "{front:.30}");
+            let workspace = Workspace::with_guide(&markdown);
+            workspace.mdstep(&["run", "setup.md", "--yes"]).exits(2).says("front matter");
+            assert!(!workspace.has("made"));
+        }
+    }
+    for rule in ["---\n\nssh: is how you get in.\n\n", "---\nOpen a shell\n\n", "---\ntitle: A\n\n"] {
+        assert!(Document::parse(format!("{rule}{}", fence("sh", "ls"))).problems.is_empty(), "{rule}");
+    }
+}
+
+#[test]
+fn a_long_label_is_not_copied_whole_into_each_step() {
+    let (long, step) = ("x".repeat(100_000), fence("sh", "ls"));
+    for markdown in [
+        format!("# {long}\n\n{step}"),
+        format!("=== \"{long}\"\n\n    ```sh\n    ls\n    ```\n\n=== \"b\"\n\n    ```sh\n    ls\n    ```\n"),
+        format!("[//]: # (host:a)\n\n{step}[//]: # (host:{long})\n\n{step}"),
+        format!("{}{step}", fence("sh", &format!("ssh {long}"))),
+    ] {
+        let document = Document::parse(markdown.as_str());
+        let steps = document.steps.iter().filter(|step| step.script == "ls\n");
+        let longest = steps.map(|step| format!("{step:?}")).max_by_key(String::len).unwrap();
+        assert!(longest.contains("xx…") && longest.len() < 2000, "{markdown:.30}");
     }
 }

@@ -106,7 +106,9 @@ fn is_invocation(line: &str, first: &str, second: &str) -> bool {
     let is_path =
         ["./", "../", "~/", "$HOME/"].iter().any(|start| first.starts_with(start)) || first.contains("bin/");
     let code = line.split(" #").next().unwrap_or(line);
-    (is_path && !first.ends_with('/') && (is_script || !second.is_empty() || !first[2..].contains('.')))
+    (is_path
+        && !first.ends_with('/')
+        && (is_script || !second.is_empty() || !first.chars().skip(2).any(|c| c == '.')))
         || (is_script && first.contains('/'))
         || (first.starts_with(|c: char| c.is_ascii_lowercase() || c == '/')
             && is_argument(second)
