@@ -7,6 +7,9 @@ use clap_mangen::Man;
 use super::output;
 use crate::error::{Error, Result};
 
+/// What the manual page says before the subcommands, in roff.
+const OVERVIEW: &str = include_str!("overview.roff");
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
@@ -38,6 +41,7 @@ fn manual_page(out: &mut Vec<u8>) -> io::Result<()> {
     page.render_title(out)?;
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;
+    out.extend(OVERVIEW.bytes());
     let mut pending: Vec<&clap::Command> = root.get_subcommands().collect();
     pending.reverse();
     while let Some(command) = pending.pop() {

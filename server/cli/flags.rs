@@ -67,7 +67,7 @@ pub struct SandboxFlags {
     /// The container image [default: ubuntu:24.04]
     #[arg(long, value_name = "NAME")]
     pub image: Option<String>,
-    /// The folder that a sandbox sees [default: the guide's]
+    /// The folder that a sandbox sees [default: the guide's, or else the current one]
     #[arg(long, value_name = "FOLDER")]
     pub workdir: Option<PathBuf>,
     /// Let the sandbox write to that folder
@@ -167,6 +167,9 @@ impl KnowledgeFlags {
 
     pub fn access(&self) -> knowledge::Access {
         let (dataset, vectors) = (self.knowledge_dataset.clone(), self.knowledge_vectors.clone());
+        if self.knowledge == knowledge::Mode::Off && (dataset.is_some() || vectors.is_some()) {
+            super::output::warning("Knowledge is off, so its files are not read. Add --knowledge all.");
+        }
         knowledge::Access { mode: self.knowledge, files: knowledge::Files { dataset, vectors } }
     }
 }

@@ -12,8 +12,7 @@ use super::{input, terminal};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::knowledge::{Embedder, Files, Hit, Library, Progress, Vectors, man};
-use crate::store::files::is_same;
-use crate::text::visible;
+use crate::text::{count, visible};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -49,11 +48,13 @@ struct Sources {
 
 #[derive(clap::Args)]
 struct Search {
+    /// A few words, in English or Japanese
     #[arg(required = true)]
     query: Vec<String>,
     /// How many records to show
     #[arg(long, value_name = "N", default_value = "10")]
     top_k: std::num::NonZeroUsize,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -104,14 +105,11 @@ async fn prepare(sources: Sources, globals: &Globals) -> Result<String> {
 async fn build(sources: Sources, globals: &Globals) -> Result<String> {
     let (files, settings) = sources.load(globals)?;
     let (dataset, path) = (files.load_dataset(&settings)?, files.vectors_path(&settings));
-    if is_same(&path, &files.man_dataset(&settings)) {
-        return Err(Error::bad_input(
-            "--vectors names the data set, which would be lost. Name another file.",
-        ));
-    }
+
     Vectors::check_destination(&path)?;
     let progress = progress_bar();
     let embedder = Embedder::load_showing(&settings, progress.clone()).await?;
+    let progress = |done, total| progress("Embedding records", done, total);
     Vectors::compute(&dataset, &embedder, &progress).await?.write(&path, &dataset)?;
     Ok(format!("Wrote the vectors of {} records to {}.\n", dataset.records.len(), path.display()))
 }
@@ -148,23 +146,21 @@ async fn read_man_pages(args: Man, globals: &Globals) -> Result<String> {
         limit: args.limit.map(usize::from),
         locale: args.locale,
     };
+    let path = Files { dataset: args.dataset, vectors: None }.man_dataset(&settings);
+    man::check_destination(&path)?;
     let harvest = man::harvest(request, progress_bar()).await?;
     for (problem, names) in [("No man page for", &harvest.missing), ("Could not read", &harvest.unreadable)] {
         if !names.is_empty() {
             output::warning(&format!("{problem}: {}", names.join(", ")));
         }
     }
-    let files = Files { dataset: args.dataset, vectors: None };
-    let path = files.man_dataset(&settings);
     harvest.dataset.write(&path)?;
     if Embedder::is_enabled(&settings) {
         output::note("Run `mdstep knowledge build` to embed them once, and not at every search.");
     }
-    let (records, pages, translated) = (harvest.dataset.records.len(), harvest.pages, harvest.translated);
-    Ok(format!(
-        "Wrote {records} records from {pages} pages ({translated} translated) to {}.\n",
-        path.display()
-    ))
+    let (records, pages, translated) =
+        (count(harvest.dataset.records.len(), "record"), count(harvest.pages, "page"), harvest.translated);
+    Ok(format!("Wrote {records} from {pages} ({translated} translated) to {}.\n", path.display()))
 }
 
 impl Sources {
@@ -184,7 +180,7 @@ fn progress_bar() -> Progress {
     Arc::new(move |stage, done, total| {
         let bar = bar.lock();
         if bar.message() != stage {
-            bar.set_style(style(if total == 0 { "{msg}" } else { "{msg} {wide_bar} {pos}/{len} {eta}" }));
+            bar.set_style(style(if total == 0 { "{msg}" } else { "{msg}\n{wide_bar} {pos}/{len} {eta}" }));
             bar.set_message(stage.to_owned());
             if !std::io::stderr().is_terminal() {
                 output::note(&if total == 0 { stage.to_owned() } else { format!("{stage}: {total}") });

@@ -73,10 +73,22 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
+    let files = [&args.input, &args.expect, &args.mock_file];
+    if files.iter().filter(|file| file.as_deref() == Some(Path::new("-"))).count() > 1 {
+        return Err(Error::bad_input(
+            "Standard input can be read only once. Give - to one flag, and files to the others.",
+        ));
+    }
     let problem = Problem {
         text: args.problem.join(" "),
         input: args.input.as_deref().map(read).transpose()?,
         expected: args.expect.as_deref().map(read).transpose()?,
+        expected_file: args
+            .expect
+            .as_deref()
+            .filter(|path| path.is_file())
+            .and_then(Path::file_name)
+            .map(|name| name.to_string_lossy().into_owned()),
     };
     let (options, folder) = (args.options()?, input::current_folder()?);
     let settings = globals.settings(&folder, args.overrides())?;

@@ -1,10 +1,12 @@
 //! The settings table as a Markdown reference and as a JSON schema.
 
+use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 
 use super::table::{self, Folder, GROUPS, Setting};
 use super::toml_file::{POLICY_KEYS, VERSION};
 use super::value::{Kind, Value};
+use crate::audit::Risk;
 
 /// One table for each group of settings.
 pub fn markdown() -> String {
@@ -23,9 +25,7 @@ pub fn schema() -> Json {
     properties
         .insert("version".into(), json!({"const": VERSION, "description": "The version of this format."}));
     properties.extend(table::all().map(|setting| (setting.key.to_owned(), property(setting))));
-    for key in POLICY_KEYS {
-        properties.insert(key.into(), json!({"type": ["object", "array"], "description": "Audit rules."}));
-    }
+    properties.extend(POLICY_KEYS.map(str::to_owned).into_iter().zip(policy_properties()));
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "mdstep settings",
@@ -33,6 +33,25 @@ pub fn schema() -> Json {
         "properties": properties,
         "additionalProperties": false,
     })
+}
+
+/// In the order of [`POLICY_KEYS`].
+fn policy_properties() -> [Json; 2] {
+    let risk = json!({"enum": Risk::value_variants()});
+    let (text, list) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
+    let rule = json!({
+        "type": "object",
+        "required": ["name", "risk", "message", "commands"],
+        "properties": {
+            "name": text, "risk": risk, "message": text, "advice": text,
+            "commands": list, "catches": list, "ignores": list,
+        },
+        "additionalProperties": false,
+    });
+    [
+        json!({"type": "object", "additionalProperties": risk, "description": "New levels for audit rules."}),
+        json!({"type": "array", "items": rule, "description": "Your own audit rules."}),
+    ]
 }
 
 fn row(setting: &Setting) -> String {

@@ -12,6 +12,9 @@ const LENGTH_WEIGHT: f32 = 0.75;
 const FILLER: [&str; 16] =
     ["a", "an", "and", "are", "do", "for", "how", "i", "in", "is", "it", "of", "on", "that", "the", "to"];
 
+/// A lone kana, which comes before this, is a particle.
+const FIRST_KANJI: char = '\u{3400}';
+
 pub struct Keywords {
     /// For each term, the records that hold it and how often.
     postings: HashMap<String, Vec<(usize, f32)>>,
@@ -40,7 +43,10 @@ impl Keywords {
         let total = self.lengths.len() as f32;
         let mean_length = self.lengths.iter().sum::<f32>() / total;
         let mut scores = vec![0.0; self.lengths.len()];
-        for postings in BTreeSet::from_iter(stems(query)).iter().filter_map(|stem| self.postings.get(stem)) {
+        let stems = stems(query);
+        let wanted =
+            BTreeSet::from_iter(stems.iter().chain(stems.iter().flat_map(|stem| self.pairs_with(stem))));
+        for postings in wanted.into_iter().filter_map(|stem| self.postings.get(stem)) {
             let holders = postings.len() as f32;
             let rarity = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln();
             for &(record, count) in postings {
@@ -49,6 +55,14 @@ impl Keywords {
             }
         }
         scores
+    }
+
+    /// A lone character such as `列` is indexed only in pairs with its neighbours.
+    fn pairs_with(&self, stem: &str) -> Vec<&String> {
+        if !stem.parse::<char>().is_ok_and(|c| c >= FIRST_KANJI) {
+            return Vec::new();
+        }
+        self.postings.keys().filter(|term| term.contains(stem)).collect()
     }
 }
 

@@ -36,12 +36,19 @@ impl Library {
         let mut meanings = None;
         if Embedder::is_enabled(settings) {
             // Read first, so that stale vectors are reported before any download.
-            let stored =
-                Vectors::read(&files.vectors_path(settings), &dataset, &Embedder::name_in(settings))?;
+            let path = files.vectors_path(settings);
+            let stored = Vectors::read(&path, &dataset, &Embedder::name_in(settings))?;
             let embedder = Embedder::load_showing(settings, progress.clone()).await?;
             let vectors = match stored {
                 Some(vectors) => vectors.checked_against(&embedder)?,
-                None => Vectors::compute(&dataset, &embedder, &progress).await?,
+                None => {
+                    let stage = format!(
+                        "Embedding records, as {} does not exist (`mdstep knowledge build` makes it)",
+                        path.display()
+                    );
+                    Vectors::compute(&dataset, &embedder, &|done, total| progress(&stage, done, total))
+                        .await?
+                }
             };
             meanings = Some((embedder, vectors));
         }

@@ -58,8 +58,13 @@ pub struct Access {
 pub type Progress = std::sync::Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
 /// A bounded list of the best records as untrusted reference text for a prompt.
-pub async fn reference_for(query: &str, files: &Files, settings: &Settings) -> Result<String> {
-    let library = Library::open(files, settings, unwatched()).await?;
+pub async fn reference_for(
+    query: &str,
+    files: &Files,
+    settings: &Settings,
+    progress: Progress,
+) -> Result<String> {
+    let library = Library::open(files, settings, progress).await?;
     Ok(reference(&library.search(query, MAX_REFERENCES).await?))
 }
 

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::dataset::{self, FORMAT_VERSION};
-use super::{Dataset, Embedder, Progress, Record, compute, rank};
+use super::{Dataset, Embedder, Record, compute, rank};
 use crate::error::{Error, Result};
 
 /// Small enough that progress shows and Ctrl-C is prompt.
@@ -36,10 +36,14 @@ struct Row {
 }
 
 impl Vectors {
-    pub async fn compute(dataset: &Dataset, embedder: &Embedder, progress: &Progress) -> Result<Self> {
+    pub async fn compute(
+        dataset: &Dataset,
+        embedder: &Embedder,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<Self> {
         let mut rows = Vec::new();
         for batch in dataset.records.chunks(BATCH) {
-            progress("Embedding records", rows.len() as u64, dataset.records.len() as u64);
+            progress(rows.len() as u64, dataset.records.len() as u64);
             let (embedder, texts) = (embedder.clone(), batch.iter().map(Record::meaning).collect::<Vec<_>>());
             rows.extend(compute(move || embedder.embed(&texts)).await?);
         }
@@ -52,9 +56,16 @@ impl Vectors {
         Ok(Self { stamp, rows })
     }
 
-    /// Refuses a file from a newer mdstep; worth asking before the slow part of a build.
+    /// Refuses a data set, and a file from a newer mdstep; worth asking before the slow part of a build.
     pub fn check_destination(path: &Path) -> Result<()> {
-        dataset::check_replaceable(path)
+        dataset::check_replaceable(path)?;
+        if Dataset::read(path).is_ok() {
+            return Err(Error::bad_input(format!(
+                "{} is a data set, which would be lost. Name another file with --vectors.",
+                path.display()
+            )));
+        }
+        Ok(())
     }
 
     pub fn write(&self, path: &Path, dataset: &Dataset) -> Result<()> {

@@ -47,8 +47,7 @@ impl Assistant {
         let consultation = self.consult().await?;
         let system = consultation.instructions("ask.md", &[("shell", shell)]);
         let room = consultation.room_beside(&[&system, request])?;
-        let user =
-            format!("{}Request: {request}", consultation.knowledge(request, &self.knowledge, room).await);
+        let user = format!("{}Request: {request}", self.references(&consultation, request, room).await);
         let prompt = Prompt { system, user, temperature: None };
         let reply = consultation.answer("Finding a command", prompt, Command::validate).await?;
         unless_refused(&reply.refusal)?;

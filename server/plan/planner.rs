@@ -5,7 +5,6 @@ use url::Url;
 use super::draft::{Runbook, ScriptCheck};
 use super::{Assistant, Consultation, Goal, prose, unless_refused};
 use crate::error::{Error, Result};
-use crate::knowledge::Access;
 use crate::model::Prompt;
 
 pub const SOURCES_HEADING: &str = "## Sources";
@@ -18,7 +17,7 @@ impl Assistant {
     pub async fn plan(&self, goal: &Goal) -> Result<String> {
         let consultation = self.consult().await?;
         let (title, (runbook, sources)) = match goal {
-            Goal::Task(task) => (task.clone(), consultation.plan_task(task, "", &self.knowledge).await?),
+            Goal::Task(task) => (task.clone(), self.plan_task(&consultation, task, "").await?),
             Goal::File { path, text } => {
                 let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let source = prose::escape(&name);
@@ -38,30 +37,36 @@ impl Assistant {
 
     /// Steps as Markdown without a title, to insert into `document` below a heading of `level` (0 for none).
     pub async fn plan_steps(&self, task: &str, document: &str, level: u8) -> Result<String> {
-        let (runbook, sources) = self.consult().await?.plan_task(task, document, &self.knowledge).await?;
+        let (runbook, sources) = self.plan_task(&self.consult().await?, task, document).await?;
         Ok(runbook.steps_below(level) + &list("Sources:", &sources))
     }
-}
 
-impl Consultation<'_> {
-    async fn plan_task(&self, task: &str, document: &str, access: &Access) -> Result<(Runbook, Vec<String>)> {
+    async fn plan_task(
+        &self,
+        consultation: &Consultation<'_>,
+        task: &str,
+        document: &str,
+    ) -> Result<(Runbook, Vec<String>)> {
         let task = task.trim();
         if task.is_empty() {
             return Err(Error::bad_input("The task is empty. Say what the runbook should do."));
         }
         self.masker.add_assignments(document);
-        let system = self.instructions("planner.md", &[("task", task)]);
-        let room = self.room_beside(&[&system, task])?;
-        let mut context = self.knowledge(task, access, room / 3).await;
+        let system = consultation.instructions("planner.md", &[("task", task)]);
+        let room = consultation.room_beside(&[&system, task])?;
+        let mut context = self.references(consultation, task, room / 3).await;
         if !document.trim().is_empty() {
             let part = around(task, &self.masker.mask(document), MAX_SURROUNDINGS_BYTES.min(room / 3));
-            context += &format!("The steps will be added to this document:\n{}", self.quote(&part, room));
+            context +=
+                &format!("The steps will be added to this document:\n{}", consultation.quote(&part, room));
         }
-        let findings = self.search(task, 0, room.saturating_sub(context.len())).await;
+        let findings = consultation.search(task, 0, room.saturating_sub(context.len())).await;
         let user = format!("{}{context}Task: {task}", findings.text);
-        Ok((self.draft(system, user).await?, findings.sources))
+        Ok((consultation.draft(system, user).await?, findings.sources))
     }
+}
 
+impl Consultation<'_> {
     async fn plan_document(&self, text: &str) -> Result<Runbook> {
         if text.trim().is_empty() {
             return Err(Error::bad_input("The document is empty, so there is nothing to plan."));

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Consultation, prose};
-use crate::knowledge::{self, Access, Mode};
+use super::{Assistant, Consultation, prose};
+use crate::knowledge::{self, Mode};
+use crate::run::narration;
 use crate::search::{Hit, Tavily};
 use crate::text::clip;
 
@@ -19,6 +20,30 @@ pub struct Findings {
     pub text: String,
     /// The pages in it, as Markdown links.
     pub sources: Vec<String>,
+}
+
+impl Assistant {
+    /// Records for a prompt, within `room`; empty when the knowledge is off or cannot be read.
+    pub(super) async fn references(
+        &self,
+        consultation: &Consultation<'_>,
+        query: &str,
+        room: usize,
+    ) -> String {
+        if self.knowledge.mode == Mode::Off {
+            return String::new();
+        }
+        let search =
+            knowledge::reference_for(query, &self.knowledge.files, &self.settings, narration(&self.front));
+        match self.front.working("Searching local knowledge", search).await {
+            Ok(records) if records.is_empty() => records,
+            Ok(records) => consultation.quote(&records, room),
+            Err(error) => {
+                self.front.warn(&format!("Going on without local knowledge. {error}"));
+                String::new()
+            }
+        }
+    }
 }
 
 impl Consultation<'_> {
@@ -40,22 +65,6 @@ impl Consultation<'_> {
             Err(reason) => {
                 self.front.warn(&format!("Going on without a web search, which failed: {reason}."));
                 Findings::default()
-            }
-        }
-    }
-
-    pub(super) async fn knowledge(&self, query: &str, access: &Access, room: usize) -> String {
-        if access.mode == Mode::Off {
-            return String::new();
-        }
-        let search = knowledge::reference_for(query, &access.files, self.settings);
-        match self.front.working("Searching local knowledge (the first use downloads a model)", search).await
-        {
-            Ok(records) if records.is_empty() => records,
-            Ok(records) => self.quote(&records, room),
-            Err(error) => {
-                self.front.warn(&format!("Going on without local knowledge. {error}"));
-                String::new()
             }
         }
     }

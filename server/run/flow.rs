@@ -265,6 +265,7 @@ impl<'a> Run<'a> {
             self.summary.results.push(result);
         }
         let (code, reason) = match ending {
+            _ if self.front.has_failed() => (Exit::Unavailable.code(), None),
             Ok(()) => (0, None),
             Err(halt) => (halt.code, Some(halt.reason)),
         };

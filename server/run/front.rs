@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{RunSummary, StepRef, StepResult};
 use crate::audit::{Finding, Risk};
 use crate::gate::{Audited, Origin};
+use crate::knowledge::Progress;
 
 pub type SharedFront = Arc<dyn Front>;
 
@@ -21,6 +22,11 @@ pub trait Front: Send + Sync {
 
     /// Called from any thread.
     fn report(&self, event: Event<'_>);
+
+    /// Whether output could not be shown. The front then cancels the run, and says why itself.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 /// Everything a person needs to decide. Fronts show its texts through [`crate::text::visible`].
@@ -218,4 +224,14 @@ impl dyn Front + '_ {
         }
         self.ask(&Question { title: title.to_owned(), detail, kind }).await
     }
+}
+
+/// Tells a front of each stage of slow work, once.
+pub fn narration(front: &SharedFront) -> Progress {
+    let (front, shown) = (front.clone(), parking_lot::Mutex::new(String::new()));
+    Arc::new(move |stage, _, _| {
+        if std::mem::replace(&mut *shown.lock(), stage.to_owned()) != stage {
+            front.report(Event::Progress(stage));
+        }
+    })
 }

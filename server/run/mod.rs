@@ -30,7 +30,7 @@ mod task;
 mod unset;
 
 pub use front::{
-    Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront,
+    Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront, narration,
 };
 pub use rehearsal::Rehearsal;
 pub use repair::{Failure, Repair, Repairer};

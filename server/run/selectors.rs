@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Selectors;
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
-use crate::text::{Span, nearest_or_longer};
+use crate::text::{Span, nearest_or_overlapping};
 
 /// The part of the text, and the step indices. Steps of a session on several hosts share a span, so both are needed.
 pub(super) fn selected_range(document: &Document, selectors: &Selectors) -> Result<(Span, Range<usize>)> {
@@ -94,5 +94,5 @@ fn document_changed() -> Error {
 }
 
 fn suggestion<'n>(wanted: &str, names: impl Iterator<Item = &'n str> + Clone) -> Option<String> {
-    nearest_or_longer(wanted, names).map(|name| format!("Did you mean \"{name}\"?"))
+    nearest_or_overlapping(wanted, names).map(|name| format!("Did you mean \"{name}\"?"))
 }

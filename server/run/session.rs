@@ -147,6 +147,10 @@ impl Front for Cancellable {
         self.front.attended()
     }
 
+    fn has_failed(&self) -> bool {
+        self.front.has_failed()
+    }
+
     async fn approve(&self, request: &Approval) -> Decision {
         self.cancel.run_until_cancelled(self.front.approve(request)).await.unwrap_or(Decision::Quit)
     }

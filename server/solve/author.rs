@@ -151,8 +151,10 @@ impl Lookup {
 }
 
 impl Draft {
+    /// Beside a command, a query with no letter, such as `{}`, only fills the field.
     pub(super) fn query(&self) -> Option<&str> {
-        self.search_knowledge.as_deref().map(str::trim).filter(|query| !query.is_empty())
+        let is_filler = |query: &str| !self.command.trim().is_empty() && !query.contains(char::is_alphabetic);
+        self.search_knowledge.as_deref().map(str::trim).filter(|query| !query.is_empty() && !is_filler(query))
     }
 }
 

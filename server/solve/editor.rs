@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Options, Problem, solve};
+use super::{Attempt, Options, Problem, solve};
 use crate::config::Settings;
 use crate::document::{Block, Document};
 use crate::error::{Error, Exit, Result};
@@ -14,6 +14,8 @@ use crate::text::{self, Span};
 const NEARBY_BYTES: usize = 200;
 const INPUT_WORDS: [&str; 5] = ["input", "stdin", "given", "入力", "データ"];
 const OUTPUT_WORDS: [&str; 8] = ["output", "expect", "result", "should", "出力", "期待", "結果", "答え"];
+/// Programs that lay their output out differently for a terminal.
+const MIND_A_TERMINAL: [&str; 7] = ["ls", "dir", "column", "ps", "git", "tree", "rg"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -32,14 +34,18 @@ pub async fn solve_as_step(
     let Some(answer) = report.answer() else { return Err(Error::new(Exit::Mismatch, report.evidence())) };
     front.report(Event::Details { title: "Solved", body: &report.evidence() });
     let output = report.masker.mask(&String::from_utf8_lossy(&answer.stdout));
-    Ok(step(&answer.command, problem.input.as_deref(), &output))
+    Ok(step(&script(answer, problem.input.as_deref()), &output))
 }
 
 /// The problem that a selection states, with nearby fences as sample input and expected output.
 pub fn problem_at(document: &Document, selection: Span) -> Problem {
     let samples = samples_near(document, &selection);
-    let roles: Vec<Option<Role>> =
+    let mut roles: Vec<Option<Role>> =
         samples.iter().map(|block| labelled_role(document, block, &selection)).collect();
+    // "The output of our export" may be the input, so two labels that agree say nothing.
+    if roles.len() == 2 && roles[0] == roles[1] {
+        roles.fill(None);
+    }
     let labelled = |role| roles.iter().position(|&found| found == Some(role));
     let mut unlabelled = (0..samples.len()).filter(|&index| roles[index].is_none());
     let input = labelled(Role::Input).or_else(|| unlabelled.next());
@@ -49,6 +55,7 @@ pub fn problem_at(document: &Document, selection: Span) -> Problem {
         text: prose_in(document, &selection, &samples),
         input: input.map(bytes),
         expected: expected.map(bytes),
+        expected_file: None,
     }
 }
 
@@ -58,22 +65,36 @@ pub fn problem_span(document: &Document, selection: Span) -> Span {
     selection.start..selection.end.max(end)
 }
 
-/// The step feeds itself the sample, so that its expectation holds when it is run.
-fn step(command: &str, input: Option<&[u8]>, output: &str) -> String {
-    let script = input.map(String::from_utf8_lossy).map_or_else(
-        || command.to_owned(),
-        |input| {
-            let mut end = "INPUT".to_owned();
-            while input.contains(&end) {
-                end += &text::sha256(&end)[..4];
-            }
-            let lines: String = input.lines().flat_map(|line| [line, "\n"]).collect();
-            format!("{{\n  {command}\n}} <<'{end}'\n{lines}{end}")
-        },
-    );
-    let document = Document::parse(text::fenced("bash", &script));
+fn step(script: &str, output: &str) -> String {
+    let document = Document::parse(text::fenced("bash", script));
     let expectation = document.steps.first().map(|step| document.record_expectation(step, output));
     text::apply(&document.text, expectation.as_slice())
+}
+
+/// The answer was judged on pipes and with the sample, and a step runs on a terminal and stops at a failure.
+fn script(answer: &Attempt, input: Option<&[u8]>) -> String {
+    let command = &answer.command;
+    let has_several_commands = command.split('\'').step_by(2).any(|unquoted| unquoted.contains([';', '\n']));
+    let (mut tail, mut sample) = (String::new(), String::new());
+    if let Some(input) = input.map(String::from_utf8_lossy) {
+        let mut end = "INPUT".to_owned();
+        while input.contains(&end) {
+            end += &text::sha256(&end)[..4];
+        }
+        tail += &format!(" <<'{end}'");
+        sample = input.lines().chain([end.as_str()]).flat_map(|line| ["\n", line]).collect();
+    }
+    if !answer.stderr.is_empty() {
+        tail += " 2>/dev/null";
+    }
+    if MIND_A_TERMINAL.iter().any(|program| text::has_word(command, program)) {
+        tail += " | cat";
+    }
+    match (has_several_commands, tail.is_empty()) {
+        (true, _) => format!("(\n  set +e\n  {command}\n){tail}{sample}"),
+        (false, false) => format!("{{\n  {command}\n}}{tail}{sample}"),
+        (false, true) => command.clone(),
+    }
 }
 
 /// Data fences in the selection and following on from it, or else just before it, with no heading or step between.
@@ -103,11 +124,13 @@ fn samples_near<'a>(document: &'a Document, selection: &Span) -> Vec<&'a Block> 
     for block in before.iter().rev() {
         let is_wanted = match samples.as_slice() {
             [] => true,
-            // A fence before the problem can only complete a pair.
-            [only] => {
-                only.span.start < selection.start
-                    || labelled_role(document, only, selection) != Some(Role::Input)
-            }
+            [only] if only.span.start < selection.start => true,
+            // A fence before the problem can complete a pair, unless it belongs to the problem before.
+            [only] => match [block, only].map(|block| labelled_role(document, block, selection)) {
+                [_, Some(Role::Input)] | [Some(Role::Output), _] => false,
+                [None, None] => stands_for_what_follows(document, block),
+                _ => true,
+            },
             _ => false,
         };
         if !is_wanted || !is_near(block.span.end..reached) || !is_data(block) {
@@ -117,6 +140,12 @@ fn samples_near<'a>(document: &'a Document, selection: &Span) -> Vec<&'a Block> 
         samples.insert(0, block);
     }
     samples
+}
+
+/// Whether nothing comes before a fence in its section, or a line that introduces it with a colon.
+fn stands_for_what_follows(document: &Document, block: &Block) -> bool {
+    let before = document.text.get(..block.span.start).unwrap_or_default().trim_end();
+    before.lines().next_back().is_none_or(|line| line.starts_with('#') || line.ends_with([':', '：']))
 }
 
 /// By its language, or by the last telling word of the line that introduces it.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::problem::{Problem, as_typed};
-use crate::shell::{Captured, Ending};
+use crate::shell::{Captured, Ending, MAX_CAPTURED_BYTES};
 
 /// Likeness only orders near misses, so the start of each text is enough.
 const COMPARED_BYTES: usize = 4096;
@@ -36,6 +36,9 @@ impl Verdict {
 pub fn judge(problem: &Problem, command: &str, run: &Captured) -> Verdict {
     let expected = problem.expected.as_deref();
     let fault = match (run.ending, expected) {
+        _ if run.stdout.len() >= MAX_CAPTURED_BYTES => {
+            Some(format!("printed more than the limit of {} MiB", MAX_CAPTURED_BYTES >> 20))
+        }
         (Ending::Status(0), Some(expected)) => difference(&run.stdout, expected),
         (Ending::Status(0), None) => run.stdout.trim_ascii().is_empty().then(|| "printed nothing".to_owned()),
         (Ending::Status(status), _) => Some(format!("exited with status {status}")),
@@ -45,6 +48,14 @@ pub fn judge(problem: &Problem, command: &str, run: &Captured) -> Verdict {
     match fault {
         Some(reason) => Verdict::Failed { reason, nearness: nearness(run, expected) },
         None => Verdict::Passed { doubt: doubt(problem, command, run).map(str::to_owned) },
+    }
+}
+
+/// For a candidate that passed: `control` is its run with no input.
+pub fn judge_control(output: &[u8], control: &Captured) -> Verdict {
+    let is_same = control.ending == Ending::Status(0) && comparable(&control.stdout) == comparable(output);
+    Verdict::Passed {
+        doubt: is_same.then(|| "prints the same with no input, so it may not read it".to_owned()),
     }
 }
 
@@ -85,6 +96,10 @@ fn doubt(problem: &Problem, command: &str, run: &Captured) -> Option<&'static st
         && !command.contains(['$', '`', '|', ';', '&', '\n']);
     if problem.input.is_some() && prints_a_constant {
         return Some("prints fixed text, and does not read the input");
+    }
+    let mut words = command.split(|c: char| c.is_whitespace() || "/<>|;&()'\"".contains(c));
+    if problem.expected_file.as_ref().is_some_and(|name| words.any(|word| word == name)) {
+        return Some("reads the file that holds the expected output");
     }
     // `nosuch | wc -l` prints 0 and succeeds.
     (problem.expected.is_none() && !run.stderr.trim_ascii().is_empty()).then_some("wrote to standard error")

@@ -11,7 +11,7 @@ use crate::secrets::Masker;
 use crate::store::logs::{Entry, Outcome, RunLog, Subject};
 
 /// Enough of a failure's output to explain it. A passing output is kept whole, to be compared.
-const KEPT_BYTES: usize = 64 << 10;
+pub(super) const KEPT_BYTES: usize = 64 << 10;
 
 pub(super) struct Ledger {
     state: Mutex<State>,
@@ -56,9 +56,14 @@ impl Ledger {
         self.state.lock().remarks.push(remark);
     }
 
-    pub fn worker_failed(&self, worker: usize, error: Error) {
-        self.remark(format!("Worker {worker} stopped early. {error}"));
-        self.state.lock().first_failure.get_or_insert(error);
+    /// `attempt` never got a command. It is logged for its notes, but does not count.
+    pub fn worker_failed(&self, mut attempt: Attempt, error: Error) {
+        self.remark(format!("Worker {} stopped early. {error}", attempt.worker));
+        attempt.verdict =
+            Verdict::Refused(format!("got no candidate. {}", error.message.trim_end_matches('.')));
+        let mut state = self.state.lock();
+        self.log(&mut state, &mut attempt);
+        state.first_failure.get_or_insert(error);
     }
 
     /// If the model never gave a candidate, its failure is the result.
@@ -80,14 +85,18 @@ impl Ledger {
         failure.map_or(Ok(report), Err)
     }
 
-    fn record(&self, mut attempt: Attempt) {
-        let mut state = self.state.lock();
+    fn log(&self, state: &mut State, attempt: &mut Attempt) {
         attempt.notes.splice(0..0, state.log_notes.drain(..));
-        let entry = self.entry(&attempt);
+        let entry = self.entry(attempt);
         if let Some(Err(error)) = state.log.as_mut().map(|log| log.record(&entry)) {
             self.front.warn(&error.message);
             state.log = None;
         }
+    }
+
+    fn record(&self, mut attempt: Attempt) {
+        let mut state = self.state.lock();
+        self.log(&mut state, &mut attempt);
         if !matches!(attempt.verdict, Verdict::Passed { .. }) {
             attempt.stdout = attempt.stdout[..attempt.stdout.len().min(KEPT_BYTES)].to_vec();
             attempt.stderr = attempt.stderr[..attempt.stderr.len().min(KEPT_BYTES)].to_vec();
@@ -111,6 +120,7 @@ impl Ledger {
             outcome: match attempt.verdict {
                 Verdict::Passed { .. } => Outcome::Passed,
                 Verdict::Failed { .. } => Outcome::Failed,
+                Verdict::Refused(_) if attempt.command.is_empty() => Outcome::Skipped,
                 Verdict::Refused(_) => Outcome::Refused,
                 Verdict::Unfinished => Outcome::Unknown,
             },

@@ -34,7 +34,7 @@ use self::worker::Worker;
 use crate::config::Settings;
 use crate::error::Result;
 use crate::knowledge::{self, Library};
-use crate::run::SharedFront;
+use crate::run::{SharedFront, narration};
 use crate::secrets::Masker;
 
 pub const DEFAULT_PARALLELISM: u8 = 3;
@@ -116,14 +116,7 @@ async fn open_library(
     if options.knowledge.mode == knowledge::Mode::Off {
         return Ok(None);
     }
-    let front = front.clone();
-    let shown = parking_lot::Mutex::new(String::new());
-    let progress = move |stage: &str, _, _| {
-        if std::mem::replace(&mut *shown.lock(), stage.to_owned()) != stage {
-            front.report(crate::run::Event::Progress(stage));
-        }
-    };
-    Library::open(&options.knowledge.files, settings, std::sync::Arc::new(progress)).await.map(Some)
+    Library::open(&options.knowledge.files, settings, narration(front)).await.map(Some)
 }
 
 /// The `local` runner's candidates can read the environment, and their output goes to a model.

@@ -18,6 +18,8 @@ pub struct Problem {
     /// Each candidate's standard input.
     pub input: Option<Vec<u8>>,
     pub expected: Option<Vec<u8>>,
+    /// The name of the file that holds it, from which a candidate could copy the answer.
+    pub expected_file: Option<String>,
 }
 
 impl Problem {
@@ -38,7 +40,10 @@ impl Problem {
     pub(super) fn statement(&self, folder: &Path, mask: impl Fn(&str) -> String) -> String {
         let mut statement = match &self.input {
             Some(input) => format!("Standard input{}:\n{}", quirks(input), excerpt(&mask(&lossy(input)))),
-            None => format!("There is no standard input.\n{}", mask(&listing(folder))),
+            None => format!(
+                "There is no standard input.\n{}",
+                mask(&listing(folder, self.expected_file.as_deref()))
+            ),
         };
         if let Some(expected) = &self.expected {
             statement += &format!("Expected output:\n{}", excerpt(&mask(&as_typed(expected))));
@@ -57,11 +62,12 @@ pub(super) fn as_typed(bytes: &[u8]) -> String {
     lossy(bytes).replace("\r\n", "\n")
 }
 
-/// With no sample input, "the CSV" can only mean a file in the folder. Hidden files stay out.
-fn listing(folder: &Path) -> String {
+/// With no sample input, "the CSV" can only mean a file in the folder. Hidden files and the answer stay out.
+fn listing(folder: &Path, answer: Option<&str>) -> String {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let mut names: Vec<String> = names.filter(|name| !name.starts_with('.')).collect();
+    let mut names: Vec<String> =
+        names.filter(|name| !name.starts_with('.') && Some(name.as_str()) != answer).collect();
     if names.is_empty() {
         return String::new();
     }

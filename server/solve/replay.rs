@@ -23,6 +23,7 @@ impl Replay {
             Err(error) if is_json_list(&text) => return Err(format!("is not valid JSON: {error}")),
             _ => from_lines(&text)?,
         };
+        let drafts = with_searches_joined(drafts)?;
         if drafts.is_empty() {
             return Err("holds no candidate".to_owned());
         }
@@ -68,9 +69,30 @@ fn from_json(value: &Value) -> Result<Vec<Draft>, String> {
     }
     let field = |key: &str| value[key].as_str().map(str::to_owned);
     let command = value.as_str().map(str::to_owned).or_else(|| field("command")).or_else(|| field("script"));
-    let (command, refusal) = (command.unwrap_or_default(), field("refusal"));
-    if command.trim().is_empty() && refusal.is_none() {
+    let draft = Draft {
+        command: command.unwrap_or_default(),
+        refusal: field("refusal"),
+        search_knowledge: field("search_knowledge"),
+    };
+    if !answers(&draft) && draft.query().is_none() {
         return Err("has a candidate with no \"command\"".to_owned());
     }
-    Ok(vec![Draft { command, refusal, search_knowledge: field("search_knowledge") }])
+    Ok(vec![draft])
+}
+
+fn answers(draft: &Draft) -> bool {
+    !draft.command.trim().is_empty() || draft.refusal.is_some()
+}
+
+/// A search and the reply after it are one attempt.
+fn with_searches_joined(drafts: Vec<Draft>) -> Result<Vec<Draft>, String> {
+    let (mut joined, mut search) = (Vec::new(), None);
+    for draft in drafts {
+        if answers(&draft) {
+            joined.push(Draft { search_knowledge: search.take().or(draft.search_knowledge), ..draft });
+        } else {
+            search = draft.search_knowledge;
+        }
+    }
+    search.map_or(Ok(joined), |_| Err("ends with a search that no \"command\" follows".to_owned()))
 }

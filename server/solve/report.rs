@@ -2,6 +2,7 @@
 
 use super::Attempt;
 use super::judge::Verdict;
+use super::ledger::KEPT_BYTES;
 use super::problem::as_typed;
 use super::selector::{self, Selection};
 use crate::error::Exit;
@@ -34,7 +35,8 @@ impl Report {
         let mut lines =
             selector::select(&self.attempts).map_or_else(|| self.miss(), |found| self.support(&found));
         if self.out_of_time {
-            lines.push("The time budget ran out, so this is the best so far.".to_owned());
+            let rest = if self.attempts.is_empty() { "." } else { ", so this is the best so far." };
+            lines.push(format!("The time budget ran out{rest}"));
         }
         lines.extend(self.remarks.iter().cloned());
         lines.push(self.tally());
@@ -42,7 +44,7 @@ impl Report {
     }
 
     fn support(&self, found: &Selection<'_>) -> Vec<String> {
-        let Selection { attempt, agreeing, passing } = *found;
+        let Selection { attempt, agreeing, passing, is_confirmed } = *found;
         let mut lines = vec![match self.expected {
             Some(_) => {
                 format!("Checked against the expected output, which it matched, on {}.", attempt.target)
@@ -51,8 +53,9 @@ impl Report {
         }];
         if self.expected.is_none() {
             lines.push(match agreeing {
-                1 if passing == 1 => "No other candidate passed, so nothing confirms its output.".to_owned(),
+                1 if passing == 1 => "No other candidate passed beyond doubt, so nothing confirms its output.".to_owned(),
                 1 => format!("The {passing} passing candidates all disagree; this is only the simplest."),
+                _ if !is_confirmed => format!("{agreeing} of {passing} passing candidates are this same command, so nothing else confirms its output."),
                 _ => format!("{agreeing} of {passing} passing candidates agree on its output."),
             });
         }
@@ -88,7 +91,8 @@ impl Report {
         let mut lines: Vec<String> =
             shown.lines().take(SHOWN_LINES).map(|line| format!("  {line}")).collect();
         let hidden = text.lines().count().saturating_sub(lines.len());
-        lines.extend((hidden > 0).then(|| format!("  ({hidden} more lines)")));
+        let bound = if text.len() >= KEPT_BYTES { "at least " } else { "" };
+        lines.extend((hidden > 0).then(|| format!("  ({bound}{})", text::count(hidden, "more line"))));
         (!lines.is_empty()).then(|| format!("{label}:\n{}", lines.join("\n")))
     }
 
@@ -96,7 +100,8 @@ impl Report {
         let count =
             |is: fn(&Verdict) -> bool| self.attempts.iter().filter(|attempt| is(&attempt.verdict)).count();
         let counts = [
-            (count(|verdict| matches!(verdict, Verdict::Passed { .. })), "passed"),
+            (count(|verdict| matches!(verdict, Verdict::Passed { doubt: None })), "passed"),
+            (count(|verdict| matches!(verdict, Verdict::Passed { doubt: Some(_) })), "doubted"),
             (count(|verdict| matches!(verdict, Verdict::Failed { .. })), "failed"),
             (count(|verdict| matches!(verdict, Verdict::Refused(_))), "refused"),
             (count(|verdict| matches!(verdict, Verdict::Unfinished)), "unfinished"),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::approval::Approvals;
-use super::judge::{Verdict, judge};
+use super::judge::{Verdict, judge, judge_control};
 use super::{Attempt, Options, Problem};
 use crate::audit::{Context, Policy, Profile};
 use crate::config::Settings;
@@ -36,6 +36,8 @@ pub(super) struct Runner {
     timeout: Duration,
     policy: Policy,
     approvals: Approvals,
+    /// Whether a run changes nothing, so that a second one is harmless.
+    can_repeat: bool,
 }
 
 /// What the gate and a person made of a candidate.
@@ -64,6 +66,14 @@ impl Runner {
         if !folder.is_dir() {
             return Err(Error::bad_input(format!("{} is not a folder. Check --workdir.", folder.display())));
         }
+        let confining = [("sandbox_policy", "--sandbox-policy"), ("sandbox_image", "--image")];
+        if options.runner == Some(RunnerKind::Local)
+            && let Some((_, flag)) = confining.iter().find(|(key, _)| settings.is_from_a_flag(key))
+        {
+            return Err(Error::bad_input(format!(
+                "{flag} is for a sandbox, and --runner local has none. Leave one of them out."
+            )));
+        }
         let approvals = Approvals::new(options, &settings, &folder, front)?;
         let (target, system) = match options.runner {
             Some(RunnerKind::Local) => (Target::Local, Target::Local.system().await?.description),
@@ -73,8 +83,9 @@ impl Runner {
             None => any_sandbox(&settings, &folder).await?,
         };
         let timeout = settings.step_timeout.filter(|limit| !limit.is_zero()).unwrap_or(DEFAULT_TIMEOUT);
+        let can_repeat = target != Target::Local && !settings.sandbox_writable_workdir;
         let shell = ShellOptions { folder, bash: settings.bash_path, ..ShellOptions::default() };
-        Ok(Self { target, system, shell, timeout, policy, approvals })
+        Ok(Self { target, system, shell, timeout, policy, approvals, can_repeat })
     }
 
     /// What a model may know about where its candidates run.
@@ -109,6 +120,10 @@ impl Runner {
             attempt.status = Some(status);
         }
         (attempt.stdout, attempt.stderr) = (run.stdout, run.stderr);
+        if attempt.verdict == (Verdict::Passed { doubt: None }) && !input.is_empty() && self.can_repeat {
+            let control = shell::run_once(&self.target, &self.shell, &approved, b"", self.timeout).await?;
+            attempt.verdict = judge_control(&attempt.stdout, &control);
+        }
         Ok(())
     }
 

@@ -12,6 +12,8 @@ pub struct Selection<'a> {
     pub agreeing: usize,
     /// How many workers passed at all.
     pub passing: usize,
+    /// Whether a different command gave the same output.
+    pub is_confirmed: bool,
 }
 
 /// Of the passing attempts: one beyond doubt, then the most agreed on, then the simplest.
@@ -24,10 +26,12 @@ pub fn select(attempts: &[Attempt]) -> Option<Selection<'_>> {
     let workers_where = |holds: &dyn Fn(&Attempt) -> bool| {
         passed.iter().filter(|other| holds(other)).map(|other| other.worker).collect::<HashSet<_>>().len()
     };
+    let agree = |a: &Attempt, b: &Attempt| comparable(&a.stdout) == comparable(&b.stdout);
     let selections = passed.iter().map(|&attempt| Selection {
         attempt,
-        agreeing: workers_where(&|other| comparable(&other.stdout) == comparable(&attempt.stdout)),
+        agreeing: workers_where(&|other| agree(other, attempt)),
         passing: workers_where(&|_| true),
+        is_confirmed: passed.iter().any(|other| agree(other, attempt) && other.command != attempt.command),
     });
     selections.min_by_key(|selection| (Reverse(selection.agreeing), complexity(selection.attempt)))
 }

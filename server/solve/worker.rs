@@ -4,7 +4,7 @@ use super::author::{Brief, Draft, Lookup};
 use super::judge::Verdict;
 use super::{Attempt, Bench};
 use crate::error::{Error, Result};
-use crate::text::clip;
+use crate::text::{clip, count};
 
 const MAX_QUERY_BYTES: usize = 400;
 
@@ -28,17 +28,29 @@ impl<'a> Worker<'a> {
             attempt.notes.extend(self.approach.iter().map(|approach| format!("approach: {approach}")));
             attempt.command = match self.write(&mut attempt.notes).await {
                 Ok(Some(command)) => command,
-                Ok(None) => break,
+                Ok(None) => return Ok(()),
                 Err(error) => {
-                    self.bench.ledger.worker_failed(self.number, error);
-                    break;
+                    self.bench.ledger.worker_failed(attempt, error);
+                    return Ok(());
                 }
             };
             let attempt = self.test(attempt).await?;
             if attempt.verdict == (Verdict::Passed { doubt: None }) {
-                break;
+                return Ok(());
             }
             self.tried.push(attempt);
+        }
+        let Bench { options, ledger, .. } = self.bench;
+        let dealt = options
+            .replay
+            .as_ref()
+            .map_or(0, |replay| replay.dealt_to(self.number, options.parallelism).len());
+        if dealt > self.tried.len() {
+            let left = count(dealt - self.tried.len(), "candidate");
+            ledger.remark(format!(
+                "Worker {} left {left} of the replay untried. Raise --max-attempts.",
+                self.number
+            ));
         }
         Ok(())
     }
@@ -81,9 +93,21 @@ impl<'a> Worker<'a> {
 }
 
 fn command_of(draft: Draft) -> Result<String> {
-    match (draft.command.trim(), draft.refusal) {
+    match (without_markup(&draft.command), draft.refusal) {
         ("", Some(reason)) => Err(Error::bad_input(format!("The model declined: {}", reason.trim()))),
         ("", None) => Err(Error::bad_input("The model gave no command. Try again, or use another model.")),
         (command, _) => Ok(command.to_owned()),
     }
+}
+
+/// Models wrap a command as Markdown code even inside JSON.
+fn without_markup(command: &str) -> &str {
+    let command = command.trim();
+    let fenced = command.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let inline = || command.strip_prefix('`')?.strip_suffix('`').filter(|inner| !inner.contains('`'));
+    fenced
+        .map(|inner| inner.split_once('\n').map_or(inner, |(_, body)| body))
+        .or_else(inline)
+        .unwrap_or(command)
+        .trim()
 }

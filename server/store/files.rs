@@ -84,7 +84,9 @@ fn suggest_file(missing: &Path) -> String {
     let entries = std::fs::read_dir(folder_of(missing)).into_iter().flatten().flatten();
     let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
     // A link that leads nowhere is listed under the very name.
-    match nearest(&wanted, names.filter(|name| *name != wanted)) {
+    let names: Vec<String> = names.filter(|name| *name != wanted).collect();
+    let with_extension = names.iter().filter(|name| Path::new(name).file_stem() == missing.file_name()).min();
+    match with_extension.or_else(|| nearest(&wanted, &names)) {
         Some(name) => format!("Did you mean {}?", missing.with_file_name(name).display()),
         None => "Check the path.".to_owned(),
     }

@@ -20,9 +20,16 @@ pub fn nearest<T: AsRef<str>>(word: &str, names: impl IntoIterator<Item = T>) ->
     (distance <= allowed).then_some(name)
 }
 
-/// As [`nearest`], or else the shortest name that `word` is a part of.
-pub fn nearest_or_longer<'a>(word: &str, names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    let part = word.to_lowercase();
-    let holds_it = |name: &&str| part.len() >= SHORTEST_PART && name.to_lowercase().contains(&part);
-    nearest(word, names.clone()).or_else(|| names.filter(holds_it).min_by_key(|name| name.len()))
+/// As [`nearest`], or else the name closest in length that holds `word`, or that `word` starts with.
+pub fn nearest_or_overlapping<'a>(
+    word: &str,
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    let typed = word.to_lowercase();
+    let overlaps = |name: &&str| {
+        let name = name.to_lowercase();
+        typed.len().min(name.len()) >= SHORTEST_PART && (name.contains(&typed) || typed.starts_with(&name))
+    };
+    nearest(word, names.clone())
+        .or_else(|| names.filter(overlaps).min_by_key(|name| name.len().abs_diff(word.len())))
 }

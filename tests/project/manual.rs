@@ -29,7 +29,7 @@ fn the_command_reference_is_current() {
 fn describe(command: &clap::Command, page: &mut String) {
     *page += &format!("\n## {}\n\n{}.\n", command.get_bin_name().unwrap(), command.get_about().unwrap());
     let arguments = command.get_arguments().filter(|argument| {
-        !argument.is_global_set() && !argument.is_hide_set() && argument.get_id() != "help"
+        !argument.is_hide_set() && !["help", "env_file"].contains(&argument.get_id().as_str())
     });
     let row = |argument: &clap::Arg| {
         let values: Vec<_> =
@@ -39,7 +39,7 @@ fn describe(command: &clap::Command, page: &mut String) {
         } else {
             format!(" ({})", values.join(", "))
         };
-        let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+        let help = argument.get_help().unwrap_or_else(|| panic!("{argument} has no help")).to_string();
         format!("| `{}` | {}{values} |\n", argument.to_string().replace('|', "\\|"), help.replace('|', "\\|"))
     };
     let rows: String = arguments.map(row).collect();

@@ -39,6 +39,8 @@ fn a_closed_pipe_stops_the_run() {
         String::from_utf8_lossy(&output.stderr).contains("Cannot write to standard output")
             && !workspace.has("later")
     );
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("your request"));
+    assert!(workspace.mdstep(&["logs", "show"]).stdout.contains("exit 4"));
 }
 
 #[cfg(target_os = "linux")]

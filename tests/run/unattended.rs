@@ -94,6 +94,7 @@ fn a_file_that_is_no_guide_gets_one_line() {
     for (file, cause) in [
         ("setup.md", "No steps"),
         ("stup.md", "Did you mean setup.md?"),
+        ("setup", "Did you mean setup.md?"),
         (".", "folder"),
         ("binary.md", "binary"),
     ] {
@@ -113,4 +114,12 @@ fn hosts_can_be_mapped_to_this_machine() {
 #[test]
 fn carriage_returns_of_the_step_s_own_survive() {
     run(&Workspace::with_guide(&guide(&[r"printf 'a\r\nb\rc\r'"])), &[]).exits(0).prints("a\r\nb\rc\r");
+}
+
+#[test]
+fn a_name_with_a_further_ending_gets_a_suggestion() {
+    let workspace = Workspace::with_guide("# Deploy\n\n```sh\nls\n```\n");
+    for flags in [["--section", "Deployment"], ["--step", "deploy-app"]] {
+        run(&workspace, &flags).exits(2).says("Did you mean \"Deploy\"?");
+    }
 }

@@ -17,6 +17,7 @@ fn with(input: bool, expected: bool) -> Problem {
         text: ASKED.into(),
         input: input.then(|| "1\n2\n".into()),
         expected: expected.then(|| "3\n".into()),
+        expected_file: None,
     }
 }
 
@@ -27,6 +28,8 @@ fn samples_are_found_by_label_or_else_by_order() {
         format!("{ASKED}\n\n{IN}{OUT}").replace('\n', "\r\n"),
         format!("{IN}{ASKED}\n\n{OUT}"),
         format!("{IN}{OUT}{ASKED}\n"),
+        format!("Our numbers:\n\n{IN}{ASKED}\n\n{OUT}"),
+        format!("{ASKED}\n\nThe output of our export:\n\n{IN}Expected output:\n\n{OUT}"),
         format!("{ASKED}\n\nExpected output:\n\n{OUT}Input:\n\n{IN}"),
         format!("{ASKED}\n\n出力例\n\n{OUT}入力例\n\n{IN}"),
         format!("{ASKED}\n\n{IN}For this input it should print:\n\n{OUT}```\nlater\n```\n"),
@@ -68,5 +71,14 @@ fn any_selection_is_safe() {
         for end in start..document.text.len() + 2 {
             assert!(problem_at(&document, start..end).text.len() <= end - start);
         }
+    }
+}
+
+#[test]
+fn the_fences_of_the_problem_before_are_not_samples() {
+    for earlier in
+        [format!("Sort these\n\n{OUT}"), format!("Sort these\n\n{OUT}{OUT}"), format!("Output:\n\n{OUT}")]
+    {
+        assert_eq!(problem(&format!("{earlier}{ASKED}\n\n{IN}")), with(true, false), "{earlier}");
     }
 }

@@ -121,3 +121,36 @@ fn bad_arguments_name_the_remedy() {
     replay(&workspace, &[SUM], &["--time-budget", "soon"]).exits(2).says("milliseconds");
     workspace.mdstep(&["solve", " "]).exits(2).says("empty");
 }
+
+#[test]
+fn copying_the_expected_file_is_a_last_resort() {
+    for copy in ["cat want.txt", "head <./want.txt"] {
+        replay(&workspace(), &[copy, SUM], &CHECKED).prints(&format!("{SUM}\n")).says("1 passed, 1 doubted");
+        replay(&workspace(), &[copy], &CHECKED[2..]).exits(0).says("reads the file that holds the expected");
+    }
+}
+
+#[test]
+fn one_command_does_not_confirm_itself() {
+    replay(&workspace(), &["echo 1", "echo 1"], &[]).says("same command, so nothing else confirms");
+}
+
+#[test]
+fn a_flood_of_output_is_named_and_not_miscounted() {
+    replay(&workspace(), &["seq 3000000"], &[]).exits(1).says("limit of 10 MiB").says("(at least ");
+}
+
+#[test]
+fn flags_that_could_not_take_effect_are_not_passed_over() {
+    let workspace = workspace();
+    replay(&workspace, &[SUM], &["--input", "-", "--expect", "-"]).exits(2).says("only once");
+    workspace.write("policy.json", "{}");
+    replay(&workspace, &["touch made"], &["--sandbox-policy", "policy.json"])
+        .exits(2)
+        .says("is for a sandbox");
+    assert!(!workspace.has("made"));
+    replay(&workspace, &["echo 1"], &["--knowledge-dataset", "mine.jsonl"]).exits(0).says("Add --knowledge");
+    replay(&workspace, &["false", "false", "false", "echo 4"], &["--parallelism", "1"])
+        .exits(1)
+        .says("1 candidate of the replay untried");
+}

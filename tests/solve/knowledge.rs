@@ -68,6 +68,8 @@ fn a_build_never_overwrites_its_data_or_a_newer_file() {
     let build =
         |vectors| workspace.mdstep(&["knowledge", "build", "--dataset", "mine.jsonl", "--vectors", vectors]);
     build("./mine.jsonl").exits(2).says("would be lost");
+    workspace.write("other.jsonl", RECORDS);
+    build("other.jsonl").exits(2).says("would be lost");
     build("newer").exits(2).says("newer mdstep");
     assert_eq!(
         (workspace.read("mine.jsonl"), workspace.read("newer")),
@@ -103,4 +105,21 @@ fn terms_and_rankings_work_in_any_script() {
     );
     let fused = fuse(&[vec!['a', 'b'], vec!['c', 'b']]);
     assert_eq!(String::from_iter(fused.iter().map(|(item, _)| item)), "bac");
+}
+
+#[test]
+fn man_pages_never_replace_what_the_user_wrote() {
+    for contents in [RECORDS, "notes\n"] {
+        let workspace = workspace();
+        workspace.write("mine", contents);
+        workspace.mdstep(&["knowledge", "man", "--dataset", "mine"]).exits(2).says("would be lost");
+        assert_eq!(workspace.read("mine"), contents);
+    }
+}
+
+#[test]
+fn one_japanese_character_is_a_query() {
+    let workspace = workspace();
+    workspace.write("mine.jsonl", RECORDS);
+    assert_eq!(ids(&workspace, &["除", "--dataset", "mine.jsonl"]), ["b"]);
 }

@@ -99,3 +99,39 @@ proptest! {
         prop_assert!(records.iter().all(|record| !record.text.trim().is_empty()));
     }
 }
+
+#[test]
+fn what_only_looks_like_an_option_is_none() {
+    let page = "\
+NAME
+       tool - cut things
+
+OPTIONS
+       -n name  |  -name name
+              Names it.
+
+       -c        Reads a string.
+
+       --norc Do not read the usual file.
+
+       -perm mode
+              Exactly these bits.
+
+       -perm -mode
+              All of these bits.
+
+       N-M    from N to M
+
+       -M     from the first to M
+
+       +x     for more than x
+
+       -x     for less than x
+
+RETURN VALUES
+       -1     it is not supported
+";
+    let records = records_of("tool", "1", page, Profile::Shellgei);
+    let options: Vec<&str> = records.iter().filter_map(|record| record.option.as_deref()).collect();
+    assert_eq!(options, ["-n name, -name name", "-c", "--norc", "-perm mode"]);
+}

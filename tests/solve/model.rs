@@ -142,3 +142,31 @@ fn each_mode_reaches_only_its_own_part() {
         assert_eq!(offers(&chats[1], "search_knowledge"), workers, "{mode}");
     }
 }
+
+#[test]
+fn markup_around_a_command_and_a_filler_query_are_dropped() {
+    for wrapped in [format!("```bash\n{SUM}\n```"), format!("```{SUM}```"), format!("`{SUM}`")] {
+        let (provider, workspace) =
+            scripted([json!({ "command": wrapped, "refusal": null, "search_knowledge": "{}" })]);
+        solve(&workspace, &[&CHECKED[..], &ALONE, &["--knowledge", "worker"]].concat())
+            .prints(&format!("{SUM}\n"));
+        assert_eq!(provider.chats().len(), 1);
+    }
+}
+
+#[test]
+fn a_worker_that_gets_no_candidate_still_logs_its_search() {
+    let (_provider, workspace) =
+        scripted([search("prime numbers"), json!({ "command": "", "refusal": "Too hard." })]);
+    solve(&workspace, &[&ALONE[..], &["--knowledge", "worker"]].concat()).exits(2);
+    let log = log(&workspace);
+    assert!(log.contains("idiom:primes") && log.contains("Too hard"), "{log}");
+}
+
+#[test]
+fn the_model_is_not_shown_where_the_answer_lies() {
+    let (provider, workspace) = scripted([candidate("echo 42")]);
+    solve(&workspace, &[&ALONE[..], &CHECKED[2..]].concat()).exits(0);
+    let prompt = provider.chats()[0].prompt();
+    assert!(prompt.contains("in.csv") && !prompt.contains("want.txt"), "{prompt}");
+}

@@ -50,3 +50,11 @@ fn a_replay_can_search_the_knowledge() {
     replay(&workspace, &[candidate], &["--knowledge", "worker"]).exits(0).prints("echo 2\n");
     assert!(log(&workspace).contains("idiom:primes"));
 }
+
+#[test]
+fn a_search_belongs_to_the_candidate_after_it() {
+    let (workspace, search) = (workspace(), r#"{"search_knowledge":"prime numbers"}"#);
+    replay(&workspace, &[search, "echo 2"], &["--knowledge", "worker"]).exits(0).says("Attempts: 1 passed.");
+    assert!(log(&workspace).contains("idiom:primes"));
+    replay(&workspace, &["echo 2", search], &[]).exits(2).says("ends with a search");
+}

@@ -162,3 +162,56 @@ fn japanese_pages_are_read_with_a_fallback_and_join_the_search() {
     let found = workspace.mdstep(&["knowledge", "search", "フィールドの区切り文字"]).exits(0).stdout;
     assert!(found.contains("man:cut:1:-d") && found.contains("idiom:"), "{found}");
 }
+
+#[test]
+fn a_candidate_that_ignores_the_input_is_a_last_resort() {
+    let workspace = Workspace::default();
+    workspace.write("in.csv", "a,b,40\nc,d,2\n");
+    workspace.write("want", "42\n");
+    let flags = ["--runner", "bwrap", "--input", "in.csv", "--expect", "want"];
+    for blind in ["awk 'BEGIN{print 42}'", "echo 42;", "cat w*"] {
+        replay(&workspace, &[blind, SUM], &flags).prints(&format!("{SUM}\n"));
+        replay(&workspace, &[blind], &flags).exits(0).says("the same with no input");
+    }
+}
+
+#[test]
+fn an_inserted_step_passes_although_a_step_has_a_terminal_and_stops_at_a_failure() {
+    for (command, input, output) in [
+        (r#"x=$(cat); grep -c err <<<"$x"; grep -c warn <<<"$x""#, "warn", "0\n1"),
+        ("xargs ls -d", "/usr /tmp", "/tmp\n/usr"),
+        ("tee /dev/stderr | wc -l", "a", "1"),
+    ] {
+        let provider = Provider::replying([json!({ "approaches": [] })]);
+        provider.answer_with(move |_| json!({ "command": command, "refusal": null }).into());
+        let guide = format!("# Sums\n\nWork it out\n\n```text\n{input}\n```\n\n```text\n{output}\n```\n");
+        let mut editor =
+            Editor::open_in(provider.workspace().env("SANDBOX_TYPE", "bwrap"), lsp::standard(), &guide);
+        let action = editor.action(editor.range("Work it out"), "Solve");
+        editor.execute(&action["command"]);
+        editor.accept_edit();
+        let flags = ["run", "setup.md", "--yes", "--sandbox", "bwrap"];
+        Workspace::with_guide(editor.text()).mdstep(&flags).exits(0).prints(&format!("{output}\n"));
+    }
+}
+
+#[test]
+fn a_translation_with_no_options_gets_those_of_the_original() {
+    let workspace = Workspace::default();
+    let options = ".SH OPTIONS\n.TP\n.B \\-s\nsets the shell\n";
+    workspace.write("man/ja/man1/tool.1", ".TH TOOL 1\n.SH 名前\ntool \\- シェルを変える\n");
+    workspace.write("man/man1/tool.1", format!(".TH TOOL 1\n.SH NAME\ntool \\- changes shells\n{options}"));
+    workspace.write("man/man1/tool.1ssl", ".TH TOOL 1ssl\n.SH NAME\ntool \\- stamps times\n");
+    let pages = workspace.path("man").display().to_string();
+    let workspace = workspace.env("MANPATH", pages);
+    workspace
+        .mdstep(&["knowledge", "man", "--commands", "tool", "--locale", "ja", "--dataset", "out"])
+        .exits(0);
+    let texts: Vec<String> = Dataset::read(&workspace.path("out"))
+        .unwrap()
+        .records
+        .into_iter()
+        .map(|record| record.text)
+        .collect();
+    assert_eq!(texts, ["tool - シェルを変える", "sets the shell"]);
+}

@@ -43,6 +43,7 @@ enum Action {
     List,
     /// Find the plans for tasks like this one
     Search {
+        /// The task, or some of its words
         #[arg(required = true, value_name = "TEXT")]
         text: Vec<String>,
     },
@@ -71,6 +72,7 @@ enum Action {
     Cleanup,
     /// Add the plans of a planner-shell database
     Import {
+        /// Its SQLite file
         #[arg(default_value = ".plan_cache.db")]
         database: PathBuf,
     },

@@ -188,6 +188,10 @@ impl Front for Terminal {
             let _ = connection.signals.send(Signal::Terminate);
         }
     }
+
+    fn has_failed(&self) -> bool {
+        self.screen.lock().has_failed()
+    }
 }
 
 fn follow_window(controls: &Controls) {

@@ -4,13 +4,14 @@ mod outline;
 mod pages;
 mod records;
 
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
 pub use records::records_of;
 
-use super::{Dataset, Progress, Record, compute};
+use super::{Dataset, Progress, Record, compute, dataset};
 use crate::error::{Error, Result};
 
 const TEXT_TOOLS: &str = include_str!("../../../config/knowledge/shellgei.txt");
@@ -48,6 +49,20 @@ pub struct Harvest {
     pub unreadable: Vec<String>,
 }
 
+/// A harvest replaces only an earlier one. Elsewhere `--dataset` names an input, so it is easily given here by mistake.
+pub fn check_destination(path: &Path) -> Result<()> {
+    dataset::check_replaceable(path)?;
+    let is_harvest = |found: Dataset| found.records.iter().all(|record| record.id.starts_with("man:"));
+    let has_contents = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    if has_contents && !Dataset::read(path).is_ok_and(is_harvest) {
+        return Err(Error::bad_input(format!(
+            "{} holds more than records of man pages, which would be lost. Delete it, or name another file with --dataset.",
+            path.display()
+        )));
+    }
+    Ok(())
+}
+
 pub async fn harvest(request: Request, progress: Progress) -> Result<Harvest> {
     compute(move || read_pages(&request, &progress)).await
 }
@@ -60,7 +75,17 @@ fn read_pages(request: &Request, progress: &Progress) -> Result<Harvest> {
     let done = AtomicU64::new(0);
     let read = |page: &pages::Page| -> Vec<Record> {
         progress("Reading man pages", done.fetch_add(1, Ordering::Relaxed), pages.len() as u64);
-        records_of(&page.name, &page.section, &page.render().unwrap_or_default(), request.profile)
+        let read = |page: &pages::Page| {
+            records_of(&page.name, &page.section, &page.render().unwrap_or_default(), request.profile)
+        };
+        let mut records = read(page);
+        // Some translations are older than the page's list of options.
+        if let Some(original) =
+            page.original.as_deref().filter(|_| records.iter().all(|record| record.option.is_none()))
+        {
+            records.extend(read(original).into_iter().filter(|record| record.option.is_some()));
+        }
+        records
     };
     let records: Vec<Vec<Record>> = pages.par_iter().map(read).collect();
     let (good, bad): (Vec<_>, Vec<_>) =

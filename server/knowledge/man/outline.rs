@@ -64,11 +64,24 @@ fn items(mut lines: &[Line]) -> Vec<Item> {
         if let Some((_, beside)) = tag_of(first, column).filter(|(_, beside)| !beside.is_empty()) {
             column = first.text.len() - beside.len();
         }
-        let (item, length) = option(lines, column).unwrap_or_else(|| paragraph(lines, column));
+        let (mut item, length) = option(lines, column).unwrap_or_else(|| paragraph(lines, column));
+        // `-M` after `N-M`, and `-n` after `+n`, are forms of an argument.
+        if items.last().is_some_and(|last| is_form_of_argument(&item.tag, last)) {
+            item = Item { tag: String::new(), text: format!("{} {}", item.tag, item.text) };
+        }
         items.extend(Some(item).filter(|item| !item.text.is_empty()));
         lines = &lines[length..];
     }
     items
+}
+
+fn is_form_of_argument(tag: &str, before: &Item) -> bool {
+    let form = before.text.split(' ').next().unwrap_or_default();
+    tag.len() == 2
+        && before.tag.is_empty()
+        && form.len() <= 3
+        && form != tag
+        && (form.ends_with(tag) || form == tag.replace('-', "+"))
 }
 
 fn paragraph(lines: &[Line], column: usize) -> (Item, usize) {
@@ -116,6 +129,7 @@ fn tag_of<'a>(line: &Line<'a>, column: usize) -> Option<(&'a str, &'a str)> {
     // A tag that fills its column leaves a single space: `--help display this help`.
     let at_column = text.split_at_checked(column.saturating_sub(1));
     let (tag, rest) = (at_colon.or_else(|| text.split_once(": ")).filter(|_| is_bulleted))
+        .or_else(|| text.split_at_checked(USUAL_TAG_WIDTH - 1).filter(|(tag, rest)| fills_column(tag, rest)))
         .or_else(|| gaps.find(|(_, rest)| !rest.trim_start().starts_with('-')).filter(|(tag, _)| is_tag(tag)))
         .or_else(|| at_column.filter(|(tag, rest)| !tag.ends_with(',') && is_description(rest)))
         .unwrap_or((text, ""));
@@ -128,6 +142,14 @@ fn is_tag(text: &str) -> bool {
         |word: &&str| word.len() > 1 && word.trim_end_matches(['.', ',']).chars().all(char::is_lowercase);
     let is_prose = |spelling: &str| spelling.split(' ').filter(is_plain_word).count() > 2;
     text.chars().count() <= MAX_TAG_CHARS && !text.split(" -").any(is_prose) && !is_japanese_prose(text)
+}
+
+/// `--norc Do not read`, where the list before it had a wider column.
+fn fills_column(tag: &str, rest: &str) -> bool {
+    let mut letters = rest.strip_prefix(' ').unwrap_or_default().chars();
+    let opens_a_sentence =
+        letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase);
+    !tag.contains([' ', ',']) && opens_a_sentence && is_description(rest)
 }
 
 fn is_description(text: &str) -> bool {
@@ -156,5 +178,5 @@ fn plain(page: &str) -> String {
             _ => text.push(c),
         }
     }
-    text.replace("  or  -", ", -").replace("  または  -", ", -")
+    text.replace("  |  -", ", -").replace("  or  -", ", -").replace("  または  -", ", -")
 }

@@ -1,6 +1,6 @@
 //! Finds man pages on disk, in the user's language where there is one, and has `man` format them.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -15,6 +15,8 @@ pub struct Page {
     pub name: String,
     pub section: String,
     pub translated: bool,
+    /// What it is a translation of.
+    pub original: Option<Box<Page>>,
     path: PathBuf,
     root: PathBuf,
 }
@@ -25,15 +27,26 @@ pub fn find(names: &[&str], sections: &[&str], locale: Option<&str>) -> Result<V
     let languages = languages(&locale.map_or_else(users_locale, str::to_owned))?;
     let translated =
         languages.iter().flat_map(|language| roots.iter().map(move |root| (root.join(language), true)));
-    let mut found = BTreeMap::new();
+    let mut found = BTreeMap::<_, Page>::new();
     for (root, translated) in translated.chain(roots.iter().map(|root| (root.clone(), false))) {
         for page in pages_in(&root, translated) {
             let place =
                 if names.is_empty() { Some(0) } else { names.iter().position(|&name| name == page.name) };
-            let in_section =
-                sections.is_empty() || sections.iter().any(|wanted| page.section.starts_with(wanted));
+            // In 1ssl, `cmp` and `ts` are OpenSSL's subcommands, and not the tools that were named.
+            let is_subcommand = page.section.ends_with("ssl") && !page.name.starts_with("openssl");
+            let is_in = |wanted: &&str| {
+                page.section == *wanted
+                    || (page.section.starts_with(wanted) && (names.is_empty() || !is_subcommand))
+            };
+            let in_section = sections.is_empty() || sections.iter().any(is_in);
             if let Some(place) = place.filter(|_| in_section) {
-                found.entry((place, page.section.clone(), page.name.clone())).or_insert(page);
+                match found.entry((place, page.section.clone(), page.name.clone())) {
+                    Entry::Vacant(entry) => _ = entry.insert(page),
+                    Entry::Occupied(mut entry) if entry.get().translated && !translated => {
+                        _ = entry.get_mut().original.get_or_insert(Box::new(page))
+                    }
+                    Entry::Occupied(_) => {}
+                }
             }
         }
     }
@@ -96,6 +109,13 @@ fn pages_in(root: &Path, translated: bool) -> impl Iterator<Item = Page> {
         let plain = COMPRESSIONS.iter().find_map(|suffix| file.strip_suffix(suffix)).unwrap_or(&file);
         let (name, section) = plain.rsplit_once('.')?;
         let (name, section, path) = (name.to_owned(), section.to_owned(), entry.path());
-        path.is_file().then(|| Page { name, section, translated, path, root: root.to_owned() })
+        path.is_file().then(|| Page {
+            name,
+            section,
+            translated,
+            original: None,
+            path,
+            root: root.to_owned(),
+        })
     })
 }

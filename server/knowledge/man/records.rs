@@ -36,7 +36,19 @@ const NOISE_SECTIONS: [&str; 23] = [
     "この文書について",
 ];
 /// Lines in these may start with an option, but do not define one.
-const USAGE_SECTIONS: [&str; 6] = ["synopsis", "example", "書式", "概要", "使用法", "例"];
+const USAGE_SECTIONS: [&str; 11] = [
+    "synopsis",
+    "example",
+    "return value",
+    "exit status",
+    "書式",
+    "概要",
+    "使用法",
+    "例",
+    "返り値",
+    "戻り値",
+    "終了ステータス",
+];
 const NOISE_OPTIONS: [&str; 4] = ["help", "version", "debug", "usage"];
 /// Single letters mean other things in other tools (`sort -h`, `sort -V`), so their description decides.
 const NOISE_LETTERS: [(&[&str], &[&str]); 3] = [
@@ -111,7 +123,16 @@ fn identities(item: &Item) -> Vec<String> {
     let word = item.tag.strip_prefix("-W ").and_then(|rest| rest.split([' ', ',', '=']).next());
     let identity =
         |name: &str| word.filter(|_| name == "-W").map_or(name.to_owned(), |word| format!("-W {word}"));
-    item.names().into_iter().map(identity).collect()
+    let mut keys: Vec<String> = item.names().into_iter().map(identity).collect();
+    // In find's `-perm -mode`, the second word is an argument.
+    if !item.tag.contains([',', '|', '/', '、'])
+        && keys.len() == 2
+        && !keys[1].starts_with("--")
+        && keys[0].len() > 2
+    {
+        keys.pop();
+    }
+    keys
 }
 
 /// A later mention that adds no spelling is a remark or another form, and keeps its tag in the text.

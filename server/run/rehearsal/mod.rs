@@ -150,6 +150,10 @@ impl Front for Stage {
         self.front.attended()
     }
 
+    fn has_failed(&self) -> bool {
+        self.front.has_failed()
+    }
+
     async fn approve(&self, request: &Approval) -> Decision {
         self.front.approve(request).await
     }
