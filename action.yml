@@ -17,11 +17,19 @@ inputs:
 runs:
   using: composite
   steps:
+    - name: Tell this version of mdstep from others
+      id: sources
+      shell: bash
+      # A branch or a tag can move, so the key comes from the files.
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find Cargo.toml Cargo.lock server prompts config -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "hash=$hash" >> "$GITHUB_OUTPUT"
     - uses: actions/cache@v4
       id: cache
       with:
         path: ${{ runner.temp }}/mdstep
-        key: mdstep-${{ runner.os }}-${{ runner.arch }}-${{ github.action_ref || github.sha }}
+        key: mdstep-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.hash }}
     - name: Build mdstep
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash

@@ -46,6 +46,7 @@ pip_tool() {
   local prefix=$TOOLS/$1
   shift
   [ ! -e "$prefix/.installed" ] || return 0
+  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
   python3 -m venv --clear "$prefix"
   "$prefix/bin/pip" install --quiet "$@"
   touch "$prefix/.installed"

@@ -29,10 +29,11 @@ jobs:
         run: |
           test "v$(target/release/mdstep --version | cut -d ' ' -f 2)" = "$GITHUB_REF_NAME"
           target/release/mdstep run examples/tour.md --yes
-      - name: Pack it with its manual page and completions
+      - name: Pack it with its manual, completions and licences
         run: |
           mkdir -p dist mdstep/completions
-          cp target/release/mdstep README.md LICENSE-APACHE LICENSE-MIT mdstep/
+          cp -R target/release/mdstep README.md LICENSE-APACHE LICENSE-MIT docs examples mdstep/
+          python3 .github/notices.py > mdstep/LICENSE-THIRD-PARTY
           mdstep/mdstep completions --man > mdstep/mdstep.1
           for shell in bash zsh fish; do
             mdstep/mdstep completions "$shell" > "mdstep/completions/mdstep.$shell"
@@ -42,6 +43,7 @@ jobs:
         working-directory: editors/vscode
         run: |
           npm ci
+          npm ls --omit=dev --all --parseable | tail -n +2 | (cd ../.. && xargs python3 .github/notices.py) > LICENSE-THIRD-PARTY
           npm run package -- --target "$PLATFORM" --server ../../target/release/mdstep --out "../../dist/mdstep-$PLATFORM.vsix"
       - uses: actions/upload-artifact@v4
         with:

@@ -6,6 +6,7 @@ import { createVSIX } from "@vscode/vsce";
 
 const ROOT = path.resolve("../..");
 const SOURCES = ["server", "prompts", "config", "Cargo.lock"];
+const LICENCES = ["LICENSE-MIT", "LICENSE-APACHE"];
 
 const { values: flags } = parseArgs({
   options: {
@@ -58,6 +59,7 @@ if (server) {
   chmodSync("server/mdstep", 0o755);
 }
 console.log(server ? `Bundling ${server}.` : "Bundling no server: the extension will find mdstep on PATH.");
+for (const licence of LICENCES) copyFileSync(path.join(ROOT, licence), licence);
 try {
   await createVSIX({
     ...(flags.target && { target: flags.target }),
@@ -67,5 +69,5 @@ try {
     skipLicense: true,
   });
 } finally {
-  rmSync("server", { recursive: true, force: true });
+  for (const copy of ["server", ...LICENCES]) rmSync(copy, { recursive: true, force: true });
 }
