@@ -12,6 +12,8 @@ const BODY_INDENT: usize = 4;
 const USUAL_TAG_WIDTH: usize = 7;
 /// How far the first line of an option, with its arguments, plausibly runs.
 const MAX_TAG_CHARS: usize = 120;
+/// Only the header and the footer are padded with this many spaces.
+const FOOTER_GAP: usize = 30;
 
 #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
 static OPTION_NAME: LazyLock<Regex> =
@@ -44,17 +46,23 @@ impl Item {
 
 pub fn outline(page: &str) -> Vec<Section> {
     let page = plain(page);
-    let lines: Vec<Line> = page
+    let lines: Vec<Line> = without_footer(&page)
         .lines()
         .map(|line| Line { indent: line.len() - line.trim_start_matches(' ').len(), text: line.trim() })
         .collect();
     let is_heading = |line: &Line| line.indent == 0 && !line.text.is_empty();
     let sections = lines.chunk_by(|_, next| !is_heading(next)).filter_map(|lines| {
         let (heading, body) = lines.split_first()?;
-        // The page's header and footer have no body.
+        // The page's header has no body.
         Some(Section { title: squeeze(heading.text), items: items(body) }).filter(|s| !s.items.is_empty())
     });
     sections.collect()
+}
+
+/// It is indented, and would pass for body text, when the page names no source.
+fn without_footer(page: &str) -> &str {
+    let is_footer = |line: &str| line.ends_with(')') && line.contains(&" ".repeat(FOOTER_GAP));
+    page.trim_end().rsplit_once('\n').filter(|(_, last)| is_footer(last)).map_or(page, |(body, _)| body)
 }
 
 fn items(mut lines: &[Line]) -> Vec<Item> {
