@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| checks::analysis(input));
+mod hook;
+
+libfuzzer_sys::fuzz_target!(init: hook::pass_over_contained_panics(), |input: &[u8]| checks::analysis(input));
