@@ -16,7 +16,9 @@ def output(*command: str) -> str:
 def crates() -> list[tuple[Path, str]]:
     host = output("rustc", "--print", "host-tuple").strip()
     metadata = json.loads(output("cargo", "metadata", "--locked", "--format-version=1", f"--filter-platform={host}"))
-    return [(Path(crate["manifest_path"]).parent, crate["license"]) for crate in metadata["packages"] if crate["source"]]
+    return [
+        (Path(crate["manifest_path"]).parent, crate["license"]) for crate in metadata["packages"] if crate["source"]
+    ]
 
 
 def texts(folder: Path, licence: str) -> list[str]:
