@@ -38,17 +38,17 @@ before(() => editor.start({ files: FILES, machineSettings: { "mdstep.openaiBaseU
 after(() => editor.stop());
 
 function scenario(name: string, file: keyof typeof FILES, body: () => Promise<void>): void {
-  test(name, { skip: !name.includes(process.env.ONLY ?? "") }, async () => {
-    try {
-      await editor.open(file);
-      await body();
-    } finally {
+  test(name, { skip: !name.includes(process.env.ONLY ?? "") }, async (context) => {
+    // As a hook, so that its own failure does not hide the scenario's.
+    context.after(async () => {
       await editor.shot(`end-of-${file}`);
       await press("Escape");
       await editor.command("File: Save All Files");
       await editor.page.locator(".tab.dirty").waitFor({ state: "detached" });
       await editor.command("View: Close All Editor Groups");
-    }
+    });
+    await editor.open(file);
+    await body();
   });
 }
 

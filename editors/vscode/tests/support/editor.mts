@@ -121,14 +121,20 @@ export class Editor {
     await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`).first().waitFor();
   }
 
+  /** The palette closes whenever the focus moves, as it does after a prompt or a restart, so it may take several tries. */
   async command(title: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.pick(title);
+    const patience = { timeout: 5000 };
+    const choose = async (): Promise<boolean> => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, patience);
+      await this.row(title).click(patience);
+      return true;
+    };
+    await until(`the command "${title}"`, () => choose().catch(() => false));
   }
 
   async pick(label: string): Promise<void> {
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+    await this.row(label).click();
   }
 
   /** Pass a string for a whole title. */
@@ -192,6 +198,10 @@ export class Editor {
   /** With SHOTS set to a folder, keeps a picture of the screen there. */
   async shot(name: string): Promise<void> {
     if (process.env.SHOTS) await this.page.screenshot({ path: path.join(process.env.SHOTS, `${name}.png`) });
+  }
+
+  private row(label: string): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first();
   }
 
   private async serve(restricted: boolean): Promise<string> {
