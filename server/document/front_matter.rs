@@ -165,28 +165,32 @@ fn input(name: String, details: &Value) -> Input {
 fn find(text: &str) -> Option<(Format, Span, usize)> {
     let mut lines = lines(text).skip_while(|(_, line)| line.trim().is_empty());
     let (start, first) = lines.next()?;
-    let (format, last) = match first.trim_end() {
-        "---" => (Format::Yaml, "---"),
-        "+++" => (Format::Toml, "+++"),
-        ";;;" => (Format::Json, ";;;"),
-        line if line == "{" || line.starts_with("{\"") => {
-            let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
-            values.next()?.ok()?;
-            return Some((Format::Json, start..values.byte_offset(), values.byte_offset()));
-        }
-        _ => return None,
+    let (format, last) = opened_by(first)?;
+    let Some(last) = last else {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+        values.next()?.ok()?;
+        return Some((format, start..values.byte_offset(), values.byte_offset()));
     };
     let (end, closing) = lines.find(|(_, line)| line.trim_end() == last || line.trim_end() == "...")?;
     Some((format, start + first.len()..end, end + closing.len()))
+}
+
+/// The format that a first line starts, and the line that ends it. Bare JSON ends by itself.
+fn opened_by(line: &str) -> Option<(Format, Option<&'static str>)> {
+    match line.trim_end() {
+        "---" => Some((Format::Yaml, Some("---"))),
+        "+++" => Some((Format::Toml, Some("+++"))),
+        ";;;" => Some((Format::Json, Some(";;;"))),
+        line if line == "{" || line.starts_with("{\"") => Some((Format::Json, None)),
+        _ => None,
+    }
 }
 
 /// An opening whose first paragraph says how steps run. To ignore it would run them somewhere else.
 fn unclosed(text: &str, start: usize) -> Option<Problem> {
     let opening = text[start..].trim_start();
     let first = opening.lines().next()?.trim_end();
-    if !["---", "+++", ";;;", "{"].contains(&first) && !first.starts_with("{\"") {
-        return None;
-    }
+    opened_by(first)?;
     let sets = |line: &str, key: &&str| {
         let rest = line.trim_start_matches([' ', '{', '"']).strip_prefix(key);
         rest.is_some_and(|rest| rest.trim_start_matches(['"', ' ']).starts_with([':', '=']))
