@@ -234,9 +234,10 @@ end)
 ---@param screen Screen
 ---@param text string
 ---@param replies table[]
-local function open_with_model(screen, text, replies)
-  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s' } }"
-  open(screen, text, settings:format(serve_model(replies)))
+---@param more? string Further settings, as Lua.
+local function open_with_model(screen, text, replies, more)
+  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s'%s } }"
+  open(screen, text, settings:format(serve_model(replies), more or ''))
 end
 
 ---@param title string
@@ -301,7 +302,7 @@ test('solves the selection in a sandbox, and inserts the answer', function(scree
     replies[index] = { command = 'wc -l' }
   end
   local text = '# Runbook\n\n\n\n\nCount the lines.\n\n```text\na\nb\n```\n\n```text\n2\n```\n'
-  open_with_model(screen, text, replies)
+  open_with_model(screen, text, replies, ", SANDBOX_TYPE = 'bwrap'")
   screen:enter('V:Mdstep solve')
   screen:see("} <<'INPUT'")
   screen:enter(':Mdstep all')

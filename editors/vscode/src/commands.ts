@@ -43,7 +43,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     "mdstep.goToStep": () => goToStep(runbooks),
     "mdstep.openTerminal": (given) => terminals.open(argumentOf(given).uri),
     "mdstep.openExample": () => openExample(context),
-    "mdstep.setApiKey": () => setApiKey(context.secrets),
+    "mdstep.setApiKey": () => changeApiKey(parts),
     "mdstep.restartServer": () => server.restart(),
   };
   const forwarded = manifest.contributes.commands
@@ -116,6 +116,14 @@ async function goToStep(runbooks: Runbooks): Promise<void> {
     matchOnDescription: true,
   });
   if (picked) await reveal(state.uri, picked.step.line + 1);
+}
+
+async function changeApiKey({ context, server }: Parts): Promise<void> {
+  const outcome = await setApiKey(context.secrets);
+  if (!outcome) return;
+  // The change event comes later, and whoever reads the message may use the key at once.
+  await server.sendOptions();
+  void vscode.window.showInformationMessage(outcome);
 }
 
 async function openExample(context: vscode.ExtensionContext): Promise<void> {

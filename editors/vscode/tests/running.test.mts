@@ -1,19 +1,11 @@
-// A trusted workspace, in one window: starting VS Code is the slow part.
+// Running steps in a trusted workspace.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { Editor, runbook, until } from "./support/editor.mts";
-import { serveModel } from "./support/model.mts";
+import { scenariosIn } from "./support/scenario.mts";
 
 const editor = new Editor();
-const model = await serveModel([
-  {
-    title: "Greet",
-    steps: [{ title: "Say it", script: "touch tried; ls greeting", explanation: "Greets." }],
-    refusal: null,
-  },
-  { diagnosis: "The file is missing.", script: "echo hello > greeting", refusal: null },
-]);
 const touching = (...names: string[]) => Object.fromEntries(names.map((name) => [name, `touch ${name}`]));
 
 const FILES = {
@@ -29,44 +21,19 @@ const FILES = {
   }),
   "trouble.md": runbook({ Slow: "echo started-$((1 + 1)); sleep 600", Fail: "ls no-such-file" }),
   "flood.md": runbook({ Flood: "seq 200000; until [ -e go ]; do sleep 0.1; done; seq 900000 900200" }),
-  "model.md": "# Runbook\n\n## Greet the user\n",
   "crash.md": runbook({ Hello: "echo answer-$((6 * 7))" }),
   "data/file": "kept",
 };
 
-before(() => editor.start({ files: FILES, machineSettings: { "mdstep.openaiBaseUrl": model.url } }));
+before(() => editor.start({ files: FILES }));
 after(() => editor.stop());
 
-function scenario(name: string, file: keyof typeof FILES, body: () => Promise<void>): void {
-  test(name, { skip: !name.includes(process.env.ONLY ?? "") }, async (context) => {
-    // As a hook, so that its own failure does not hide the scenario's.
-    context.after(async () => {
-      await editor.shot(`end-of-${file}`);
-      await press("Escape");
-      await editor.command("File: Save All Files");
-      await editor.page.locator(".tab.dirty").waitFor({ state: "detached" });
-      await editor.command("View: Close All Editor Groups");
-    });
-    await editor.open(file);
-    await body();
-  });
-}
-
+const scenario = scenariosIn<keyof typeof FILES>(editor);
 const press = (key: string) => editor.page.keyboard.press(key);
 const type = (text: string) => editor.page.keyboard.type(text);
 
 scenario("follows a real guide, step by step in one shell", "guide.md", async () => {
-  // Lenses are drawn again while the workbench starts, and a click on one that is being replaced is lost.
-  await until("the click to count", async () => {
-    await editor.lens("Run").first().click();
-    return editor.page
-      .locator("iframe.webview")
-      .waitFor({ timeout: 20_000 })
-      .then(
-        () => true,
-        () => false,
-      );
-  });
+  await editor.lens("Run").first().click();
   const prompt = await editor.promptFor("1. Make a virtualenv");
   assert.match(
     await prompt.locator("main").innerText(),
@@ -143,6 +110,7 @@ scenario("takes each approval choice on one key", "choices.md", async () => {
   await editor.command("mdstep: Run from This Step");
   await editor.choose("2. skipped", "!");
   await until("the last step", () => editor.exists("last"));
+  await editor.idle();
 });
 
 scenario("shows a high-risk script whole and as text, and rehearses it", "risky.md", async () => {
@@ -207,10 +175,7 @@ scenario("interrupts a step, reports a failure and links it both ways", "trouble
   await editor.pick("Run");
   await editor.output("failed with status 2").waitFor();
   await editor.lens(/failed\swith\sstatus\s2/).waitFor();
-  await editor
-    .output("## 1. Slow")
-    .locator(".detected-link")
-    .click({ modifiers: ["Control"] });
+  await editor.followLink(editor.output("## 1. Slow"));
   await editor.page.getByText("Ln 5, Col 1").waitFor();
 });
 
@@ -228,33 +193,6 @@ scenario("follows a flood of output unless the user scrolled up", "flood.md", as
   assert.ok(await editor.output("## 1. Flood").isVisible());
   await press("Control+End");
   await editor.output(/^900200$/).waitFor();
-});
-
-scenario("plans steps and repairs one, with a key from secret storage", "model.md", async () => {
-  await editor.command("mdstep: Set API Key");
-  await editor.pick("OPENAI_API_KEY");
-  await editor.page.locator('.quick-input-box input[type="password"]').fill("stored-key");
-  await press("Enter");
-  await editor.line("Greet the user").click();
-  await editor.command("mdstep: Plan into Steps");
-  await editor.lens("Run all").click();
-  await (await editor.promptFor("1. Say it")).getByRole("button", { name: "Run", exact: true }).click();
-  await editor.promptFor("failure");
-  await editor.shot("failure");
-  await editor.prompt.getByRole("button", { name: "Repair" }).click();
-  await editor.prompt.getByText("The file is missing.").waitFor();
-  await editor.prompt.getByRole("button", { name: "Open in the diff editor" }).click();
-  await editor.page.locator(".monaco-diff-editor .view-line", { hasText: "echo hello" }).first().waitFor();
-  await editor.shot("repair");
-  await editor.prompt.getByRole("button", { name: "Run", exact: true }).click();
-  await until("the repair", () => editor.exists("greeting"));
-  await editor.promptFor("repair");
-  await editor.shot("keep-repair");
-  await press("y");
-  await editor.page
-    .locator('[data-uri^="vscode-remote"] .view-line', { hasText: "echo hello > greeting" })
-    .waitFor();
-  assert.deepEqual(model.keys, ["Bearer stored-key", "Bearer stored-key"]);
 });
 
 scenario("runs the walkthrough's example, which has no file", "crash.md", async () => {

@@ -76,6 +76,12 @@ export class Server {
     this.listener.stopped();
   }
 
+  async sendOptions(): Promise<void> {
+    const client = await this.started();
+    const settings = { mdstep: await readOptions(this.context.secrets) };
+    await client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
   private start(): Promise<Client> {
     this.untoldProblem = undefined;
     this.starting ??= this.launch().catch((error: unknown) => {
@@ -141,12 +147,6 @@ export class Server {
       "The mdstep server crashed and was restarted. The shell was lost, with its folder and variables.",
     );
     void this.client();
-  }
-
-  private async sendOptions(): Promise<void> {
-    const client = await this.started();
-    const settings = { mdstep: await readOptions(this.context.secrets) };
-    await client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
   private tellProblemIfItMatters(): void {

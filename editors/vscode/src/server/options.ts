@@ -31,17 +31,19 @@ export async function readOptions(secrets: vscode.SecretStorage): Promise<Option
   };
 }
 
-export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
+/** Says what was done, if anything. */
+export async function setApiKey(secrets: vscode.SecretStorage): Promise<string | undefined> {
   const secret = await vscode.window.showQuickPick(SECRETS, { title: "mdstep: Set API Key" });
-  if (!secret) return;
+  if (!secret) return undefined;
   const value = await vscode.window.showInputBox({
     title: secret.description,
     prompt: "It is kept in VS Code's secret storage. Leave it empty to remove the stored one.",
     password: true,
     ignoreFocusOut: true,
   });
-  if (value === undefined) return;
+  if (value === undefined) return undefined;
   await (value.trim() ? secrets.store(secret.description, value.trim()) : secrets.delete(secret.description));
+  return `${secret.description} was ${value.trim() ? "saved" : "removed"}.`;
 }
 
 /** Only what was set, so that a default here never hides the user's configuration file. */

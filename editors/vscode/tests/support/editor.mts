@@ -9,6 +9,9 @@ import { type Browser, chromium, type FrameLocator, type Locator, type Page } fr
 
 const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 90_000);
 
+/** For one try of a gesture that can be repeated. */
+const PATIENCE = { timeout: 5000 };
+
 const SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
@@ -116,31 +119,48 @@ export class Editor {
     this.write("../data/Machine/settings.json", JSON.stringify(settings));
   }
 
+  /** The explorer's rows move when it notices a step's files, which may be between the two clicks. */
   async open(name: string): Promise<void> {
-    await this.page.locator(`.explorer-folders-view .monaco-list-row[aria-label="${name}"]`).dblclick();
-    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`).first().waitFor();
+    await this.insist(`${name} to open`, async () => {
+      await this.page
+        .locator(`.explorer-folders-view .monaco-list-row[aria-label="${name}"]`)
+        .dblclick(PATIENCE);
+      await this.page
+        .locator(`.monaco-editor.focused[data-uri$="/${name}"] .view-line`)
+        .first()
+        .waitFor(PATIENCE);
+    });
   }
 
-  /** The palette closes whenever the focus moves, as it does after a prompt or a restart, so it may take several tries. */
+  /** The palette closes whenever the focus moves, as it does after a prompt or a restart. */
   async command(title: string): Promise<void> {
-    const patience = { timeout: 5000 };
-    const choose = async (): Promise<boolean> => {
+    await this.insist(`the command "${title}"`, async () => {
       await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(`>${title}`, patience);
-      await this.row(title).click(patience);
-      return true;
-    };
-    await until(`the command "${title}"`, () => choose().catch(() => false));
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, PATIENCE);
+      await this.row(title).click(PATIENCE);
+    });
+  }
+
+  /** With Control down, the link under the mouse is drawn again under another class. */
+  async followLink(line: Locator): Promise<void> {
+    await line.locator('[class*="detected-link"]').click({ modifiers: ["Control"] });
   }
 
   async pick(label: string): Promise<void> {
     await this.row(label).click();
   }
 
-  /** Pass a string for a whole title. */
+  /** Fills in an input box of the extension's, which has a title, unlike the palette. */
+  async answer(text: string): Promise<void> {
+    await this.page.locator(".quick-input-titlebar:visible").waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Pass a string for a whole title. Until it has a lens's command, VS Code shows the title in a dead `span`. */
   lens(title: string | RegExp): Locator {
     const pattern = typeof title === "string" ? new RegExp(`^${title.replaceAll(" ", "\\s")}$`) : title;
-    return this.page.locator(".codelens-decoration > :visible", { hasText: pattern });
+    return this.page.locator(".codelens-decoration > a:visible", { hasText: pattern });
   }
 
   /** A line of a runbook, or of whatever else is in an editor. */
@@ -198,6 +218,32 @@ export class Editor {
   /** With SHOTS set to a folder, keeps a picture of the screen there. */
   async shot(name: string): Promise<void> {
     if (process.env.SHOTS) await this.page.screenshot({ path: path.join(process.env.SHOTS, `${name}.png`) });
+  }
+
+  /** What is on the screen, in words, for a log that has no pictures. */
+  async describe(): Promise<string> {
+    // A toast that has timed out is still in this list.
+    await this.page.locator('[id="status.notifications"]').click();
+    const parts = {
+      Tabs: ".tab",
+      Lenses: ".codelens-decoration",
+      Notifications: ".notification-list-item-message",
+      Status: ".statusbar",
+      Text: ".view-lines",
+    };
+    const lines = [`Focus: ${await this.page.evaluate(() => document.activeElement?.className)}`];
+    for (const [name, selector] of Object.entries(parts))
+      lines.push(`${name}: ${JSON.stringify(await this.page.locator(selector).allInnerTexts())}`);
+    return lines.join("\n");
+  }
+
+  private async insist(what: string, gesture: () => Promise<void>): Promise<void> {
+    await until(what, () =>
+      gesture().then(
+        () => true,
+        async (e) => { console.log("RETRY", what, String(e).slice(0,300));  await this.shot(`retry-${Date.now()}`); return false; },
+      ),
+    );
   }
 
   private row(label: string): Locator {

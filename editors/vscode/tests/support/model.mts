@@ -3,8 +3,16 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 
-export async function serveModel(replies: object[]): Promise<{ url: string; keys: string[] }> {
+interface Model {
+  url: string;
+  /** The authorization of each request since the replies were set. */
+  keys: string[];
+  replyWith(...replies: object[]): void;
+}
+
+export async function serveModel(): Promise<Model> {
   const keys: string[] = [];
+  let replies: object[] = [];
   const server = createServer((request, response) => {
     request.resume().on("end", () => {
       if (!request.url?.endsWith("/chat/completions")) return void response.writeHead(404).end("{}");
@@ -14,5 +22,9 @@ export async function serveModel(replies: object[]): Promise<{ url: string; keys
     });
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, keys };
+  const replyWith = (...next: object[]) => {
+    replies = next;
+    keys.length = 0;
+  };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, keys, replyWith };
 }
