@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import subprocess
 import sys
 import time
@@ -105,10 +106,18 @@ def edit() -> None:
         )
 
 
+def forget_pages(program: str) -> None:
+    """How much of a binary the kernel maps depends on how it was last written or read, so all start from the disk."""
+    with open(shutil.which(program) or program, "rb") as binary:
+        os.fsync(binary.fileno())
+        os.posix_fadvise(binary.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def start() -> None:
     text, figures = realistic(200), {}
     for server, command in SERVERS.items():
         times, sizes = [], []
+        forget_pages(command[0])
         for _ in range(15):
             began = time.perf_counter()
             client = Client(command, SCRATCH)
