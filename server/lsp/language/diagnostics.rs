@@ -1,6 +1,6 @@
 //! Squiggles: findings, problems, and what an editor with no other way to show it must know.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::audit::Risk;
 use crate::document::Severity;
@@ -21,7 +21,15 @@ pub struct Squiggle<'a> {
     message: &'a str,
 }
 
-pub fn publication(runbook: &Runbook) -> Value {
+#[derive(Serialize)]
+pub struct Publication<'a> {
+    uri: &'a str,
+    diagnostics: Vec<Diagnostic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<i32>,
+}
+
+pub fn publication(runbook: &Runbook) -> Publication<'_> {
     let snapshot = runbook.snapshot();
     let shown = squiggles(&snapshot).filter_map(|squiggle| squiggle.diagnostic(&snapshot));
     let mut diagnostics: Vec<_> = shown.take(MAX_DIAGNOSTICS).collect();
@@ -41,11 +49,7 @@ pub fn publication(runbook: &Runbook) -> Value {
     if runbook.workspace.abilities().needs_states_as_diagnostics() {
         diagnostics.extend(of_states(runbook, &snapshot));
     }
-    let mut params = json!({ "uri": runbook.uri, "diagnostics": diagnostics });
-    if let Some(version) = snapshot.version {
-        params["version"] = json!(version);
-    }
-    params
+    Publication { uri: &runbook.uri, diagnostics, version: snapshot.version }
 }
 
 pub fn squiggles(snapshot: &Snapshot) -> impl Iterator<Item = Squiggle<'_>> {

@@ -24,9 +24,9 @@ pub fn read(input: &mut impl BufRead) -> Option<Frame> {
     (body.limit() == 0).then_some(Frame::Message(message))
 }
 
-pub fn encode(message: &serde_json::Value) -> Vec<u8> {
-    let body = message.to_string();
-    format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes()
+pub fn encode(message: &impl serde::Serialize) -> serde_json::Result<Vec<u8>> {
+    let body = serde_json::to_vec(message)?;
+    Ok([format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat())
 }
 
 /// Skips everything up to the blank line after a valid length.

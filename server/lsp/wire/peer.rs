@@ -7,6 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
@@ -24,6 +25,17 @@ pub struct Peer {
     unwritten: Arc<AtomicUsize>,
     next_id: AtomicI64,
     awaited: Mutex<HashMap<i64, oneshot::Sender<Result<Value>>>>,
+}
+
+/// A request, or without an id a notification.
+#[derive(Serialize)]
+struct Call<'a, P> {
+    jsonrpc: &'static str,
+    method: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    params: Option<P>,
 }
 
 impl Peer {
@@ -46,8 +58,8 @@ impl Peer {
         self.next_id.fetch_add(1, Relaxed)
     }
 
-    pub fn notify(&self, method: &str, params: Value) {
-        self.send(&call(None, method, params));
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(&Call::new(None, method, Some(params)));
     }
 
     pub fn show(&self, kind: MessageType, message: &str) {
@@ -56,7 +68,7 @@ impl Peer {
 
     /// Sends a request whose answer does not matter.
     pub fn prompt(&self, method: &str, params: Value) {
-        self.send(&call(Some(self.new_id()), method, params));
+        self.send(&Call::request(self.new_id(), method, params));
     }
 
     /// Dropping the future cancels the request, and a late answer is ignored.
@@ -73,7 +85,7 @@ impl Peer {
         let (answer, answered) = oneshot::channel();
         self.awaited.lock().insert(id, answer);
         let _withdrawal = Withdrawal(self, id);
-        self.send(&call(Some(id), method, params));
+        self.send(&Call::request(id, method, params));
         answered.await.unwrap_or_else(|_| Err(Error::internal_error()))
     }
 
@@ -113,20 +125,21 @@ impl Peer {
         let _ = tokio::time::timeout(DRAIN_PATIENCE, drained).await;
     }
 
-    fn send(&self, message: &Value) {
-        let bytes = frames::encode(message);
+    fn send(&self, message: &impl Serialize) {
+        let Ok(bytes) = frames::encode(message) else { return };
         self.unwritten.fetch_add(bytes.len(), Relaxed);
         let _ = self.queue.send(bytes);
     }
 }
 
-fn call(id: Option<i64>, method: &str, params: Value) -> Value {
-    let mut message = json!({ "jsonrpc": "2.0", "method": method });
-    if let Some(id) = id {
-        message["id"] = id.into();
+impl<'a, P> Call<'a, P> {
+    fn new(id: Option<i64>, method: &'a str, params: Option<P>) -> Self {
+        Self { jsonrpc: "2.0", method, id, params }
     }
-    if !params.is_null() {
-        message["params"] = params;
+}
+
+impl<'a> Call<'a, Value> {
+    fn request(id: i64, method: &'a str, params: Value) -> Self {
+        Self::new(Some(id), method, Some(params).filter(|params| !params.is_null()))
     }
-    message
 }
