@@ -23,9 +23,8 @@ pub fn assemble(document: &mut Document) {
     let page = markdown::read(text, front.span.end);
     let sections = sections::outline(page.headings, text.len());
 
-    let mut drafts: Vec<Draft> =
-        page.blocks.into_iter().map(|block| Draft::new(text, block, &front, &page.directives)).collect();
-    read_all(&mut drafts, front.title.as_ref().or(sections.first().map(|section| &section.title)));
+    let title = front.title.as_ref().or(sections.first().map(|section| &section.title));
+    let drafts = read_all(text, page.blocks, (&front, &page.directives), title);
     let prompted = drafts.iter().flat_map(Draft::prompted_hosts);
     let mut builder = Builder {
         text,

@@ -1,12 +1,18 @@
 //! Reads each code block, with what the rest of the guide says about it.
 
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
 use super::info::Info;
 use super::markdown::{CodeBlock, Directive};
 use super::reading::{self, Clues, Commands, Language, LeadIn, Reading, is_default_shell};
 use super::step::Form;
 use super::{Attributes, FrontMatter, Problem};
 use crate::text::Span;
-use std::collections::HashSet;
+
+/// With fewer blocks, waking other cores costs more than it saves.
+const MIN_BLOCKS_TO_SHARE: usize = 500;
 
 /// A block on its way to being a step.
 pub struct Draft<'a> {
@@ -23,7 +29,7 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(
+    fn new(
         text: &'a str,
         block: CodeBlock,
         front: &FrontMatter,
@@ -95,11 +101,33 @@ impl<'a> Draft<'a> {
 }
 
 /// Tagged blocks come first, since they say how the others are to be taken.
-pub fn read_all(drafts: &mut [Draft], title: Option<&String>) {
-    let (mut tagged, mut others): (Vec<_>, Vec<_>) =
+pub fn read_all<'a>(
+    text: &'a str,
+    blocks: Vec<CodeBlock>,
+    (front, directives): (&FrontMatter, &'a [(Span, Directive)]),
+    title: Option<&String>,
+) -> Vec<Draft<'a>> {
+    let no_programs = HashSet::new();
+    let begin = |block| {
+        let mut draft = Draft::new(text, block, front, directives);
+        if draft.language.is_shell() {
+            draft.read(true, &no_programs);
+        }
+        draft
+    };
+    let mut drafts: Vec<Draft> = if blocks.len() < MIN_BLOCKS_TO_SHARE {
+        blocks.into_iter().map(begin).collect()
+    } else {
+        blocks.into_par_iter().map(begin).collect()
+    };
+    read_others(&mut drafts, title);
+    drafts
+}
+
+fn read_others(drafts: &mut [Draft], title: Option<&String>) {
+    let (tagged, mut others): (Vec<_>, Vec<_>) =
         drafts.iter_mut().partition(|draft| draft.language.is_shell());
     let mut programs = HashSet::new();
-    tagged.iter_mut().for_each(|draft| draft.read(true, &programs));
     let mut steps = tagged.iter().filter_map(|draft| draft.commands()).peekable();
     let tags_shell = steps.peek().is_some();
     if others.iter().any(|draft| matches!(draft.language, Language::Untagged | Language::Text)) {

@@ -335,3 +335,15 @@ fn a_long_label_is_not_copied_whole_into_each_step() {
         assert!(longest.contains("xx…") && longest.len() < 2000, "{markdown:.30}");
     }
 }
+
+#[test]
+fn a_long_guide_is_read_as_its_parts_are() {
+    let part =
+        fence("console", "$ tool init\nInitialised.") + &fence("", "tool start now") + &fence("json", "{}");
+    let read = |times: usize| {
+        let steps = Document::parse(part.repeat(times)).steps;
+        Vec::from_iter(steps.into_iter().map(|step| (step.script, step.skip_reason)))
+    };
+    assert_eq!(read(1).len(), 2);
+    assert_eq!(read(400), vec![read(1); 400].concat());
+}
