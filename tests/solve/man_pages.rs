@@ -135,3 +135,34 @@ RETURN VALUES
     let options: Vec<&str> = records.iter().filter_map(|record| record.option.as_deref()).collect();
     assert_eq!(options, ["-n name, -name name", "-c", "--norc", "-perm mode"]);
 }
+
+#[test]
+fn a_page_about_several_commands_keeps_their_options_apart() {
+    let page = "\
+NAME
+       tool - do many things
+
+COMMANDS
+       read [-a name] [-r]
+              Reads a line.
+              -a name
+                     Fills an array.
+
+       unalias [-a] [name ...]
+              Removes aliases.
+              -a     Removes them all.
+
+       Both take part in conditions:
+
+       INTEGER1 -eq INTEGER2
+              the two are equal
+";
+    let records = records_of("tool", "1", page, Profile::Shellgei);
+    let summaries = Vec::from_iter(records[1..].iter().map(|record| (record.id.as_str(), record.summary())));
+    let expected = [
+        ("man:tool:1:read:-a", "tool read -a name: Fills an array."),
+        ("man:tool:1:unalias:-a", "tool unalias -a: Removes them all."),
+        ("man:tool:1:-eq", "tool INTEGER1 -eq INTEGER2: the two are equal"),
+    ];
+    assert_eq!(summaries, expected.map(|(id, summary)| (id, summary.to_owned())));
+}

@@ -19,17 +19,27 @@ const FOOTER_GAP: usize = 30;
 static OPTION_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^|[,|/、] ?| )(--?[[:alnum:]?#@][[:alnum:]_-]*)").unwrap());
 
+/// `read [-ers] [name ...]`
+#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
+static SYNOPSIS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^([a-z][a-z0-9_-]*) (?:-\w+ )*\[").unwrap());
+
+/// `INTEGER1 -eq INTEGER2`
+#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
+static OPERATOR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\w+1 -[a-z]{1,2} \w+2$").unwrap());
+
 pub struct Section {
     pub title: String,
     pub items: Vec<Item>,
 }
 
 /// An option with its description or, when `tag` is empty, a paragraph.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Item {
     /// Such as `-k, --key=KEYDEF`.
     pub tag: String,
     pub text: String,
+    /// The command under which it is listed, in a page about several: `read`, in bash's.
+    pub owner: Option<String>,
 }
 
 struct Line<'a> {
@@ -68,15 +78,21 @@ fn without_footer(page: &str) -> &str {
 fn items(mut lines: &[Line]) -> Vec<Item> {
     let mut items = Vec::new();
     let mut column = USUAL_TAG_WIDTH;
+    let mut command: Option<(usize, &str)> = None;
     while let Some(first) = lines.first() {
+        if !first.text.is_empty() && command.is_none_or(|(indent, _)| first.indent <= indent) {
+            command =
+                SYNOPSIS.captures(first.text).and_then(|found| Some((first.indent, found.get(1)?.as_str())));
+        }
         if let Some((_, beside)) = tag_of(first, column).filter(|(_, beside)| !beside.is_empty()) {
             column = first.text.len() - beside.len();
         }
         let (mut item, length) = option(lines, column).unwrap_or_else(|| paragraph(lines, column));
         // `-M` after `N-M`, and `-n` after `+n`, are forms of an argument.
         if items.last().is_some_and(|last| is_form_of_argument(&item.tag, last)) {
-            item = Item { tag: String::new(), text: format!("{} {}", item.tag, item.text) };
+            item = Item { text: format!("{} {}", item.tag, item.text), ..Item::default() };
         }
+        item.owner = command.map(|(_, name)| name.to_owned());
         items.extend(Some(item).filter(|item| !item.text.is_empty()));
         lines = &lines[length..];
     }
@@ -95,7 +111,7 @@ fn is_form_of_argument(tag: &str, before: &Item) -> bool {
 fn paragraph(lines: &[Line], column: usize) -> (Item, usize) {
     let is_prose = |line: &&Line| !line.text.is_empty() && tag_of(line, column).is_none();
     let length = lines.iter().take_while(is_prose).count().max(1);
-    (Item { tag: String::new(), text: joined("", &lines[..length]) }, length)
+    (Item { text: joined("", &lines[..length]), ..Item::default() }, length)
 }
 
 /// The option that starts at the first line, and how many lines it takes.
@@ -116,7 +132,7 @@ fn option(lines: &[Line], column: usize) -> Option<(Item, usize)> {
     }
     let below = &lines[tags.len()..];
     let depth = below.iter().take_while(|line| line.text.is_empty() || line.indent > indent).count();
-    let mut item = Item { tag: tags.join(", "), text: joined(beside, &below[..depth]) };
+    let mut item = Item { tag: tags.join(", "), text: joined(beside, &below[..depth]), owner: None };
     if item.text.is_empty() {
         // Some pages describe an option in the next paragraph, at its own indentation.
         let next = below.get(depth).filter(|line| line.indent == indent && tag_of(line, column).is_none());
@@ -128,6 +144,9 @@ fn option(lines: &[Line], column: usize) -> Option<(Item, usize)> {
 /// Splits an option's first line into its spellings and any description beside them, which is likely at `column`.
 fn tag_of<'a>(line: &Line<'a>, column: usize) -> Option<(&'a str, &'a str)> {
     let text = line.text.trim_start_matches(['•', '○', '·']).trim_start();
+    if line.indent >= BODY_INDENT && OPERATOR.is_match(text) {
+        return Some((text, ""));
+    }
     if line.indent < BODY_INDENT || !text.starts_with('-') || OPTION_NAME.find(text)?.start() > 0 {
         return None;
     }

@@ -68,7 +68,12 @@ pub fn records_of(name: &str, section: &str, page: &str, profile: Profile) -> Ve
         Vec::from_iter(overview(&sections).map(|text| ("command", "summary".to_owned(), None, text)));
     for option in options(&sections, in_full) {
         let key = option.names().first().copied().unwrap_or_default().to_owned();
-        parts.push(("option", key, Some(option.tag), option.text));
+        parts.push(match option.owner.filter(|owner| owner != name) {
+            Some(owner) => {
+                ("option", format!("{owner}:{key}"), Some(format!("{owner} {}", option.tag)), option.text)
+            }
+            None => ("option", key, Some(option.tag), option.text),
+        });
     }
     for section in sections.iter().filter(|_| in_full) {
         let key = section.title.to_lowercase().replace(' ', "-");
@@ -101,14 +106,14 @@ fn overview(sections: &[Section]) -> Option<String> {
 fn options(sections: &[Section], in_full: bool) -> Vec<Item> {
     let described = sections.iter().filter(|section| !is_titled(section, &USAGE_SECTIONS));
     let mut options: Vec<Item> = Vec::new();
-    let mut places: HashMap<String, usize> = HashMap::new();
+    let mut places: HashMap<(Option<&str>, String), usize> = HashMap::new();
     for item in described.flat_map(|section| &section.items).filter(|item| !item.tag.is_empty()) {
-        let keys = identities(item);
+        let keys = Vec::from_iter(identities(item).into_iter().map(|key| (item.owner.as_deref(), key)));
         let known = keys.first().and_then(|key| places.get(key).copied());
         let place = known.unwrap_or(options.len());
         match options.get_mut(place) {
             Some(option) => merge(option, item, keys.iter().any(|key| !places.contains_key(key))),
-            None => options.push(Item { tag: item.tag.clone(), text: item.text.clone() }),
+            None => options.push(item.clone()),
         }
         for key in keys {
             places.entry(key).or_insert(place);
