@@ -1,5 +1,3 @@
 #![no_main]
 
-mod hook;
-
-libfuzzer_sys::fuzz_target!(init: hook::pass_over_contained_panics(), |input: &[u8]| checks::dialects(input));
+libfuzzer_sys::fuzz_target!(init: mdstep::syntax::silence_parser_panics(), |input: &[u8]| checks::dialects(input));

@@ -95,6 +95,7 @@ pub fn command() -> clap::Command {
 
 pub fn main() -> ExitCode {
     let cli = parse_arguments();
+    crate::syntax::silence_parser_panics();
     if std::env::var_os("MDSTEP_DEBUG").is_some_and(|value| value == "1") {
         // Only our own events: a dependency's may hold a provider's raw reply.
         let own = Targets::new().with_target("mdstep", tracing::Level::DEBUG);

@@ -9,7 +9,7 @@ mod state;
 mod tree;
 mod word;
 
-pub use parse::{MAX_NESTING, MAX_SCRIPT_BYTES, parse, parse_at};
+pub use parse::{MAX_NESTING, MAX_SCRIPT_BYTES, parse, parse_at, silence_parser_panics};
 pub use state::{ShellState, Variable};
 pub use tree::{
     Assignment, Command, Gap, GapKind, Kind, Modifier, Part, Redirect, RedirectKind, Script, Statement,

@@ -24,6 +24,16 @@ const SALVAGE_DEPTH: usize = MAX_NESTING / 2;
 const CLOSERS: [&str; 7] = ["", "\"", "'", ")", ")\"", "}", " :"];
 const OPENERS: [&str; 8] = ["if ", "then ", "elif ", "else ", "while ", "until ", "do ", "{ "];
 
+/// Keeps the parser's own panics, which only make a syntax error, off standard error.
+pub fn silence_parser_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("shuck-parser")) {
+            report(panic);
+        }
+    }));
+}
+
 /// Never fails: what could not be read is in [`Script::gaps`].
 pub fn parse(text: &str) -> Script {
     parse_at(text, 0)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::support::{Workspace, guide};
 use crate::{ROOT, checks};
 
 fn replay(target: &str, check: fn(&[u8])) {
@@ -29,4 +30,14 @@ fn analysis() {
 #[test]
 fn markers() {
     replay("markers", checks::markers);
+}
+
+#[test]
+fn a_panic_of_the_shell_parser_is_only_a_syntax_error() {
+    let output = Workspace::with_guide(&guide(&["a=\"\\\n`あ`\""])).mdstep(&["audit", "setup.md"]);
+    assert!(
+        output.stdout.contains("syntax-error") && !output.stderr.contains("panicked"),
+        "{}",
+        output.stderr
+    );
 }
