@@ -57,7 +57,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let policy = Arc::new(flags::policy(&settings, Profile::Strict)?);
     let (terminal, session) = (Terminal::new(), Session::new(folder.clone()));
     let assistant = plan::assistant(settings, &folder, session.masker(), terminal.clone())?;
-    let assistant = Assistant { knowledge: args.planning.knowledge.access(), ..assistant };
+    let assistant =
+        Assistant { knowledge_files: args.planning.knowledge.files(&assistant.settings), ..assistant };
     let shell = args.shell_name(&assistant.target)?;
     let task = args.request.join(" ");
     let suggestion = cancellable(assistant.ask(&task, shell)).await?;
@@ -84,7 +85,7 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 
     let request = RunRequest {
         document: Arc::new(Document::parse(fenced("bash", &script))),
-        subject: Subject { task: Some(task), ..Subject::default() },
+        subject: Subject { task: Some(task), knowledge: suggestion.knowledge, ..Subject::default() },
         origin: Origin::Model,
         selection: Selection::Script { name: "Command".to_owned(), script, interpreter },
         options: RunOptions { yes: args.yes, ..RunOptions::default() },

@@ -98,9 +98,9 @@ pub struct TargetFlags {
 
 #[derive(clap::Args)]
 pub struct KnowledgeFlags {
-    /// Who may consult the local knowledge
-    #[arg(long, value_name = "WHO", value_enum, default_value_t)]
-    knowledge: knowledge::Mode,
+    /// Who may consult the local knowledge [default: off]
+    #[arg(long, value_name = "WHO")]
+    knowledge: Option<knowledge::Mode>,
     /// The embedding model: a Hugging Face name or a folder
     #[arg(long, value_name = "NAME")]
     knowledge_model: Option<String>,
@@ -162,15 +162,15 @@ impl TargetFlags {
 
 impl KnowledgeFlags {
     pub fn overrides(&self) -> Overrides {
-        given([("KNOWLEDGE_MODEL", self.knowledge_model.clone())])
+        given([("KNOWLEDGE", name_of(self.knowledge)), ("KNOWLEDGE_MODEL", self.knowledge_model.clone())])
     }
 
-    pub fn access(&self) -> knowledge::Access {
+    pub fn files(&self, settings: &Settings) -> knowledge::Files {
         let (dataset, vectors) = (self.knowledge_dataset.clone(), self.knowledge_vectors.clone());
-        if self.knowledge == knowledge::Mode::Off && (dataset.is_some() || vectors.is_some()) {
+        if settings.knowledge == knowledge::Mode::Off && (dataset.is_some() || vectors.is_some()) {
             super::output::warning("Knowledge is off, so its files are not read. Add --knowledge all.");
         }
-        knowledge::Access { mode: self.knowledge, files: knowledge::Files { dataset, vectors } }
+        knowledge::Files { dataset, vectors }
     }
 }
 

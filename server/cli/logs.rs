@@ -71,12 +71,16 @@ fn show(run: &LoggedRun, format: Format) -> Result<()> {
         let mut json = summary(run);
         json["version"] = json!(1);
         json["document"] = json!(run.document);
+        json["knowledge"] = json!(run.subject.knowledge);
         json["steps"] = json!(run.entries);
         return output::print_json(&json);
     }
     let (label, started) = (one_line(&run.subject.label()), local_time(run.started_at.parse().ok()));
     let steps: String = run.entries.iter().zip(1..).map(|(entry, number)| step(entry, number)).collect();
-    output::print(&visible(&format!("Run {}: {label}\nStarted {started}; {}\n{steps}", run.id, ending(run))))
+    let knowledge: String =
+        run.subject.knowledge.iter().map(|note| format!("Knowledge for {note}\n")).collect();
+    let heading = format!("Run {}: {label}\nStarted {started}; {}\n", run.id, ending(run));
+    output::print(&visible(&format!("{heading}{knowledge}{steps}")))
 }
 
 fn summary(run: &LoggedRun) -> Value {

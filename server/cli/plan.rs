@@ -39,7 +39,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let settings = globals.settings(&folder, args.planning.overrides())?;
     let policy = flags::policy(&settings, Profile::Runbook)?;
     let assistant = assistant(settings, &folder, Masker::default(), Terminal::new())?;
-    let assistant = Assistant { knowledge: args.planning.knowledge.access(), ..assistant };
+    let assistant =
+        Assistant { knowledge_files: args.planning.knowledge.files(&assistant.settings), ..assistant };
     let destination = args.output.filter(|path| path != Path::new("-"));
     if let Some(path) = &destination {
         check_destination(path, args.force)?;

@@ -1,7 +1,7 @@
 //! `mdstep solve`.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::value_parser;
 
@@ -9,13 +9,16 @@ use super::flags::{Globals, KnowledgeFlags, Overrides, SandboxFlags, given, name
 use super::terminal::{self, Terminal};
 use super::{input, output};
 use crate::audit::Risk;
-use crate::error::{Error, Result};
+use crate::config::Settings;
+use crate::error::{Error, Exit, Result};
 use crate::run::SharedFront;
 use crate::solve::replay::Replay;
 use crate::solve::{self, MAX_SAMPLE_BYTES, Options, Problem, RunnerKind};
 use crate::store::files::{self, Limit};
 
 const MOCK: &str = "mock";
+/// Even under a tiny budget, an ordinary file is not blamed for being slow.
+const MIN_READING_TIME: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -30,12 +33,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
 
-    /// How many workers try different approaches
-    #[arg(long, value_name = "N", default_value_t = solve::DEFAULT_PARALLELISM, value_parser = value_parser!(u8).range(1..=32))]
-    parallelism: u8,
-    /// How many candidates each worker may try
-    #[arg(long, alias = "max-iter", value_name = "N", default_value_t = solve::DEFAULT_ATTEMPTS, value_parser = value_parser!(u8).range(1..=32))]
-    max_attempts: u8,
+    /// How many workers try different approaches [default: 3]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=32))]
+    parallelism: Option<u8>,
+    /// How many candidates each worker may try [default: 3]
+    #[arg(long, alias = "max-iter", value_name = "N", value_parser = value_parser!(u8).range(1..=32))]
+    max_attempts: Option<u8>,
     /// Stop after this many milliseconds (or 30s, 2m) with the best so far
     #[arg(long, value_name = "MS", value_parser = parse_budget)]
     time_budget: Option<Duration>,
@@ -79,19 +82,10 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
             "Standard input can be read only once. Give - to one flag, and files to the others.",
         ));
     }
-    let problem = Problem {
-        text: args.problem.join(" "),
-        input: args.input.as_deref().map(read).transpose()?,
-        expected: args.expect.as_deref().map(read).transpose()?,
-        expected_file: args
-            .expect
-            .as_deref()
-            .filter(|path| path.is_file())
-            .and_then(Path::file_name)
-            .map(|name| name.to_string_lossy().into_owned()),
-    };
-    let (options, folder) = (args.options()?, input::current_folder()?);
+    let (started, folder) = (Instant::now(), input::current_folder()?);
     let settings = globals.settings(&folder, args.overrides())?;
+    let (problem, mut options) = read_in_time(args, settings.clone()).await?;
+    options.time_budget = options.time_budget.map(|budget| budget.saturating_sub(started.elapsed()));
     let front: SharedFront = Terminal::new();
     let report = terminal::cancellable(solve::solve(&problem, &options, &folder, &settings, &front)).await?;
     output::note(&report.evidence());
@@ -101,16 +95,33 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     Ok(report.exit().code())
 }
 
+/// A pipe can keep any of the files waiting, and the budget covers that too.
+async fn read_in_time(args: Args, settings: Settings) -> Result<(Problem, Options)> {
+    let budget = settings.solve_time_budget.unwrap_or(Duration::MAX).max(MIN_READING_TIME);
+    let reading = tokio::task::spawn_blocking(move || Ok((args.problem()?, args.options(&settings)?)));
+    let late = "The time budget ran out before the input ended. Close the input, or raise --time-budget.";
+    let read = tokio::time::timeout(budget, reading).await.map_err(|_| Error::new(Exit::Timeout, late))?;
+    read.map_err(|error| Error::unavailable(format!("Cannot read the input: {error}.")))?
+}
+
 impl Args {
-    fn options(&self) -> Result<Options> {
+    fn problem(&self) -> Result<Problem> {
+        let expected_file = self.expect.as_deref().filter(|path| path.is_file()).and_then(Path::file_name);
+        Ok(Problem {
+            text: self.problem.join(" "),
+            input: self.input.as_deref().map(read).transpose()?,
+            expected: self.expect.as_deref().map(read).transpose()?,
+            expected_file: expected_file.map(|name| name.to_string_lossy().into_owned()),
+        })
+    }
+
+    fn options(&self, settings: &Settings) -> Result<Options> {
         Ok(Options {
-            parallelism: self.parallelism.into(),
-            max_attempts: self.max_attempts.into(),
-            time_budget: self.time_budget,
             runner: self.runner,
             yes: self.yes,
-            knowledge: self.knowledge.access(),
+            knowledge_files: self.knowledge.files(settings),
             replay: self.replay()?,
+            ..Options::of(settings)
         })
     }
 
@@ -139,6 +150,9 @@ impl Args {
             ("LLM_PROVIDER", self.provider().cloned()),
             ("LLM_MODEL", self.model.clone()),
             ("STEP_TIMEOUT", self.timeout.clone()),
+            ("SOLVE_PARALLELISM", self.parallelism.map(|count| count.to_string())),
+            ("SOLVE_MAX_ATTEMPTS", self.max_attempts.map(|count| count.to_string())),
+            ("SOLVE_TIME_BUDGET", self.time_budget.map(|time| humantime::format_duration(time).to_string())),
             ("MAX_RISK", name_of(self.max_risk)),
             ("COMMAND_POLICY", self.command_policy.as_ref().map(|path| path.to_string_lossy().into_owned())),
         ]);

@@ -12,6 +12,7 @@ use super::value::Kind::{self, *};
 use super::value::{Field, Value};
 use super::{CacheBackend, PolicyFile};
 use crate::audit::{Profile, Risk};
+use crate::knowledge;
 use crate::target::Engine;
 
 pub const PREFIX: &str = "MDSTEP_";
@@ -193,6 +194,16 @@ settings! {
         plan_timeout: Duration = "120s", Time, Own, Any;
         /// A folder of prompts, each of which replaces the built-in one of its name.
         prompt_dir: Option<PathBuf>, Path, Shared, Never;
+    }
+    "Solve and knowledge" {
+        /// How many workers try different approaches, like `--parallelism`.
+        solve_parallelism: usize = "3", Count(1, 32), Own, Only(tighten::LOWER);
+        /// How many candidates each worker may try, like `--max-attempts`.
+        solve_max_attempts: usize = "3", Count(1, 32), Own, Only(tighten::LOWER);
+        /// Solving stops after this long with the best so far, like `--time-budget`; 0 for no limit.
+        solve_time_budget: Option<Duration>, Time, Own, Only(tighten::LOWER);
+        /// Who may consult the local knowledge when solving, planning or asking, like `--knowledge`.
+        knowledge: knowledge::Mode = "off", OneOf(&["off", "planner", "worker", "all", "on"]), Prefixed, Never;
     }
     "Embeddings" {
         /// Search the plan cache and the knowledge by text alone.

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 
 use super::CacheBackend;
 use crate::audit::{Profile, Risk};
+use crate::knowledge;
 use crate::target::Engine;
 
 /// What a time of 0 stands for: longer than any run, and still safe to add to a clock.
@@ -157,6 +158,7 @@ fields! {
     Profile: Text => variant;
     Engine: Text => variant;
     CacheBackend: Text => variant;
+    knowledge::Mode: Text => variant;
 }
 
 fn narrow<T: TryFrom<u64>>(count: u64) -> Option<T> {

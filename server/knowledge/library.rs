@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::keywords::Keywords;
-use super::{Dataset, Embedder, Files, Progress, Record, Vectors, compute, rank};
+use super::{Dataset, Embedder, Files, MAX_REFERENCES, Progress, Record, Vectors, compute, rank, reference};
 use crate::config::Settings;
 use crate::error::Result;
+use crate::text::{clip, count, squeeze};
 
 /// How many records each half of the search nominates, at least.
 const SHORTLIST: usize = 50;
 const MAX_QUERY_CHARS: usize = 2000;
+const MAX_NOTED_QUERY_BYTES: usize = 400;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -21,6 +23,14 @@ pub struct Hit {
     pub record: Record,
     /// Comparable only within one search.
     pub score: f32,
+}
+
+/// One search on behalf of a model.
+pub struct Lookup {
+    /// A bounded list of the best records, as untrusted text for a prompt.
+    pub reference: String,
+    /// The query, the count and the ids, for a log.
+    pub note: String,
 }
 
 struct Index {
@@ -62,6 +72,14 @@ impl Library {
     /// Whether the search goes by meaning as well as by words.
     pub fn is_hybrid(&self) -> bool {
         self.0.meanings.is_some()
+    }
+
+    pub async fn look_up(&self, query: &str) -> Result<Lookup> {
+        let hits = self.search(query, MAX_REFERENCES).await?;
+        let ids: Vec<&str> = hits.iter().map(|hit| hit.record.id.as_str()).collect();
+        let query = clip(&squeeze(query), MAX_NOTED_QUERY_BYTES);
+        let note = format!("\"{query}\": {} [{}]", count(ids.len(), "record"), ids.join(", "));
+        Ok(Lookup { reference: reference(&hits), note })
     }
 
     /// Best first.

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 pub use dataset::{Dataset, Example, Record};
 pub use embedder::{DEFAULT_MODEL, Embedder};
-pub use library::{Hit, Library};
+pub use library::{Hit, Library, Lookup};
 pub use vectors::Vectors;
 
 use crate::config::Settings;
@@ -47,29 +47,11 @@ pub struct Files {
     pub vectors: Option<PathBuf>,
 }
 
-/// What a command may consult, and who may.
-#[derive(Debug, Clone, Default)]
-pub struct Access {
-    pub mode: Mode,
-    pub files: Files,
-}
-
 /// Slow work under way: what it is, how much is done, and of how much (0 if that is not known).
 pub type Progress = std::sync::Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
-/// A bounded list of the best records as untrusted reference text for a prompt.
-pub async fn reference_for(
-    query: &str,
-    files: &Files,
-    settings: &Settings,
-    progress: Progress,
-) -> Result<String> {
-    let library = Library::open(files, settings, progress).await?;
-    Ok(reference(&library.search(query, MAX_REFERENCES).await?))
-}
-
 /// The records as a block that none of them can break out of; empty if there are none.
-pub fn reference(hits: &[Hit]) -> String {
+fn reference(hits: &[Hit]) -> String {
     if hits.is_empty() {
         return String::new();
     }

@@ -34,6 +34,13 @@ pub struct Prompt {
     pub temperature: Option<f64>,
 }
 
+#[derive(Debug)]
+pub struct Failure {
+    pub error: Error,
+    /// The model answered, but unusably. Asking again at another temperature may help.
+    pub is_bad_reply: bool,
+}
+
 /// Cheap to clone. Dropping a request's future cancels it.
 #[derive(Clone)]
 pub struct Model {
@@ -102,6 +109,18 @@ impl Model {
     where
         T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
     {
+        self.attempt(prompt, validate).await.map_err(|failure| failure.error)
+    }
+
+    /// [`Self::complete`], for a caller that may ask again.
+    pub async fn attempt<T>(
+        &self,
+        prompt: &Prompt,
+        validate: impl Fn(&T) -> Result<(), String> + Send + Sync,
+    ) -> Result<T, Failure>
+    where
+        T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
+    {
         let format = schema::response_format::<T>(self.max_items);
         let read =
             |content: String| reply::parse(&content).and_then(|value| validate(&value).map(|()| value));
@@ -165,14 +184,23 @@ impl Model {
         self.shared.client.get_or_try_init(|| async { transport::connect(&self.shared.endpoint) }).await
     }
 
-    async fn in_time<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T> {
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Failure> {
         let Shared { endpoint, masker, deadline, .. } = &*self.shared;
         let limit = if deadline.is_zero() { Duration::MAX } else { *deadline };
         let result = tokio::time::timeout(limit, work).await.unwrap_or(Err(Fault::Deadline(limit)));
         result.map_err(|fault| {
             let timed_out = matches!(fault, Fault::Deadline(_) | Fault::Timeout(_));
             let exit = if timed_out { Exit::Timeout } else { Exit::BadInput };
-            Error::new(exit, masker.mask(&fault.explain(endpoint)))
+            Failure {
+                error: Error::new(exit, masker.mask(&fault.explain(endpoint))),
+                is_bad_reply: matches!(fault, Fault::Truncated | Fault::Invalid(_)),
+            }
         })
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, is_bad_reply: false }
     }
 }

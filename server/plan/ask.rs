@@ -17,6 +17,8 @@ const MAX_DETAILS: usize = 8;
 pub struct Suggestion {
     pub command: String,
     pub explanation: String,
+    /// What was looked up, for the log.
+    pub knowledge: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,7 +49,8 @@ impl Assistant {
         let consultation = self.consult().await?;
         let system = consultation.instructions("ask.md", &[("shell", shell)]);
         let room = consultation.room_beside(&[&system, request])?;
-        let user = format!("{}Request: {request}", self.references(&consultation, request, room).await);
+        let lookup = self.references(&consultation, request, room).await;
+        let user = format!("{}Request: {request}", lookup.as_ref().map_or("", |found| &found.reference));
         let prompt = Prompt { system, user, temperature: None };
         let reply = consultation.answer("Finding a command", prompt, Command::validate).await?;
         unless_refused(&reply.refusal)?;
@@ -56,6 +59,7 @@ impl Assistant {
         Ok(Suggestion {
             command: text::apply(command, &noninteractive::edits(command)),
             explanation: clip(&prose::one_line(&reply.explanation), MAX_SENTENCE_BYTES),
+            knowledge: lookup.map(|found| found.note),
         })
     }
 

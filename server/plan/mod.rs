@@ -35,7 +35,7 @@ pub struct Assistant {
     pub settings: Arc<Settings>,
     pub target: Target,
     pub masker: Masker,
-    pub knowledge: knowledge::Access,
+    pub knowledge_files: knowledge::Files,
     pub front: SharedFront,
 }
 
@@ -64,10 +64,10 @@ struct Consultation<'a> {
 }
 
 impl Assistant {
-    /// It consults no local knowledge. `masker` learns the settings' secrets.
+    /// `masker` learns the settings' secrets.
     pub fn new(settings: Arc<Settings>, target: Target, masker: Masker, front: SharedFront) -> Self {
         settings.add_secrets_to(&masker);
-        Self { settings, target, masker, knowledge: knowledge::Access::default(), front }
+        Self { settings, target, masker, knowledge_files: knowledge::Files::default(), front }
     }
 
     async fn consult(&self) -> Result<Consultation<'_>> {

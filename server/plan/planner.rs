@@ -54,7 +54,11 @@ impl Assistant {
         self.masker.add_assignments(document);
         let system = consultation.instructions("planner.md", &[("task", task)]);
         let room = consultation.room_beside(&[&system, task])?;
-        let mut context = self.references(consultation, task, room / 3).await;
+        let mut context = self
+            .references(consultation, task, room / 3)
+            .await
+            .map(|found| found.reference)
+            .unwrap_or_default();
         if !document.trim().is_empty() {
             let part = around(task, &self.masker.mask(document), MAX_SURROUNDINGS_BYTES.min(room / 3));
             context +=

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Assistant, Consultation, prose};
-use crate::knowledge::{self, Mode};
+use crate::knowledge::{Library, Lookup, Mode};
 use crate::run::narration;
 use crate::search::{Hit, Tavily};
 use crate::text::clip;
@@ -23,26 +23,28 @@ pub struct Findings {
 }
 
 impl Assistant {
-    /// Records for a prompt, within `room`; empty when the knowledge is off or cannot be read.
+    /// Records for a prompt, within `room`. `None` when the knowledge is off or cannot be read.
     pub(super) async fn references(
         &self,
         consultation: &Consultation<'_>,
         query: &str,
         room: usize,
-    ) -> String {
-        if self.knowledge.mode == Mode::Off {
-            return String::new();
+    ) -> Option<Lookup> {
+        if self.settings.knowledge == Mode::Off {
+            return None;
         }
-        let search =
-            knowledge::reference_for(query, &self.knowledge.files, &self.settings, narration(&self.front));
-        match self.front.working("Searching local knowledge", search).await {
-            Ok(records) if records.is_empty() => records,
-            Ok(records) => consultation.quote(&records, room),
-            Err(error) => {
-                self.front.warn(&format!("Going on without local knowledge. {error}"));
-                String::new()
-            }
-        }
+        let search = async {
+            let library =
+                Library::open(&self.knowledge_files, &self.settings, narration(&self.front)).await?;
+            library.look_up(&self.masker.mask(query)).await
+        };
+        let found = self.front.working("Searching local knowledge", search).await;
+        let Lookup { reference, note } = found
+            .inspect_err(|error| self.front.warn(&format!("Going on without local knowledge. {error}")))
+            .ok()?;
+        self.front.info(&format!("Local knowledge for {note}"));
+        let reference = if reference.is_empty() { reference } else { consultation.quote(&reference, room) };
+        Some(Lookup { reference, note })
     }
 }
 

@@ -94,8 +94,10 @@ impl<'a> Run<'a> {
             .iter()
             .for_each(|step| session.masker.add_assignments(&step.parseable_script()));
         let rest = (request.options.keep_approval && session.memory.lock().rest_approved).then(HashSet::new);
+        let target = Target::choose(settings, &request.document.front_matter, &session.folder)?;
+        target.idle_flag(settings).inspect(|warning| front.warn(warning));
         Ok(Self {
-            target: Target::choose(settings, &request.document.front_matter, &session.folder)?,
+            target,
             shells: session.shells.lock().await,
             document: &request.document,
             inputs: Inputs::given(request, &session.masker),

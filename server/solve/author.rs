@@ -8,8 +8,8 @@ use super::replay::Replay;
 use super::{Attempt, Bench};
 use crate::config::Settings;
 use crate::error::Result;
-use crate::knowledge::{self, Library, MAX_REFERENCES};
-use crate::model::{Model, Prompt, Prompts};
+use crate::knowledge::Lookup;
+use crate::model::{Failure, Model, Prompt, Prompts};
 use crate::secrets::Masker;
 use crate::text::clip;
 
@@ -29,16 +29,10 @@ pub(super) struct Brief<'a> {
     pub worker: usize,
     pub approach: Option<&'a str>,
     pub tried: &'a [Attempt],
+    /// Whether the model has answered this worker before, usably or not.
+    pub is_retry: bool,
     pub may_search: bool,
     pub lookup: Option<Lookup>,
-}
-
-/// One search of the knowledge.
-pub(super) struct Lookup {
-    /// The records, for a prompt.
-    pub reference: String,
-    /// The query, the count and the ids, for the log.
-    pub note: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -87,7 +81,7 @@ impl Author {
     }
 
     /// `None` when a replay has run out.
-    pub async fn draft(&self, bench: &Bench<'_>, brief: &Brief<'_>) -> Result<Option<Draft>> {
+    pub async fn draft(&self, bench: &Bench<'_>, brief: &Brief<'_>) -> Result<Option<Draft>, Failure> {
         let (model, prompts, masker) = match self {
             Self::Model { model, prompts, masker } => (model, prompts, masker),
             Self::Replay(replay) => {
@@ -99,16 +93,16 @@ impl Author {
             system: prompts.render("solve-worker.md", &[("os_info", bench.runner.system())]),
             user: bench.problem.statement(bench.runner.folder(), |text| masker.mask(text))
                 + &brief.text(masker),
-            temperature: Some(if brief.tried.is_empty() { 0.0 } else { RETRY_TEMPERATURE }),
+            temperature: Some(if brief.is_retry { RETRY_TEMPERATURE } else { 0.0 }),
         };
         if brief.may_search {
             prompt.system += &format!("\n{}", prompts.render("solve-search.md", &[]));
             let valid =
                 |draft: &Draft| says_something(&draft.command, draft.query().or(draft.refusal.as_deref()));
-            return model.complete(&prompt, valid).await.map(Some);
+            return model.attempt(&prompt, valid).await.map(Some);
         }
         let valid = |candidate: &Candidate| says_something(&candidate.command, candidate.refusal.as_deref());
-        let Candidate { command, refusal } = model.complete(&prompt, valid).await?;
+        let Candidate { command, refusal } = model.attempt(&prompt, valid).await?;
         Ok(Some(Draft { command, refusal, search_knowledge: None }))
     }
 }
@@ -138,15 +132,6 @@ impl Brief<'_> {
             text += "Write a different command that solves the problem.\n";
         }
         masker.mask(&text)
-    }
-}
-
-impl Lookup {
-    pub async fn search(library: &Library, query: &str) -> Result<Self> {
-        let hits = library.search(query, MAX_REFERENCES).await?;
-        let ids: Vec<&str> = hits.iter().map(|hit| hit.record.id.as_str()).collect();
-        let note = format!("\"{query}\": {} records [{}]", ids.len(), ids.join(", "));
-        Ok(Self { reference: knowledge::reference(&hits), note })
     }
 }
 

@@ -8,14 +8,16 @@ use crate::config::Settings;
 use crate::document::{Block, Document};
 use crate::error::{Error, Exit, Result};
 use crate::run::{Event, SharedFront};
+use crate::syntax::{self, Kind, Statement};
 use crate::text::{self, Span};
 
 /// A fence that lies further than this from the problem, or from the last sample, is about something else.
 const NEARBY_BYTES: usize = 200;
 const INPUT_WORDS: [&str; 5] = ["input", "stdin", "given", "入力", "データ"];
 const OUTPUT_WORDS: [&str; 8] = ["output", "expect", "result", "should", "出力", "期待", "結果", "答え"];
-/// Programs that lay their output out differently for a terminal.
-const MIND_A_TERMINAL: [&str; 7] = ["ls", "dir", "column", "ps", "git", "tree", "rg"];
+/// Programs that print the same text to a terminal as to a pipe. Others may lay it out in columns, or page it.
+const FILTERS: &str = "awk base64 basename bc cat comm cut date echo expr factor fmt fold gawk grep head join jq nl \
+    paste perl printf python3 rev sed seq sort tac tail tr uniq wc";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -23,14 +25,14 @@ enum Role {
     Output,
 }
 
-/// The editors' action: solves with the default options, and returns a Markdown step with its expectation.
+/// The editors' action: solves as the settings say, and returns a Markdown step with its expectation.
 pub async fn solve_as_step(
     problem: Problem,
     folder: &Path,
     settings: Arc<Settings>,
     front: SharedFront,
 ) -> Result<String> {
-    let report = solve(&problem, &Options::default(), folder, &settings, &front).await?;
+    let report = solve(&problem, &Options::of(&settings), folder, &settings, &front).await?;
     let Some(answer) = report.answer() else { return Err(Error::new(Exit::Mismatch, report.evidence())) };
     front.report(Event::Details { title: "Solved", body: &report.evidence() });
     let output = report.masker.mask(&String::from_utf8_lossy(&answer.stdout));
@@ -87,13 +89,23 @@ fn script(answer: &Attempt, input: Option<&[u8]>) -> String {
     if !answer.stderr.is_empty() {
         tail += " 2>/dev/null";
     }
-    if MIND_A_TERMINAL.iter().any(|program| text::has_word(command, program)) {
+    if !syntax::parse(command).statements.iter().all(ends_in_a_filter) {
         tail += " | cat";
     }
     match (has_several_commands, tail.is_empty()) {
         (true, _) => format!("(\n  set +e\n  {command}\n){tail}{sample}"),
         (false, false) => format!("{{\n  {command}\n}}{tail}{sample}"),
         (false, true) => command.clone(),
+    }
+}
+
+fn ends_in_a_filter(statement: &Statement) -> bool {
+    match &statement.kind {
+        Kind::Pipeline(stages) => stages.last().is_some_and(ends_in_a_filter),
+        Kind::Command(command) => command.words.first().is_none_or(|program| {
+            program.literal().is_some_and(|name| FILTERS.split(' ').any(|filter| filter == name))
+        }),
+        _ => false,
     }
 }
 
@@ -144,19 +156,25 @@ fn samples_near<'a>(document: &'a Document, selection: &Span) -> Vec<&'a Block> 
 
 /// Whether nothing comes before a fence in its section, or a line that introduces it with a colon.
 fn stands_for_what_follows(document: &Document, block: &Block) -> bool {
-    let before = document.text.get(..block.span.start).unwrap_or_default().trim_end();
-    before.lines().next_back().is_none_or(|line| line.starts_with('#') || line.ends_with([':', '：']))
+    let (line, _) = line_before(document, block);
+    line.is_empty() || line.starts_with('#') || line.ends_with([':', '：'])
 }
 
 /// By its language, or by the last telling word of the line that introduces it.
 fn labelled_role(document: &Document, block: &Block, selection: &Span) -> Option<Role> {
-    let before = document.text.get(..block.span.start).unwrap_or_default().trim_end();
-    let line = before.lines().next_back().unwrap_or_default();
+    let (line, span) = line_before(document, block);
     // "Output the total" states a problem, and "Output:" labels a fence.
-    let is_problem = before.len() - line.len() < selection.end && selection.start < before.len();
+    let is_problem = span.start < selection.end && selection.start < span.end;
     let is_label =
         !is_problem || line.trim_end_matches(['*', '_']).ends_with([':', '：']) && line.len() <= 24;
     role_in(&block.language).or_else(|| role_in(line).filter(|_| is_label))
+}
+
+/// The last one with any text.
+fn line_before<'a>(document: &'a Document, block: &Block) -> (&'a str, Span) {
+    let before = document.text.get(..block.span.start).unwrap_or_default().trim_end();
+    let line = before.lines().next_back().unwrap_or_default();
+    (line, before.len() - line.len()..before.len())
 }
 
 fn role_in(label: &str) -> Option<Role> {

@@ -17,6 +17,8 @@ pub enum Verdict {
     Failed { reason: String, nearness: f32 },
     /// By the gate or by a person, before it ran.
     Refused(String),
+    /// The model gave no candidate.
+    Missing(String),
     /// The search ended while it ran.
     #[default]
     Unfinished,
@@ -27,7 +29,7 @@ impl Verdict {
     pub fn objection(&self) -> Option<&str> {
         match self {
             Self::Passed { doubt } => doubt.as_deref(),
-            Self::Failed { reason, .. } | Self::Refused(reason) => Some(reason),
+            Self::Failed { reason, .. } | Self::Refused(reason) | Self::Missing(reason) => Some(reason),
             Self::Unfinished => Some("was stopped before it finished"),
         }
     }
@@ -67,6 +69,13 @@ pub fn comparable(mut output: &[u8]) -> &[u8] {
     output
 }
 
+/// A bare `echo` or `printf`, with no pattern or range for the shell to expand.
+pub fn prints_fixed_text(command: &str) -> bool {
+    matches!(command.split_whitespace().next(), Some("echo" | "printf"))
+        && !command.contains(['$', '`', '|', ';', '&', '\n', '*'])
+        && !command.contains("..")
+}
+
 fn difference(output: &[u8], expected: &[u8]) -> Option<String> {
     let typed = as_typed(expected);
     if [expected, typed.as_bytes()].iter().any(|wanted| comparable(wanted) == comparable(output)) {
@@ -92,9 +101,7 @@ fn sorted_lines(text: &str) -> Vec<&str> {
 }
 
 fn doubt(problem: &Problem, command: &str, run: &Captured) -> Option<&'static str> {
-    let prints_a_constant = matches!(command.split_whitespace().next(), Some("echo" | "printf"))
-        && !command.contains(['$', '`', '|', ';', '&', '\n']);
-    if problem.input.is_some() && prints_a_constant {
+    if problem.input.is_some() && prints_fixed_text(command) {
         return Some("prints fixed text, and does not read the input");
     }
     let mut words = command.split(|c: char| c.is_whitespace() || "/<>|;&()'\"".contains(c));

@@ -32,6 +32,8 @@ struct State {
     /// They go out with the next entry.
     log_notes: Vec<String>,
     remarks: Vec<String>,
+    /// How many attempts got no candidate.
+    missing: usize,
     first_failure: Option<Error>,
 }
 
@@ -56,13 +58,13 @@ impl Ledger {
         self.state.lock().remarks.push(remark);
     }
 
-    /// `attempt` never got a command. It is logged for its notes, but does not count.
-    pub fn worker_failed(&self, mut attempt: Attempt, error: Error) {
-        self.remark(format!("Worker {} stopped early. {error}", attempt.worker));
+    /// The attempt is logged for its notes, but is not among those that are judged.
+    pub fn no_candidate(&self, mut attempt: Attempt, error: Error) {
         attempt.verdict =
-            Verdict::Refused(format!("got no candidate. {}", error.message.trim_end_matches('.')));
+            Verdict::Missing(format!("got no candidate. {}", error.message.trim_end_matches('.')));
         let mut state = self.state.lock();
         self.log(&mut state, &mut attempt);
+        state.missing += 1;
         state.first_failure.get_or_insert(error);
     }
 
@@ -72,6 +74,7 @@ impl Ledger {
         let failure = ending.err().or(state.first_failure.filter(|_| state.attempts.is_empty()));
         let report = Report {
             attempts: state.attempts,
+            missing: state.missing,
             expected: problem.expected.clone(),
             out_of_time,
             remarks: state.remarks,
@@ -120,7 +123,7 @@ impl Ledger {
             outcome: match attempt.verdict {
                 Verdict::Passed { .. } => Outcome::Passed,
                 Verdict::Failed { .. } => Outcome::Failed,
-                Verdict::Refused(_) if attempt.command.is_empty() => Outcome::Skipped,
+                Verdict::Missing(_) => Outcome::Skipped,
                 Verdict::Refused(_) => Outcome::Refused,
                 Verdict::Unfinished => Outcome::Unknown,
             },

@@ -37,9 +37,6 @@ use crate::knowledge::{self, Library};
 use crate::run::{SharedFront, narration};
 use crate::secrets::Masker;
 
-pub const DEFAULT_PARALLELISM: u8 = 3;
-pub const DEFAULT_ATTEMPTS: u8 = 3;
-
 #[derive(Debug, Clone)]
 pub struct Options {
     pub parallelism: usize,
@@ -50,7 +47,8 @@ pub struct Options {
     pub runner: Option<RunnerKind>,
     /// Approves candidates for the `local` runner.
     pub yes: bool,
-    pub knowledge: knowledge::Access,
+    pub knowledge: knowledge::Mode,
+    pub knowledge_files: knowledge::Files,
     /// Takes the place of a model.
     pub replay: Option<Replay>,
 }
@@ -65,15 +63,16 @@ struct Bench<'a> {
     ledger: &'a Ledger,
 }
 
-impl Default for Options {
-    fn default() -> Self {
+impl Options {
+    pub fn of(settings: &Settings) -> Self {
         Self {
-            parallelism: DEFAULT_PARALLELISM.into(),
-            max_attempts: DEFAULT_ATTEMPTS.into(),
-            time_budget: None,
+            parallelism: settings.solve_parallelism,
+            max_attempts: settings.solve_max_attempts,
+            time_budget: settings.solve_time_budget,
             runner: None,
             yes: false,
-            knowledge: knowledge::Access::default(),
+            knowledge: settings.knowledge,
+            knowledge_files: knowledge::Files::default(),
             replay: None,
         }
     }
@@ -113,10 +112,10 @@ async fn open_library(
     settings: &Settings,
     front: &SharedFront,
 ) -> Result<Option<Library>> {
-    if options.knowledge.mode == knowledge::Mode::Off {
+    if options.knowledge == knowledge::Mode::Off {
         return Ok(None);
     }
-    Library::open(&options.knowledge.files, settings, narration(front)).await.map(Some)
+    Library::open(&options.knowledge_files, settings, narration(front)).await.map(Some)
 }
 
 /// The `local` runner's candidates can read the environment, and their output goes to a model.

@@ -1,7 +1,6 @@
 //! Gives each worker a different approach, so that they do not all make the same mistake.
 
 use super::Bench;
-use super::author::Lookup;
 use crate::error::Result;
 use crate::text::{clip, squeeze};
 
@@ -20,13 +19,13 @@ const STOCK_APPROACHES: [&str; 6] = [
 /// One for each worker. A lone worker needs none, unless there is knowledge to pass on.
 pub(super) async fn plan(bench: &Bench<'_>) -> Result<Vec<Option<String>>> {
     let count = bench.options.parallelism;
-    let library = bench.library.as_ref().filter(|_| bench.options.knowledge.mode.for_planner());
+    let library = bench.library.as_ref().filter(|_| bench.options.knowledge.for_planner());
     if count == 1 && library.is_none() {
         return Ok(vec![None]);
     }
     let mut reference = String::new();
     if let Some(library) = library {
-        let lookup = Lookup::search(library, &bench.problem.text).await?;
+        let lookup = library.look_up(&bench.problem.text).await?;
         bench.ledger.note_for_log(format!("planner's knowledge {}", lookup.note));
         reference = lookup.reference;
     }

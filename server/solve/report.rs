@@ -1,7 +1,7 @@
 //! The answer, and an honest account of how well it was checked.
 
 use super::Attempt;
-use super::judge::Verdict;
+use super::judge::{Verdict, prints_fixed_text};
 use super::ledger::KEPT_BYTES;
 use super::problem::as_typed;
 use super::selector::{self, Selection};
@@ -14,6 +14,8 @@ const SHOWN_BYTES: usize = 1200;
 
 pub struct Report {
     pub attempts: Vec<Attempt>,
+    /// How many more got no candidate.
+    pub(super) missing: usize,
     pub(super) expected: Option<Vec<u8>>,
     pub(super) out_of_time: bool,
     pub(super) remarks: Vec<String>,
@@ -59,7 +61,10 @@ impl Report {
                 _ => format!("{agreeing} of {passing} passing candidates agree on its output."),
             });
         }
-        lines.extend(attempt.verdict.objection().map(|doubt| format!("Beware: it {doubt}.")));
+        // With no input, fixed text may be just what was asked for, so it is pointed out but not held against it.
+        let may_be_copied = self.expected.is_some() && prints_fixed_text(&attempt.command);
+        let caveat = may_be_copied.then_some("prints fixed text, which may only repeat the expected output");
+        lines.extend(attempt.verdict.objection().or(caveat).map(|doubt| format!("Beware: it {doubt}.")));
         lines.extend(self.streams(attempt));
         lines
     }
@@ -105,6 +110,7 @@ impl Report {
             (count(|verdict| matches!(verdict, Verdict::Failed { .. })), "failed"),
             (count(|verdict| matches!(verdict, Verdict::Refused(_))), "refused"),
             (count(|verdict| matches!(verdict, Verdict::Unfinished)), "unfinished"),
+            (self.missing, "without a candidate"),
         ];
         let summary = text::tally(&counts).unwrap_or_else(|| "none".to_owned());
         let log =

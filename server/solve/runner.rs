@@ -82,6 +82,7 @@ impl Runner {
             Some(RunnerKind::Bwrap) => sandbox(Engine::Bwrap, &settings, &folder).await?,
             None => any_sandbox(&settings, &folder).await?,
         };
+        target.idle_flag(&settings).inspect(|warning| front.warn(warning));
         let timeout = settings.step_timeout.filter(|limit| !limit.is_zero()).unwrap_or(DEFAULT_TIMEOUT);
         let can_repeat = target != Target::Local && !settings.sandbox_writable_workdir;
         let shell = ShellOptions { folder, bash: settings.bash_path, ..ShellOptions::default() };

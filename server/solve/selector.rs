@@ -42,7 +42,7 @@ pub fn nearest_miss(attempts: &[Attempt]) -> Option<&Attempt> {
         Verdict::Passed { .. } => f32::INFINITY,
         Verdict::Failed { nearness, .. } => nearness,
         Verdict::Unfinished => -1.0,
-        Verdict::Refused(_) => -2.0,
+        Verdict::Refused(_) | Verdict::Missing(_) => -2.0,
     };
     attempts.iter().min_by(|a, b| nearness(b).total_cmp(&nearness(a)).then(complexity(a).cmp(&complexity(b))))
 }

@@ -1,9 +1,10 @@
 //! Writes a candidate, runs it, and tries again from the result.
 
-use super::author::{Brief, Draft, Lookup};
+use super::author::{Brief, Draft};
 use super::judge::Verdict;
 use super::{Attempt, Bench};
 use crate::error::{Error, Result};
+use crate::model::Failure;
 use crate::text::{clip, count};
 
 const MAX_QUERY_BYTES: usize = 400;
@@ -20,17 +21,22 @@ impl<'a> Worker<'a> {
         Self { bench, number, approach, tried: Vec::new() }
     }
 
-    /// A model's failure ends this worker alone. An error here ends them all.
+    /// An unusable reply costs an attempt, and any other failure of the model ends this worker alone. An error
+    /// here ends them all.
     pub async fn work(mut self) -> Result<()> {
-        while self.tried.len() < self.bench.options.max_attempts {
-            let mut attempt =
-                Attempt { worker: self.number, number: self.tried.len() + 1, ..Attempt::default() };
+        for number in 1..=self.bench.options.max_attempts {
+            let mut attempt = Attempt { worker: self.number, number, ..Attempt::default() };
             attempt.notes.extend(self.approach.iter().map(|approach| format!("approach: {approach}")));
-            attempt.command = match self.write(&mut attempt.notes).await {
+            attempt.command = match self.write(&mut attempt).await {
                 Ok(Some(command)) => command,
                 Ok(None) => return Ok(()),
-                Err(error) => {
-                    self.bench.ledger.worker_failed(attempt, error);
+                Err(Failure { error, is_bad_reply: true }) => {
+                    self.bench.ledger.no_candidate(attempt, error);
+                    continue;
+                }
+                Err(Failure { error, .. }) => {
+                    self.bench.ledger.remark(format!("Worker {} stopped early. {error}", self.number));
+                    self.bench.ledger.no_candidate(attempt, error);
                     return Ok(());
                 }
             };
@@ -56,24 +62,25 @@ impl<'a> Worker<'a> {
     }
 
     /// `None` when a replay has run out.
-    async fn write(&self, notes: &mut Vec<String>) -> Result<Option<String>> {
+    async fn write(&self, attempt: &mut Attempt) -> Result<Option<String>, Failure> {
         let Bench { author, library, options, .. } = self.bench;
-        let library = library.as_ref().filter(|_| options.knowledge.mode.for_workers());
+        let library = library.as_ref().filter(|_| options.knowledge.for_workers());
         let mut brief = Brief {
             worker: self.number,
             approach: self.approach.as_deref(),
             tried: &self.tried,
+            is_retry: attempt.number > 1,
             may_search: library.is_some(),
             lookup: None,
         };
         let mut draft = author.draft(self.bench, &brief).await?;
         if let Some((library, query)) = library.zip(draft.as_ref().and_then(Draft::query)) {
-            let lookup = Lookup::search(library, &clip(query, MAX_QUERY_BYTES)).await?;
-            notes.push(format!("search_knowledge {}", lookup.note));
+            let lookup = library.look_up(&clip(query, MAX_QUERY_BYTES)).await?;
+            attempt.notes.push(format!("search_knowledge {}", lookup.note));
             (brief.may_search, brief.lookup) = (false, Some(lookup));
             draft = author.draft(self.bench, &brief).await?;
         }
-        draft.map(command_of).transpose()
+        Ok(draft.map(command_of).transpose()?)
     }
 
     async fn test(&self, attempt: Attempt) -> Result<Attempt> {

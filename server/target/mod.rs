@@ -79,6 +79,14 @@ impl Target {
         }
     }
 
+    /// A warning, if a flag was typed that means nothing here.
+    pub fn idle_flag(&self, settings: &Settings) -> Option<&'static str> {
+        let is_bwrap = matches!(self, Self::Sandbox(sandbox) if sandbox.engine == Engine::Bwrap);
+        (is_bwrap && settings.is_from_a_flag("sandbox_image")).then_some(
+            "bwrap runs this machine's programs, so --image is not used. Docker and Podman use it.",
+        )
+    }
+
     pub async fn system(&self) -> Result<SystemInfo> {
         system::describe(self).await
     }

@@ -43,3 +43,16 @@ fn unreadable_knowledge_costs_a_warning() {
         output.says("without local knowledge").says("missing.jsonl");
     }
 }
+
+#[test]
+fn the_query_and_the_ids_are_shown_and_logged_without_the_bodies() {
+    let note = "\"sum the third column\": 5 records [idiom:";
+    for (output, _) in consult(&["--knowledge", "on"]) {
+        output.says(note);
+    }
+    let provider = Provider::replying([command("true")]);
+    let workspace = provider.workspace().env("DISABLE_EMBEDDINGS", "1");
+    workspace.mdstep(&["ask", "sum the third column", "--knowledge", "on", "--yes"]).exits(0);
+    let log = workspace.mdstep(&["logs", "show"]).stdout;
+    assert!(log.contains(note) && !log.contains("Add up one column"), "{log}");
+}

@@ -166,7 +166,37 @@ fn a_worker_that_gets_no_candidate_still_logs_its_search() {
 #[test]
 fn the_model_is_not_shown_where_the_answer_lies() {
     let (provider, workspace) = scripted([candidate("echo 42")]);
-    solve(&workspace, &[&ALONE[..], &CHECKED[2..]].concat()).exits(0);
+    solve(&workspace, &[&ALONE[..], &CHECKED[2..]].concat()).exits(0).says("only repeat the expected output");
     let prompt = provider.chats()[0].prompt();
     assert!(prompt.contains("in.csv") && !prompt.contains("want.txt"), "{prompt}");
+}
+
+#[test]
+fn an_unusable_reply_costs_one_attempt() {
+    let (provider, workspace) = scripted([]);
+    let workspace = workspace.env("OPENAI_MODEL", "gpt-4.1");
+    provider.reply(Reply::Content("{\"command\": \"awk".into(), "length")).reply(candidate(SUM));
+    let output = solve(&workspace, &[&CHECKED[..], &ALONE].concat()).prints(&format!("{SUM}\n"));
+    output.says("1 passed, 1 without a candidate");
+    let temperatures = Vec::from_iter(provider.chats().iter().map(|chat| chat.body["temperature"].clone()));
+    assert_ne!(temperatures[0], temperatures[1]);
+    assert!(log(&workspace).contains("truncated"));
+
+    provider.answer_with(|_| Reply::Content("{".into(), "length"));
+    solve(&workspace, &ALONE).exits(2).says("truncated");
+    assert_eq!(provider.chats().len(), 2 + 3);
+}
+
+#[test]
+fn settings_give_the_defaults_and_flags_beat_them() {
+    let (provider, workspace) = scripted([]);
+    provider.answer_with(|_| candidate("false").into());
+    let workspace = workspace
+        .env("SOLVE_PARALLELISM", "1")
+        .env("SOLVE_MAX_ATTEMPTS", "2")
+        .env("MDSTEP_KNOWLEDGE", "worker");
+    solve(&workspace, &[]).exits(1).says("2 failed");
+    solve(&workspace, &["--max-attempts", "1", "--knowledge", "off"]).exits(1).says("1 failed");
+    let searching = Vec::from_iter(provider.chats().iter().map(|chat| offers(chat, "search_knowledge")));
+    assert_eq!(searching, [true, true, false]);
 }

@@ -58,3 +58,13 @@ fn a_search_belongs_to_the_candidate_after_it() {
     assert!(log(&workspace).contains("idiom:primes"));
     replay(&workspace, &["echo 2", search], &[]).exits(2).says("ends with a search");
 }
+
+#[test]
+fn the_time_budget_covers_an_input_that_never_ends() {
+    let workspace = workspace();
+    workspace.write("replay", "cat");
+    let flags = ["solve", "copy it", "--mock-file", "replay", "--input", "-", "--time-budget", "100"];
+    let mut child = workspace.command(&flags).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let _open = child.stdin.take();
+    assert_eq!(child.wait().unwrap().code(), Some(124));
+}

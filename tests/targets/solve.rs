@@ -180,6 +180,7 @@ fn an_inserted_step_passes_although_a_step_has_a_terminal_and_stops_at_a_failure
     for (command, input, output) in [
         (r#"x=$(cat); grep -c err <<<"$x"; grep -c warn <<<"$x""#, "warn", "0\n1"),
         ("xargs ls -d", "/usr /tmp", "/tmp\n/usr"),
+        ("read -r word && [ ! -t 1 ] && echo \"$word\"", "piped", "piped"),
         ("tee /dev/stderr | wc -l", "a", "1"),
     ] {
         let provider = Provider::replying([json!({ "approaches": [] })]);
@@ -214,4 +215,14 @@ fn a_translation_with_no_options_gets_those_of_the_original() {
         .map(|record| record.text)
         .collect();
     assert_eq!(texts, ["tool - シェルを変える", "sets the shell"]);
+}
+
+#[test]
+fn an_image_that_bwrap_cannot_use_is_pointed_out() {
+    let workspace = Workspace::with_guide(&crate::support::guide(&["true"]));
+    replay(&workspace, &["echo 1"], &["--runner", "bwrap", "--image", "debian"])
+        .exits(0)
+        .says("--image is not used");
+    let flags = ["run", "setup.md", "--yes", "--sandbox", "bwrap", "--image", "debian"];
+    workspace.mdstep(&flags).exits(0).says("--image is not used");
 }

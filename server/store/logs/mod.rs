@@ -37,6 +37,9 @@ pub struct Subject {
     pub url: Option<String>,
     pub task: Option<String>,
     pub cache_key: Option<String>,
+    /// The masked query, the count and the ids of the records that the model was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub knowledge: Option<String>,
 }
 
 /// Callers mask it; the log bounds its output.
