@@ -101,16 +101,19 @@ fn step(entry: &Entry, number: usize) -> String {
     let status = entry.status.map(|status| format!(", status {status}, {:.2} s", time.as_secs_f64()));
     let approval =
         entry.approved_by.map_or("not approved".to_owned(), |by| format!("approved by {}", word(by)));
+    let (origin, target) = (word(entry.origin), one_line(&entry.target));
+    let details = if entry.script.is_empty() {
+        String::new()
+    } else {
+        format!("   origin {origin}, risk {}, {approval}, on {target}\n", entry.risk)
+    };
     // A plan's headings have their own numbers.
     let name = entry.name.strip_prefix(&format!("{number}. ")).unwrap_or(&entry.name);
     format!(
-        "\n{number}. {}: {}{}\n   origin {}, risk {}, {approval}, on {}\n{}{}{}",
+        "\n{number}. {}: {}{}\n{details}{}{}{}",
         one_line(name),
         word(entry.outcome),
         status.unwrap_or_default(),
-        word(entry.origin),
-        entry.risk,
-        one_line(&entry.target),
         marked("$", &entry.script),
         marked("|", &entry.output),
         marked("!", &entry.notes.join("\n")),

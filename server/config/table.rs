@@ -200,7 +200,7 @@ settings! {
         solve_parallelism: usize = "3", Count(1, 32), Own, Only(tighten::LOWER);
         /// How many candidates each worker may try, like `--max-attempts`.
         solve_max_attempts: usize = "3", Count(1, 32), Own, Only(tighten::LOWER);
-        /// Solving stops after this long with the best so far, like `--time-budget`; 0 for no limit.
+        /// Solving stops after this long, with the best so far; 0 for no limit. A bare number is seconds here, but milliseconds in `--time-budget`.
         solve_time_budget: Option<Duration>, Time, Own, Only(tighten::LOWER);
         /// Who may consult the local knowledge when solving, planning or asking, like `--knowledge`.
         knowledge: knowledge::Mode = "off", OneOf(&["off", "planner", "worker", "all", "on"]), Prefixed, Never;

@@ -24,7 +24,7 @@ pub fn assemble(document: &mut Document) {
     let sections = sections::outline(page.headings, text.len());
 
     let title = front.title.as_ref().or(sections.first().map(|section| &section.title));
-    let drafts = read_all(text, page.blocks, (&front, &page.directives), title);
+    let drafts = read_all(text, page.blocks, &front, &page.directives, title);
     let prompted = drafts.iter().flat_map(Draft::prompted_hosts);
     let mut builder = Builder {
         text,

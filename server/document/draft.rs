@@ -104,7 +104,8 @@ impl<'a> Draft<'a> {
 pub fn read_all<'a>(
     text: &'a str,
     blocks: Vec<CodeBlock>,
-    (front, directives): (&FrontMatter, &'a [(Span, Directive)]),
+    front: &FrontMatter,
+    directives: &'a [(Span, Directive)],
     title: Option<&String>,
 ) -> Vec<Draft<'a>> {
     let no_programs = HashSet::new();

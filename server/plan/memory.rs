@@ -23,11 +23,13 @@ pub struct Plan {
     pub markdown: String,
     /// `None` when the cache could not be used.
     pub cache_key: Option<String>,
+    /// What was looked up to make it, for the log.
+    pub knowledge: Option<String>,
 }
 
 impl From<CachedPlan> for Plan {
     fn from(plan: CachedPlan) -> Self {
-        Self { markdown: plan.markdown, cache_key: Some(plan.key) }
+        Self { markdown: plan.markdown, cache_key: Some(plan.key), knowledge: None }
     }
 }
 
@@ -36,7 +38,7 @@ impl Assistant {
     pub async fn recall_or_plan(&self, goal: &Goal) -> Result<Plan> {
         let entry = self.entry_for(goal).await?;
         let Some((cache, hit)) = self.or_warn(self.look_up(&entry.key).await) else {
-            return Ok(Plan { markdown: self.plan(goal).await?, cache_key: None });
+            return self.plan(goal).await;
         };
         let recalled = match hit {
             Some(plan) => self.accept_exact(plan).await?,
@@ -46,11 +48,11 @@ impl Assistant {
             self.front.info(&format!("Using the cached plan \"{}\" ({}).", plan.title, plan.last_run()));
             return Ok(plan.into());
         }
-        let markdown = self.plan(goal).await?;
-        let entry = entry.with_text(&markdown, &self.masker);
+        let plan = self.plan(goal).await?;
+        let entry = entry.with_text(&plan.markdown, &self.masker);
         let saved = self.save(&cache, &entry).await;
         self.pass_on_warnings(&cache);
-        Ok(Plan { markdown, cache_key: self.or_warn(saved).map(|()| entry.key) })
+        Ok(Plan { cache_key: self.or_warn(saved).map(|()| entry.key), ..plan })
     }
 
     /// Records how the plan's run ended. Problems are warnings.

@@ -3,8 +3,10 @@
 use url::Url;
 
 use super::draft::{Runbook, ScriptCheck};
+use super::memory::Plan;
 use super::{Assistant, Consultation, Goal, prose, unless_refused};
 use crate::error::{Error, Result};
+use crate::knowledge::Mode;
 use crate::model::Prompt;
 
 pub const SOURCES_HEADING: &str = "## Sources";
@@ -12,32 +14,39 @@ const FOLLOW_THE_DOCUMENT: &str = "Carry out the procedure that the reference de
 /// Of the document that steps are planned into.
 const MAX_SURROUNDINGS_BYTES: usize = 16 << 10;
 
+/// A model's runbook, and what informed it.
+struct Researched {
+    runbook: Runbook,
+    sources: Vec<String>,
+    knowledge: Option<String>,
+}
+
 impl Assistant {
     /// A new runbook as Markdown that starts with its title. See [`Assistant::recall_or_plan`] for the cache.
-    pub async fn plan(&self, goal: &Goal) -> Result<String> {
+    pub async fn plan(&self, goal: &Goal) -> Result<Plan> {
         let consultation = self.consult().await?;
-        let (title, (runbook, sources)) = match goal {
+        let (title, Researched { runbook, sources, knowledge }) = match goal {
             Goal::Task(task) => (task.clone(), self.plan_task(&consultation, task, "").await?),
             Goal::File { path, text } => {
                 let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 let source = prose::escape(&name);
-                (name, (consultation.plan_document(text).await?, vec![source]))
+                (name, consultation.plan_document(text, Some(source)).await?)
             }
-            Goal::Url { url, text } => (
-                "Runbook".to_owned(),
-                (consultation.plan_document(text).await?, Vec::from_iter(citation(url))),
-            ),
+            Goal::Url { url, text } => {
+                ("Runbook".to_owned(), consultation.plan_document(text, citation(url)).await?)
+            }
         };
         let sources = self.masker.mask(&list(SOURCES_HEADING, &sources));
         let markdown = runbook.to_markdown(&self.masker.mask(&title));
         let (Goal::Task(text) | Goal::File { text, .. } | Goal::Url { text, .. }) = goal;
         self.warn_of_masks(text, &markdown);
-        Ok(markdown + &sources)
+        Ok(Plan { markdown: markdown + &sources, cache_key: None, knowledge })
     }
 
     /// Steps as Markdown without a title, to insert into `document` below a heading of `level` (0 for none).
     pub async fn plan_steps(&self, task: &str, document: &str, level: u8) -> Result<String> {
-        let (runbook, sources) = self.plan_task(&self.consult().await?, task, document).await?;
+        let Researched { runbook, sources, .. } =
+            self.plan_task(&self.consult().await?, task, document).await?;
         Ok(runbook.steps_below(level) + &list("Sources:", &sources))
     }
 
@@ -46,7 +55,7 @@ impl Assistant {
         consultation: &Consultation<'_>,
         task: &str,
         document: &str,
-    ) -> Result<(Runbook, Vec<String>)> {
+    ) -> Result<Researched> {
         let task = task.trim();
         if task.is_empty() {
             return Err(Error::bad_input("The task is empty. Say what the runbook should do."));
@@ -54,11 +63,9 @@ impl Assistant {
         self.masker.add_assignments(document);
         let system = consultation.instructions("planner.md", &[("task", task)]);
         let room = consultation.room_beside(&[&system, task])?;
-        let mut context = self
-            .references(consultation, task, room / 3)
-            .await
-            .map(|found| found.reference)
-            .unwrap_or_default();
+        let lookup = self.references(consultation, task, room / 3).await;
+        let (mut context, knowledge) =
+            lookup.map(|found| (found.reference, Some(found.note))).unwrap_or_default();
         if !document.trim().is_empty() {
             let part = around(task, &self.masker.mask(document), MAX_SURROUNDINGS_BYTES.min(room / 3));
             context +=
@@ -66,14 +73,21 @@ impl Assistant {
         }
         let findings = consultation.search(task, 0, room.saturating_sub(context.len())).await;
         let user = format!("{}{context}Task: {task}", findings.text);
-        Ok((consultation.draft(system, user).await?, findings.sources))
+        Ok(Researched {
+            runbook: consultation.draft(system, user).await?,
+            sources: findings.sources,
+            knowledge,
+        })
     }
 }
 
 impl Consultation<'_> {
-    async fn plan_document(&self, text: &str) -> Result<Runbook> {
+    async fn plan_document(&self, text: &str, source: Option<String>) -> Result<Researched> {
         if text.trim().is_empty() {
             return Err(Error::bad_input("The document is empty, so there is nothing to plan."));
+        }
+        if self.settings.knowledge != Mode::Off {
+            self.front.info("A file or page is its plan's only source, so the local knowledge is not used.");
         }
         self.masker.add_assignments(text);
         let system = self.instructions("planner.md", &[("task", FOLLOW_THE_DOCUMENT)]);
@@ -87,7 +101,8 @@ impl Consultation<'_> {
             ));
         }
         let user = format!("{}Task: {FOLLOW_THE_DOCUMENT}", self.quote(text, room));
-        self.draft(system, user).await
+        let runbook = self.draft(system, user).await?;
+        Ok(Researched { runbook, sources: Vec::from_iter(source), knowledge: None })
     }
 
     async fn draft(&self, system: String, user: String) -> Result<Runbook> {

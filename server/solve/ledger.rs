@@ -68,10 +68,11 @@ impl Ledger {
         state.first_failure.get_or_insert(error);
     }
 
-    /// If the model never gave a candidate, its failure is the result.
+    /// If the model had its time and never gave a candidate, its failure is the result.
     pub fn close(self, ending: Result<()>, problem: &Problem, out_of_time: bool) -> Result<Report> {
         let state = std::mem::take(&mut *self.state.lock());
-        let failure = ending.err().or(state.first_failure.filter(|_| state.attempts.is_empty()));
+        let failure =
+            ending.err().or(state.first_failure.filter(|_| state.attempts.is_empty() && !out_of_time));
         let report = Report {
             attempts: state.attempts,
             missing: state.missing,
@@ -115,7 +116,7 @@ impl Ledger {
         Entry {
             step_id: format!("worker-{}-attempt-{}", attempt.worker, attempt.number),
             name: attempt.name(),
-            script: self.masker.mask(&attempt.command) + "\n",
+            script: self.masker.mask(&attempt.command).lines().flat_map(|line| [line, "\n"]).collect(),
             origin: attempt.origin,
             risk: attempt.risk,
             approved_by: attempt.approved_by,

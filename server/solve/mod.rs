@@ -6,7 +6,6 @@
 mod approval;
 mod attempt;
 mod author;
-mod editor;
 pub mod judge;
 mod ledger;
 mod planner;
@@ -14,17 +13,20 @@ mod problem;
 pub mod replay;
 mod report;
 mod runner;
+mod selection;
 pub mod selector;
+mod step;
 mod worker;
 
 use std::path::Path;
 use std::time::Duration;
 
 pub use attempt::Attempt;
-pub use editor::{problem_at, problem_span, solve_as_step};
 pub use problem::{MAX_SAMPLE_BYTES, Problem};
 pub use report::Report;
 pub use runner::RunnerKind;
+pub use selection::{problem_at, problem_span};
+pub use step::solve_as_step;
 
 use self::author::Author;
 use self::ledger::Ledger;

@@ -101,7 +101,7 @@ impl Runner {
 
     /// Fills in the attempt as it goes, so that one that is cut short can still be logged.
     pub async fn run(&self, attempt: &mut Attempt, problem: &Problem) -> Result<()> {
-        (attempt.origin, attempt.target) = (Origin::Model, self.target.label());
+        attempt.target = self.target.label();
         let approved = loop {
             match self.clear(attempt).await? {
                 Clearance::Granted(approved) => break approved,

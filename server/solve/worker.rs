@@ -4,10 +4,9 @@ use super::author::{Brief, Draft};
 use super::judge::Verdict;
 use super::{Attempt, Bench};
 use crate::error::{Error, Result};
+use crate::gate::Origin;
 use crate::model::Failure;
-use crate::text::{clip, count};
-
-const MAX_QUERY_BYTES: usize = 400;
+use crate::text::count;
 
 pub(super) struct Worker<'a> {
     bench: &'a Bench<'a>,
@@ -25,7 +24,8 @@ impl<'a> Worker<'a> {
     /// here ends them all.
     pub async fn work(mut self) -> Result<()> {
         for number in 1..=self.bench.options.max_attempts {
-            let mut attempt = Attempt { worker: self.number, number, ..Attempt::default() };
+            let mut attempt =
+                Attempt { worker: self.number, number, origin: Origin::Model, ..Attempt::default() };
             attempt.notes.extend(self.approach.iter().map(|approach| format!("approach: {approach}")));
             attempt.command = match self.write(&mut attempt).await {
                 Ok(Some(command)) => command,
@@ -75,12 +75,12 @@ impl<'a> Worker<'a> {
         };
         let mut draft = author.draft(self.bench, &brief).await?;
         if let Some((library, query)) = library.zip(draft.as_ref().and_then(Draft::query)) {
-            let lookup = library.look_up(&clip(query, MAX_QUERY_BYTES)).await?;
+            let lookup = library.look_up(query).await?;
             attempt.notes.push(format!("search_knowledge {}", lookup.note));
             (brief.may_search, brief.lookup) = (false, Some(lookup));
             draft = author.draft(self.bench, &brief).await?;
         }
-        Ok(draft.map(command_of).transpose()?)
+        draft.map(command_of).transpose()
     }
 
     async fn test(&self, attempt: Attempt) -> Result<Attempt> {
@@ -99,10 +99,13 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn command_of(draft: Draft) -> Result<String> {
+fn command_of(draft: Draft) -> Result<String, Failure> {
     match (without_markup(&draft.command), draft.refusal) {
-        ("", Some(reason)) => Err(Error::bad_input(format!("The model declined: {}", reason.trim()))),
-        ("", None) => Err(Error::bad_input("The model gave no command. Try again, or use another model.")),
+        ("", Some(reason)) => Err(Error::bad_input(format!("The model declined: {}", reason.trim())).into()),
+        ("", None) => {
+            let error = Error::bad_input("The model gave no command. Try again, or use another model.");
+            Err(Failure { error, is_bad_reply: true })
+        }
         (command, _) => Ok(command.to_owned()),
     }
 }

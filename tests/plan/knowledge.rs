@@ -50,9 +50,19 @@ fn the_query_and_the_ids_are_shown_and_logged_without_the_bodies() {
     for (output, _) in consult(&["--knowledge", "on"]) {
         output.says(note);
     }
-    let provider = Provider::replying([command("true")]);
-    let workspace = provider.workspace().env("DISABLE_EMBEDDINGS", "1");
-    workspace.mdstep(&["ask", "sum the third column", "--knowledge", "on", "--yes"]).exits(0);
-    let log = workspace.mdstep(&["logs", "show"]).stdout;
-    assert!(log.contains(note) && !log.contains("Add up one column"), "{log}");
+    for (reply, words) in [(command("true"), &["ask"][..]), (plan(&["true"]), &[])] {
+        let provider = Provider::replying([reply]);
+        let workspace = provider.workspace().env("DISABLE_EMBEDDINGS", "1").env("MDSTEP_KNOWLEDGE", "on");
+        workspace.mdstep(&[words, &["sum the third column", "--yes"]].concat()).exits(0);
+        let log = workspace.mdstep(&["logs", "show"]).stdout;
+        assert!(log.contains(note) && !log.contains("Add up one column"), "{log}");
+    }
+}
+
+#[test]
+fn a_plan_from_a_file_says_that_it_uses_no_knowledge() {
+    let provider = Provider::replying([plan(&["true"])]);
+    let workspace = provider.workspace();
+    workspace.write("notes.txt", "Sum the third column.");
+    workspace.mdstep(&["plan", "notes.txt", "--knowledge", "on"]).exits(0).says("knowledge is not used");
 }

@@ -152,7 +152,11 @@ COMMANDS
               Removes aliases.
               -a     Removes them all.
 
-       Both take part in conditions:
+       Files can be tested too.
+
+CONDITIONAL EXPRESSIONS
+       -a file
+              it exists
 
        INTEGER1 -eq INTEGER2
               the two are equal
@@ -162,7 +166,8 @@ COMMANDS
     let expected = [
         ("man:tool:1:read:-a", "tool read -a name: Fills an array."),
         ("man:tool:1:unalias:-a", "tool unalias -a: Removes them all."),
-        ("man:tool:1:-eq", "tool INTEGER1 -eq INTEGER2: the two are equal"),
+        ("man:tool:1:test:-a", "tool test -a file: it exists"),
+        ("man:tool:1:test:-eq", "tool test INTEGER1 -eq INTEGER2: the two are equal"),
     ];
     assert_eq!(summaries, expected.map(|(id, summary)| (id, summary.to_owned())));
 }

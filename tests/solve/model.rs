@@ -200,3 +200,18 @@ fn settings_give_the_defaults_and_flags_beat_them() {
     let searching = Vec::from_iter(provider.chats().iter().map(|chat| offers(chat, "search_knowledge")));
     assert_eq!(searching, [true, true, false]);
 }
+
+#[test]
+fn empty_markup_costs_one_attempt_and_is_logged_as_no_command() {
+    let (_provider, workspace) = scripted([candidate("``"), candidate(SUM)]);
+    solve(&workspace, &[&CHECKED[..], &ALONE].concat()).prints(&format!("{SUM}\n"));
+    let log = log(&workspace);
+    assert!(log.contains("attempt 1: skipped\n   ! It got no candidate"), "{log}");
+}
+
+#[test]
+fn a_budget_that_runs_out_after_a_bad_reply_is_named() {
+    let (provider, workspace) = scripted([candidate("``")]);
+    provider.reply(Reply::Silence);
+    solve(&workspace, &["--parallelism", "1", "--time-budget", "1000"]).exits(1).says("time budget ran out");
+}

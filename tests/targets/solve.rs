@@ -179,6 +179,7 @@ fn a_candidate_that_ignores_the_input_is_a_last_resort() {
 fn an_inserted_step_passes_although_a_step_has_a_terminal_and_stops_at_a_failure() {
     for (command, input, output) in [
         (r#"x=$(cat); grep -c err <<<"$x"; grep -c warn <<<"$x""#, "warn", "0\n1"),
+        (r#"grep -c "it's"; echo done"#, "a", "0\ndone"),
         ("xargs ls -d", "/usr /tmp", "/tmp\n/usr"),
         ("read -r word && [ ! -t 1 ] && echo \"$word\"", "piped", "piped"),
         ("tee /dev/stderr | wc -l", "a", "1"),
@@ -225,4 +226,21 @@ fn an_image_that_bwrap_cannot_use_is_pointed_out() {
         .says("--image is not used");
     let flags = ["run", "setup.md", "--yes", "--sandbox", "bwrap", "--image", "debian"];
     workspace.mdstep(&flags).exits(0).says("--image is not used");
+}
+
+#[test]
+fn output_that_is_not_text_is_not_written_into_the_guide() {
+    for command in [r"tr '\n' '\0'", r"tr '\n' '\r'", r"tr a '\377'"] {
+        let provider = Provider::replying([json!({ "approaches": [] })]);
+        provider.answer_with(move |_| json!({ "command": command, "refusal": null }).into());
+        let workspace = provider.workspace().env("SANDBOX_TYPE", "bwrap");
+        let mut editor = Editor::open_in(workspace, lsp::standard(), "Work it out\n\n```text\na\nb\n```\n");
+        let action = editor.action(editor.range("Work it out"), "Solve");
+        editor.execute(&action["command"]);
+        editor.accept_edit();
+        assert!(editor.text().contains(command) && !editor.text().contains("expect"), "{}", editor.text());
+        Workspace::with_guide(editor.text())
+            .mdstep(&["run", "setup.md", "--yes", "--sandbox", "bwrap"])
+            .exits(0);
+    }
 }

@@ -102,9 +102,8 @@ impl Runner {
             output::note(&format!("\n{}\n", plan.markdown.trim_end()));
         }
         let document = Arc::new(Document::parse(plan.markdown));
-        let summary = self
-            .run(source, &document, Subject { cache_key: plan.cache_key.clone(), ..subject }, Origin::Model)
-            .await?;
+        let subject = Subject { cache_key: plan.cache_key.clone(), knowledge: plan.knowledge, ..subject };
+        let summary = self.run(source, &document, subject, Origin::Model).await?;
         if let Some(key) = plan.cache_key.filter(|_| !self.flags.dry_run) {
             self.assistant.remember_run(&key, &summary).await;
         }

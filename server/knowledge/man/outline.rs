@@ -14,6 +14,8 @@ const USUAL_TAG_WIDTH: usize = 7;
 const MAX_TAG_CHARS: usize = 120;
 /// Only the header and the footer are padded with this many spaces.
 const FOOTER_GAP: usize = 30;
+/// Under these headings a shell lists the operators of `test`, which look like options of its own.
+const CONDITIONS: [&str; 2] = ["CONDITIONAL EXPRESSIONS", "条件式"];
 
 #[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
 static OPTION_NAME: LazyLock<Regex> =
@@ -63,8 +65,12 @@ pub fn outline(page: &str) -> Vec<Section> {
     let is_heading = |line: &Line| line.indent == 0 && !line.text.is_empty();
     let sections = lines.chunk_by(|_, next| !is_heading(next)).filter_map(|lines| {
         let (heading, body) = lines.split_first()?;
+        let mut section = Section { title: squeeze(heading.text), items: items(body) };
+        if CONDITIONS.contains(&section.title.as_str()) {
+            section.items.iter_mut().for_each(|item| item.owner = Some("test".to_owned()));
+        }
         // The page's header has no body.
-        Some(Section { title: squeeze(heading.text), items: items(body) }).filter(|s| !s.items.is_empty())
+        Some(section).filter(|section| !section.items.is_empty())
     });
     sections.collect()
 }
@@ -81,8 +87,7 @@ fn items(mut lines: &[Line]) -> Vec<Item> {
     let mut command: Option<(usize, &str)> = None;
     while let Some(first) = lines.first() {
         if !first.text.is_empty() && command.is_none_or(|(indent, _)| first.indent <= indent) {
-            command =
-                SYNOPSIS.captures(first.text).and_then(|found| Some((first.indent, found.get(1)?.as_str())));
+            command = command_in(first.text).map(|name| (first.indent, name));
         }
         if let Some((_, beside)) = tag_of(first, column).filter(|(_, beside)| !beside.is_empty()) {
             column = first.text.len() - beside.len();
@@ -97,6 +102,11 @@ fn items(mut lines: &[Line]) -> Vec<Item> {
         lines = &lines[length..];
     }
     items
+}
+
+/// The command whose synopsis this line is.
+fn command_in(line: &str) -> Option<&str> {
+    if line.starts_with("[ expr") { Some("test") } else { Some(SYNOPSIS.captures(line)?.get(1)?.as_str()) }
 }
 
 fn is_form_of_argument(tag: &str, before: &Item) -> bool {

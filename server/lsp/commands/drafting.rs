@@ -38,7 +38,7 @@ pub fn new_runbook(call: &Call) -> Result<()> {
             Goal::Task(wish)
         };
         let plan = assistant_with(&job, cache_settings(&job)?)?.recall_or_plan(&goal).await?;
-        subject.cache_key = plan.cache_key;
+        (subject.cache_key, subject.knowledge) = (plan.cache_key, plan.knowledge);
         open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
     })
 }

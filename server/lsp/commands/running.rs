@@ -97,6 +97,7 @@ pub fn ask(call: &Call) -> Result<()> {
         let mut request =
             request(&job, script(&suggestion.explanation, &suggestion.command), Profile::Strict)?;
         (request.origin, request.repairer) = (Origin::Model, None);
+        request.subject.knowledge = suggestion.knowledge;
         run(&job, request).await
     })
 }

@@ -1,42 +1,18 @@
-//! Solving from a document: the problem that a selection states, and the step that answers it.
+//! The problem that a selection in a document states, and its samples.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use super::{Attempt, Options, Problem, solve};
-use crate::config::Settings;
+use super::Problem;
 use crate::document::{Block, Document};
-use crate::error::{Error, Exit, Result};
-use crate::run::{Event, SharedFront};
-use crate::syntax::{self, Kind, Statement};
-use crate::text::{self, Span};
+use crate::text::Span;
 
 /// A fence that lies further than this from the problem, or from the last sample, is about something else.
 const NEARBY_BYTES: usize = 200;
 const INPUT_WORDS: [&str; 5] = ["input", "stdin", "given", "入力", "データ"];
 const OUTPUT_WORDS: [&str; 8] = ["output", "expect", "result", "should", "出力", "期待", "結果", "答え"];
-/// Programs that print the same text to a terminal as to a pipe. Others may lay it out in columns, or page it.
-const FILTERS: &str = "awk base64 basename bc cat comm cut date echo expr factor fmt fold gawk grep head join jq nl \
-    paste perl printf python3 rev sed seq sort tac tail tr uniq wc";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Input,
     Output,
-}
-
-/// The editors' action: solves as the settings say, and returns a Markdown step with its expectation.
-pub async fn solve_as_step(
-    problem: Problem,
-    folder: &Path,
-    settings: Arc<Settings>,
-    front: SharedFront,
-) -> Result<String> {
-    let report = solve(&problem, &Options::of(&settings), folder, &settings, &front).await?;
-    let Some(answer) = report.answer() else { return Err(Error::new(Exit::Mismatch, report.evidence())) };
-    front.report(Event::Details { title: "Solved", body: &report.evidence() });
-    let output = report.masker.mask(&String::from_utf8_lossy(&answer.stdout));
-    Ok(step(&script(answer, problem.input.as_deref()), &output))
 }
 
 /// The problem that a selection states, with nearby fences as sample input and expected output.
@@ -65,48 +41,6 @@ pub fn problem_at(document: &Document, selection: Span) -> Problem {
 pub fn problem_span(document: &Document, selection: Span) -> Span {
     let end = samples_near(document, &selection).last().map_or(0, |block| block.span.end);
     selection.start..selection.end.max(end)
-}
-
-fn step(script: &str, output: &str) -> String {
-    let document = Document::parse(text::fenced("bash", script));
-    let expectation = document.steps.first().map(|step| document.record_expectation(step, output));
-    text::apply(&document.text, expectation.as_slice())
-}
-
-/// The answer was judged on pipes and with the sample, and a step runs on a terminal and stops at a failure.
-fn script(answer: &Attempt, input: Option<&[u8]>) -> String {
-    let command = &answer.command;
-    let has_several_commands = command.split('\'').step_by(2).any(|unquoted| unquoted.contains([';', '\n']));
-    let (mut tail, mut sample) = (String::new(), String::new());
-    if let Some(input) = input.map(String::from_utf8_lossy) {
-        let mut end = "INPUT".to_owned();
-        while input.contains(&end) {
-            end += &text::sha256(&end)[..4];
-        }
-        tail += &format!(" <<'{end}'");
-        sample = input.lines().chain([end.as_str()]).flat_map(|line| ["\n", line]).collect();
-    }
-    if !answer.stderr.is_empty() {
-        tail += " 2>/dev/null";
-    }
-    if !syntax::parse(command).statements.iter().all(ends_in_a_filter) {
-        tail += " | cat";
-    }
-    match (has_several_commands, tail.is_empty()) {
-        (true, _) => format!("(\n  set +e\n  {command}\n){tail}{sample}"),
-        (false, false) => format!("{{\n  {command}\n}}{tail}{sample}"),
-        (false, true) => command.clone(),
-    }
-}
-
-fn ends_in_a_filter(statement: &Statement) -> bool {
-    match &statement.kind {
-        Kind::Pipeline(stages) => stages.last().is_some_and(ends_in_a_filter),
-        Kind::Command(command) => command.words.first().is_none_or(|program| {
-            program.literal().is_some_and(|name| FILTERS.split(' ').any(|filter| filter == name))
-        }),
-        _ => false,
-    }
 }
 
 /// Data fences in the selection and following on from it, or else just before it, with no heading or step between.
