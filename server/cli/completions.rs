@@ -27,17 +27,29 @@ pub fn main(args: &Args) -> Result<u8> {
     } else {
         let unknown = || Error::bad_input("Name the shell: mdstep completions bash, zsh or fish.");
         let shell = args.shell.or_else(clap_complete::Shell::from_env).ok_or_else(unknown)?;
-        clap_complete::generate(shell, &mut super::command(), "mdstep", &mut text);
+        let mut command = if shell == clap_complete::Shell::Zsh { without_task() } else { super::command() };
+        clap_complete::generate(shell, &mut command, "mdstep", &mut text);
     }
     output::print(&String::from_utf8_lossy(&text))?;
     Ok(0)
+}
+
+/// zsh's script would take every subcommand for the task or file of bare `mdstep`, and complete nothing after it.
+fn without_task() -> clap::Command {
+    let root = super::command();
+    let flags = root.get_arguments().filter(|argument| !argument.is_positional());
+    clap::Command::new("mdstep")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(flags.cloned())
+        .subcommands(root.get_subcommands().cloned())
 }
 
 /// One page, with a section for each subcommand.
 fn manual_page(out: &mut Vec<u8>) -> io::Result<()> {
     let mut root = super::command().disable_help_subcommand(true);
     root.build();
-    let page = Man::new(root.clone());
+    // An empty date would be left out, and the version read in its place.
+    let page = Man::new(root.clone()).date("\"\"");
     page.render_title(out)?;
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;

@@ -18,8 +18,12 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(workspace: &Workspace, args: &[&str]) -> Self {
+        Self::of(env!("CARGO_BIN_EXE_mdstep"), workspace, args)
+    }
+
+    pub fn of(program: &str, workspace: &Workspace, args: &[&str]) -> Self {
         let pair = portable_pty::native_pty_system().openpty(size(40, 120)).unwrap();
-        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_mdstep"));
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(&workspace.folder);
         command.env_clear();

@@ -5,6 +5,7 @@
 pub mod support;
 
 mod behaviour;
+mod completions;
 mod containers;
 mod disks;
 mod isolation;
