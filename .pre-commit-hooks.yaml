@@ -3,7 +3,7 @@
   description: Finds dangerous commands in Markdown guides.
   entry: mdstep audit
   language: rust
-  types: [markdown]
+  files: (?i)\.(md|markdown|mdx|mdown|qmd)$
   # mdstep already uses every core.
   require_serial: true
 
@@ -12,5 +12,5 @@
   description: The same, with the mdstep on your PATH instead of a new build.
   entry: mdstep audit
   language: system
-  types: [markdown]
+  files: (?i)\.(md|markdown|mdx|mdown|qmd)$
   require_serial: true

@@ -31,3 +31,17 @@ fn it_audits_and_runs_and_its_inputs_stay_text() {
     assert!(workspace.has("r.xml") && !workspace.has("x"));
     act(&workspace, "plan", name, "").exits(2);
 }
+
+#[test]
+fn the_hooks_take_every_kind_of_file_that_a_folder_audit_does() {
+    let workspace = Workspace::default();
+    let names = ["a.md", "b.MD", "c.markdown", "d.mdx", "e.mdown", "f.qmd", "g.txt"];
+    names.iter().for_each(|name| drop(workspace.write(name, guide(&["ls"]))));
+    let audited = workspace.mdstep(&["audit", ".", "--format", "json"]).exits(0).stdout;
+    let hooks = std::fs::read_to_string(Path::new(ROOT).join(".pre-commit-hooks.yaml")).unwrap();
+    let patterns = Vec::from_iter(hooks.lines().filter_map(|line| line.strip_prefix("  files: ")));
+    assert_eq!(patterns.len(), 2);
+    for pattern in patterns.into_iter().map(|pattern| regex::Regex::new(pattern).unwrap()) {
+        assert_eq!(names.map(|name| pattern.is_match(name)), names.map(|name| audited.contains(name)));
+    }
+}
