@@ -47,6 +47,12 @@ impl Error {
         Self::new(Exit::Unavailable, message)
     }
 
+    pub fn no_threads(error: std::io::Error) -> Self {
+        Self::unavailable(format!(
+            "Cannot start threads: {error}. Raise the limit on processes or on memory."
+        ))
+    }
+
     pub fn interrupted() -> Self {
         Self::new(Exit::Interrupted, "Stopped at your request.")
     }

@@ -3,6 +3,7 @@
 //! Each group imports only from the groups above it; see `docs/architecture.md`.
 
 // Base
+pub mod cores;
 pub mod error;
 pub mod secrets;
 pub mod text;

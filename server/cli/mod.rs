@@ -102,14 +102,12 @@ pub fn main() -> ExitCode {
         tracing_subscriber::registry().with(fmt::layer().with_writer(std::io::stderr)).with(own).init();
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let result = runtime
-        .map_err(|error| Error::unavailable(format!("Cannot start threads: {error}.")))
-        .and_then(|runtime| {
-            let result = runtime.block_on(dispatch(cli));
-            // A thread may be blocked on standard input for ever.
-            runtime.shutdown_background();
-            result
-        });
+    let result = runtime.map_err(Error::no_threads).and_then(|runtime| {
+        let result = runtime.block_on(dispatch(cli));
+        // A thread may be blocked on standard input for ever.
+        runtime.shutdown_background();
+        result
+    });
     ExitCode::from(result.unwrap_or_else(|error| {
         output::error(&error.message);
         error.exit.code()
@@ -162,6 +160,6 @@ async fn dispatch(cli: Cli) -> Result<u8> {
         Command::Trust(args) => trust::main(args, globals).await,
         Command::Doctor(args) => doctor::main(args, globals).await,
         Command::Completions(args) => completions::main(&args),
-        Command::Lsp { .. } => Ok(crate::lsp::serve(globals.env_file.clone()).await),
+        Command::Lsp { .. } => crate::lsp::serve(globals.env_file.clone()).await,
     }
 }

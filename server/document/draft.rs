@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use rayon::prelude::*;
-
 use super::info::Info;
 use super::markdown::{CodeBlock, Directive};
 use super::reading::{self, Clues, Commands, Language, LeadIn, Reading, is_default_shell};
 use super::step::Form;
 use super::{Attributes, FrontMatter, Problem};
+use crate::cores;
 use crate::text::Span;
 
 /// With fewer blocks, waking other cores costs more than it saves.
@@ -116,11 +115,7 @@ pub fn read_all<'a>(
         }
         draft
     };
-    let mut drafts: Vec<Draft> = if blocks.len() < MIN_BLOCKS_TO_SHARE {
-        blocks.into_iter().map(begin).collect()
-    } else {
-        blocks.into_par_iter().map(begin).collect()
-    };
+    let mut drafts = cores::map(blocks, MIN_BLOCKS_TO_SHARE, begin);
     read_others(&mut drafts, title);
     drafts
 }

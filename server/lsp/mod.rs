@@ -18,21 +18,21 @@ use std::sync::Arc;
 use tokio::signal::unix::{SignalKind, signal};
 use tower_lsp_server::gen_lsp_types as types;
 
-use crate::error::Exit;
+use crate::error::{Error, Exit, Result};
+use wire::Peer;
 use workspace::Workspace;
 
 /// The reading thread also parses and audits, which recurse as deep as their limits allow.
 const READER_STACK_BYTES: usize = 16 << 20;
 
 /// Serves on standard input and output until the client leaves, and returns the exit code.
-pub async fn serve(env_file: Option<PathBuf>) -> u8 {
-    let workspace = Arc::new(Workspace::new(env_file));
+pub async fn serve(env_file: Option<PathBuf>) -> Result<u8> {
+    let peer = Peer::on_standard_output().map_err(Error::no_threads)?;
+    let workspace = Arc::new(Workspace::new(peer, env_file));
     let (left, leaving) = tokio::sync::oneshot::channel();
     let reading = Arc::clone(&workspace);
     let reader = std::thread::Builder::new().name("lsp-reader".to_owned()).stack_size(READER_STACK_BYTES);
-    if reader.spawn(move || left.send(routes::listen(&reading))).is_err() {
-        return Exit::Unavailable.code();
-    }
+    reader.spawn(move || left.send(routes::listen(&reading))).map_err(Error::no_threads)?;
     let code = tokio::select! {
         code = leaving => code.unwrap_or(Exit::Unavailable.code()),
         () = received(SignalKind::terminate()) => Exit::Interrupted.code(),
@@ -41,7 +41,7 @@ pub async fn serve(env_file: Option<PathBuf>) -> u8 {
     };
     workspace.end_everything().await;
     workspace.peer.drain().await;
-    code
+    Ok(code)
 }
 
 async fn received(kind: SignalKind) {

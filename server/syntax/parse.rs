@@ -47,7 +47,7 @@ pub fn parse_at(text: &str, offset: usize) -> Script {
     };
     let read = || {
         if depth::is_too_complex(text) {
-            return given_up(salvage(text, offset));
+            return given_up(salvage(text, offset, |_| false));
         }
         let mut gaps = Vec::new();
         let statements = statements(text, offset, 0, &mut gaps);
@@ -66,7 +66,7 @@ pub fn parse_at(text: &str, offset: usize) -> Script {
                 .ok()
         })
     };
-    on_large_stack().unwrap_or_else(|| given_up(Vec::new()))
+    on_large_stack().unwrap_or_else(|| given_up(salvage(text, offset, depth::may_be_deep)))
 }
 
 pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec<Gap>) -> Vec<Statement> {
@@ -82,7 +82,7 @@ pub(super) fn statements(text: &str, offset: usize, depth: usize, gaps: &mut Vec
     let first_line = text[start..].lines().next().unwrap_or_default();
     gaps.push(Gap { kind, span: offset + start..offset + start + first_line.len() });
     if depth < SALVAGE_DEPTH && (kind == GapKind::Syntax || depth == 0) {
-        found.extend(salvage(rest, offset + start));
+        found.extend(salvage(rest, offset + start, |_| false));
     }
     found
 }
@@ -110,10 +110,12 @@ fn attempt(
 }
 
 /// Reads each line by itself, or failing that each clause, so that one half-typed line does not hide the others.
-fn salvage(text: &str, offset: usize) -> Vec<Statement> {
+fn salvage(text: &str, offset: usize, outgrows_stack: fn(&str) -> bool) -> Vec<Statement> {
     let is_code = |line: &str| line.trim_start().starts_with(|first| first != '#');
     let lines = pieces(text, offset, '\n').filter(|(line, _)| is_code(line)).take(MAX_SALVAGED_LINES);
-    let is_simple = |line: &str| line.len() <= MAX_SALVAGED_LINE_BYTES && !depth::is_too_complex(line);
+    let is_simple = |line: &str| {
+        line.len() <= MAX_SALVAGED_LINE_BYTES && !depth::is_too_complex(line) && !outgrows_stack(line)
+    };
     let salvaged = lines.filter(|(line, _)| is_simple(line)).flat_map(|(line, start)| {
         mend(line, start).unwrap_or_else(|| {
             pieces(line, start, ';').filter_map(|(clause, start)| mend(clause, start)).flatten().collect()

@@ -96,6 +96,10 @@ fn sarif_lists_results_and_their_rules() {
     let clean =
         Workspace::with_guide(&guide(&["ls"])).mdstep(&["audit", ".", "--format", "sarif"]).exits(0).json();
     assert_eq!(clean["runs"][0]["results"], json!([]));
+    assert_eq!(clean["runs"][0]["invocations"][0]["executionSuccessful"], true);
+    let partial = workspace.mdstep(&["audit", ".", "missing.md", "--format", "sarif"]).exits(2).json();
+    let invocation = &partial["runs"][0]["invocations"][0];
+    assert!(invocation["executionSuccessful"] == false && invocation.to_string().contains("missing.md"));
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Text built to exhaust the stack, memory or time. Test threads have the small stacks that the server's do.
 
+use std::process::Command;
+
 use mdstep::audit::Risk;
 
+use crate::support::{Output, Workspace, guide};
 use crate::{audit, reports};
 
 fn nest(open: &str, close: &str, depth: usize) -> String {
@@ -95,4 +98,17 @@ fn what_is_too_complex_hides_no_blocked_line() {
 fn a_finding_that_is_dropped_for_lack_of_room_leaves_a_sign() {
     assert!(reports(&audit(&"rm a\n".repeat(1001)), "too-complex"));
     assert!(!reports(&audit(&"rm a\n".repeat(1000)), "too-complex"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_verdict_holds_when_no_further_thread_can_start() {
+    let bracketed = format!("{}mkfs.ext4 /dev/sdzz9", "echo \"${HOME}\"\n".repeat(30));
+    let workspace = Workspace::with_guide(&guide(&[vec!["ls"; 600], vec![&bracketed]].concat()));
+    // Too little memory for the parser's large stack, or for this many threads.
+    let limited = r#"ulimit -v 250000; RAYON_NUM_THREADS=5000 exec "$0" audit setup.md --fail-on blocked"#;
+    let mut command = Command::new("bash");
+    command.args(["-c", limited, env!("CARGO_BIN_EXE_mdstep")]).current_dir(&workspace.folder);
+    let output = Output::of(command.envs(workspace.env.iter().cloned()), "").exits(3);
+    assert!(output.stdout.contains("format-disk") && output.stdout.contains("too-complex"), "{output:?}");
 }

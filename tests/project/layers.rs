@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::files;
 
 const LAYERS: [&[&str]; 6] = [
-    &["error", "secrets", "text"],
+    &["cores", "error", "secrets", "text"],
     &["audit", "document", "syntax"],
     &["gate"],
     &["config", "knowledge", "model", "search", "shell", "store", "target"],
@@ -59,6 +59,7 @@ fn analysis_and_the_gate_do_no_io() {
 fn crates_stay_behind_the_module_that_wraps_them() {
     let homes = [
         ("tower_lsp_server", "lsp"),
+        ("rayon", "cores"),
         ("shuck_", "syntax"),
         ("portable_pty", "shell"),
         ("rusqlite", "store"),

@@ -31,13 +31,19 @@ pub struct Printer {
     has_started: bool,
     /// The rules met so far, which SARIF lists.
     rules: BTreeMap<String, String>,
+    /// Why files were not audited, without which an uploaded SARIF log would look complete.
+    failures: Vec<String>,
 }
 
 impl Printer {
     pub fn new(format: Format) -> Self {
         let renderer =
             if output::wants_colour(&std::io::stdout()) { Renderer::styled() } else { Renderer::plain() };
-        Self { format, renderer, has_started: false, rules: BTreeMap::new() }
+        Self { format, renderer, has_started: false, rules: BTreeMap::new(), failures: Vec::new() }
+    }
+
+    pub fn note_failure(&mut self, message: String) {
+        self.failures.push(message);
     }
 
     pub fn file(&mut self, report: &Report) -> String {
@@ -59,7 +65,13 @@ impl Printer {
                     self.rules.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
                 let rules: Vec<Value> = rules.collect();
                 let tool = json!({"driver": {"name": "mdstep", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
-                format!("{}\n],\"tool\":{tool}}}]}}\n", if self.has_started { "" } else { SARIF_START })
+                let notice = |text: &String| json!({"level": "error", "message": sarif_message(text)});
+                let invocation = json!({
+                    "executionSuccessful": self.failures.is_empty(),
+                    "toolExecutionNotifications": Vec::from_iter(self.failures.iter().map(notice)),
+                });
+                let start = if self.has_started { "" } else { SARIF_START };
+                format!("{start}\n],\"tool\":{tool},\"invocations\":[{invocation}]}}]}}\n")
             }
         }
     }
@@ -90,21 +102,23 @@ impl Printer {
         self.rules
             .entry(entry.rule.clone())
             .or_insert_with(|| entry.summary.clone().unwrap_or(entry.rule.clone()));
-        // In a SARIF message, brackets make links and braces make placeholders.
-        let text =
-            entry.message.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
         let region = json!({
             "startLine": entry.line, "startColumn": entry.column, "endLine": entry.end_line, "endColumn": entry.end_column,
         });
         let result = json!({
             "ruleId": entry.rule,
             "level": severity(entry.risk, "note"),
-            "message": {"text": text},
+            "message": sarif_message(&entry.message),
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(path)}, "region": region}}],
             "properties": {"risk": entry.risk},
         });
         self.element(SARIF_START, &result)
     }
+}
+
+/// In a SARIF message, brackets make links and braces make placeholders.
+fn sarif_message(text: &str) -> Value {
+    json!({"text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
 }
 
 fn github(path: &str, entry: &Entry) -> String {

@@ -8,15 +8,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use self::formats::{Format, Printer};
 use self::report::Report;
 use super::flags::{self, Globals, PolicyFlags};
 use super::{input, output};
 use crate::audit::{Policy, Profile, Risk};
 use crate::error::{Error, Exit, Result};
-use crate::text;
+use crate::{cores, text};
 
 /// How many files are audited side by side before their results are printed and dropped.
 const BATCH: usize = 128;
@@ -81,11 +79,7 @@ fn audit_batch(batch: Vec<Result<(Arc<Policy>, PathBuf)>>, args: &Args) -> Vec<R
         let (policy, path) = guide?;
         Report::of(&path, policy, args.fail_on.min(Risk::High), args.format)
     };
-    // One file is not worth starting threads for.
-    match batch.len() {
-        1 => batch.into_iter().map(audit).collect(),
-        _ => batch.into_par_iter().map(audit).collect(),
-    }
+    cores::map(batch, 2, audit)
 }
 
 fn print_batch(reports: Vec<Result<Report>>, printer: &mut Printer, totals: &mut Totals) -> Result<()> {
@@ -99,6 +93,7 @@ fn print_batch(reports: Vec<Result<Report>>, printer: &mut Printer, totals: &mut
             Err(error) => {
                 totals.unreadable += 1;
                 output::error(&error.message);
+                printer.note_failure(error.message);
             }
         }
     }

@@ -33,7 +33,7 @@ impl Keyboard {
         }
         let (stopped, stop) = std::io::pipe().ok()?;
         set_mode(mode);
-        let reader = std::thread::spawn(move || {
+        let reader = std::thread::Builder::new().spawn(move || {
             let (input, mut buffer) = (stdin(), [0; 4096]);
             loop {
                 let mut waited = [PollFd::new(&stopped, PollFlags::IN), PollFd::new(&input, PollFlags::IN)];
@@ -47,7 +47,8 @@ impl Keyboard {
                 }
             }
         });
-        Some(Self { stop: Some(stop), reader: Some(reader) })
+        // Dropping it restores the terminal.
+        Some(Self { stop: Some(stop), reader: reader.ok() }).filter(|keyboard| keyboard.reader.is_some())
     }
 }
 

@@ -7,11 +7,10 @@ mod records;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
-
 pub use records::records_of;
 
 use super::{Dataset, Progress, Record, compute, dataset};
+use crate::cores;
 use crate::error::{Error, Result};
 
 const TEXT_TOOLS: &str = include_str!("../../../config/knowledge/shellgei.txt");
@@ -87,7 +86,7 @@ fn read_pages(request: &Request, progress: &Progress) -> Result<Harvest> {
         }
         records
     };
-    let records: Vec<Vec<Record>> = pages.par_iter().map(read).collect();
+    let records = cores::map(pages.iter().collect(), 2, read);
     let (good, bad): (Vec<_>, Vec<_>) =
         pages.iter().zip(&records).partition(|(_, records)| !records.is_empty());
     if good.is_empty() {

@@ -39,19 +39,19 @@ struct Call<'a, P> {
 }
 
 impl Peer {
-    pub fn on_standard_output() -> Self {
+    pub fn on_standard_output() -> std::io::Result<Self> {
         let (queue, messages) = mpsc::channel::<Vec<u8>>();
         let unwritten = Arc::new(AtomicUsize::new(0));
         let left = Arc::clone(&unwritten);
-        std::thread::spawn(move || {
+        std::thread::Builder::new().spawn(move || {
             for message in messages {
                 let mut output = std::io::stdout().lock();
                 // An editor that has gone also closes the input, which ends the server.
                 let _ = output.write_all(&message).and_then(|()| output.flush());
                 left.fetch_sub(message.len(), Relaxed);
             }
-        });
-        Self { queue, unwritten, next_id: AtomicI64::new(1), awaited: Mutex::default() }
+        })?;
+        Ok(Self { queue, unwritten, next_id: AtomicI64::new(1), awaited: Mutex::default() })
     }
 
     pub fn new_id(&self) -> i64 {

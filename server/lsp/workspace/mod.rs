@@ -58,9 +58,9 @@ pub fn uri_of(path: &Path) -> String {
 }
 
 impl Workspace {
-    pub fn new(env_file: Option<PathBuf>) -> Self {
+    pub fn new(peer: Peer, env_file: Option<PathBuf>) -> Self {
         Self {
-            peer: Peer::on_standard_output(),
+            peer,
             runtime: tokio::runtime::Handle::current(),
             env_file,
             options: Mutex::default(),
