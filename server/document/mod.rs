@@ -35,6 +35,7 @@ pub use flow::{Completion, FreeVariable, Symbol, SymbolKind};
 pub use front_matter::FrontMatter;
 pub use inputs::{Filled, Input, InputValue};
 pub use problem::{Problem, Severity};
+pub use scan::{Scan, assigned_name, unquote};
 pub use sections::Section;
 pub use step::{Block, Step};
 

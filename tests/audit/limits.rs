@@ -42,6 +42,7 @@ fn growth_is_too_complex() {
     let calls: String = (0..40).map(|n| format!("f{}() {{ f{n}; f{n}; }}\n", n + 1)).collect();
     for script in [
         format!("echo {}", "{a,b}".repeat(40)),
+        format!("echo {}\n", "{a,b}".repeat(13)).repeat(5000),
         format!("A=xx\n{}", "A=$A$A\n".repeat(60)),
         format!("f0() {{ ls; }}\n{calls}f40"),
         nest("for i in 1 2 3 4 5 6 7 8; do ", "; done", 9),
@@ -86,11 +87,26 @@ fn what_is_too_complex_hides_no_blocked_line() {
         nest("echo $(", ")", 40),
         nest("echo $(", ")", 250),
         "# padding\n".repeat(120_000),
+        format!("# {}\n{}", "{".repeat(300), "ls\n".repeat(300)),
+        format!("A=xx\n{}", "A=$A$A\n".repeat(60)),
+        "A='eval \"$A\"; eval \"$A\"'; eval \"$A\"".to_owned(),
     ] {
         for script in [format!("mkfs.ext4 /dev/sdzz9\n{noise}"), format!("{noise}\nmkfs.ext4 /dev/sdzz9")] {
             let found = audit(&script);
             assert!(found.risk == Risk::Blocked && reports(&found, "too-complex"), "{}", &noise[..20]);
         }
+    }
+}
+
+#[test]
+fn past_the_limit_a_wrapped_command_is_still_blocked_and_data_is_not() {
+    let after_growth = |rest: &str| audit(&format!("A=xx\n{}{rest}", "A=$A$A\n".repeat(60))).risk;
+    for command in ["ls && X=1 sudo 'mkfs.ext4' /dev/sdzz9", "echo $(sh -c 'mkfs.ext4 /dev/sdzz9')"] {
+        assert_eq!(after_growth(command), Risk::Blocked, "{command}");
+    }
+    for data in ["echo mkfs.ext4 /dev/sdzz9", "cat <<'E'\nmkfs.ext4 /dev/sdzz9\nE", "# mkfs.ext4 /dev/sdzz9"]
+    {
+        assert_eq!(after_growth(data), Risk::High, "{data}");
     }
 }
 

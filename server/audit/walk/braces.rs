@@ -4,6 +4,8 @@
 pub const HOLE: char = '\0';
 const MAX_BRACE_WORDS: usize = 4096;
 const MAX_BRACE_BYTES: usize = 1 << 20;
+/// Finding that a word is past the limits takes as much work as expanding a large one.
+pub const COST_OF_GIVING_UP: usize = MAX_BRACE_BYTES / 2;
 
 /// `None` past the limits. A range of numbers gives only its ends, which is all that any rule needs.
 pub fn expand(word: &str) -> Option<Vec<String>> {

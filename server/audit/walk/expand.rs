@@ -86,6 +86,7 @@ impl Walker<'_> {
         }
         let Some(words) = braces::expand(&template) else {
             self.report("too-complex", "");
+            self.spend(braces::COST_OF_GIVING_UP);
             return fields.push(UNKNOWN.to_owned());
         };
         let size = template.len() + holes.iter().map(|hole| hole.text.len()).sum::<usize>();

@@ -18,6 +18,7 @@ mod redirections;
 mod schedules;
 mod sed;
 mod shells;
+mod skim;
 mod statements;
 mod wrappers;
 
@@ -60,6 +61,9 @@ pub(super) struct Walker<'a> {
     nested: Option<Arc<str>>,
     depth: usize,
     work: usize,
+    work_limit: usize,
+    /// Whether some part was too complex to follow.
+    gave_up: bool,
     /// How many background jobs and pipes lead here.
     forks: usize,
     /// The functions being followed, each with the count of forks at its entry.
@@ -98,6 +102,8 @@ impl<'a> Walker<'a> {
             nested: None,
             depth: 0,
             work: 0,
+            work_limit: BASE_WORK + WORK_PER_BYTE * text.len(),
+            gave_up: false,
             forks: 0,
             calls: Vec::new(),
             definitions: HashMap::new(),
@@ -116,6 +122,9 @@ impl<'a> Walker<'a> {
             self.custom_patterns(self.text.get(statement.span.clone()).unwrap_or_default());
         }
         self.gaps(script);
+        if self.gave_up && self.audit.risk < Risk::Blocked {
+            self.audit.findings.extend(skim::first_blocked(self.text, self.policy));
+        }
         // Bash's own check says more about broken text than a refusal would.
         if script.gaps.iter().any(|gap| gap.kind != GapKind::Heredoc) {
             self.audit.refusal = None;
@@ -202,6 +211,7 @@ impl<'a> Walker<'a> {
 
     fn report_at(&mut self, rule: &str, subject: &str, span: Span) {
         self.reports += 1;
+        self.gave_up |= rule == "too-complex";
         let end = self.text.floor_char_boundary(span.end);
         let span = self.text.floor_char_boundary(span.start.min(end))..end;
         let is_new = self.reported.insert((rule.to_owned(), span.clone()));
@@ -226,7 +236,7 @@ impl<'a> Walker<'a> {
 
     /// Whether there is any work left to spend.
     fn spend(&mut self, work: usize) -> bool {
-        let limit = BASE_WORK + WORK_PER_BYTE * self.text.len();
+        let limit = self.work_limit;
         let had_some = self.work <= limit;
         self.work = self.work.saturating_add(work);
         if had_some && self.work > limit {
