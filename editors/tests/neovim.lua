@@ -236,7 +236,8 @@ end)
 ---@param replies table[]
 ---@param more? string Further settings, as Lua.
 local function open_with_model(screen, text, replies, more)
-  local settings = "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s'%s } }"
+  local settings =
+    "lua vim.g.mdstep = { settings = { OPENAI_API_KEY = 'test-key', OPENAI_BASE_URL = '%s'%s } }"
   open(screen, text, settings:format(serve_model(replies), more or ''))
 end
 

@@ -241,7 +241,7 @@ export class Editor {
     await until(what, () =>
       gesture().then(
         () => true,
-        async (e) => { console.log("RETRY", what, String(e).slice(0,300));  await this.shot(`retry-${Date.now()}`); return false; },
+        () => false,
       ),
     );
   }
