@@ -28,10 +28,15 @@ pub struct Bubble {
     network: Option<(PathBuf, Keeper)>,
 }
 
-/// Arguments that succeed wherever a sandbox can be made. Binding all of `/` would fail when any mount goes meanwhile.
+/// Arguments that succeed wherever a sandbox can be made.
 pub fn trial() -> Vec<&'static str> {
+    with_programs(&["--unshare-all", "--proc", "/proc", "--setenv", "PATH", PATH, "true"])
+}
+
+/// Binding all of `/` instead would fail whenever a mount goes meanwhile, as a container's does.
+fn with_programs(arguments: &[&'static str]) -> Vec<&'static str> {
     let system = SYSTEM_FOLDERS.into_iter().flat_map(|folder| ["--ro-bind-try", folder, folder]);
-    system.chain(["--unshare-all", "--proc", "/proc", "--setenv", "PATH", PATH, "true"]).collect()
+    system.chain(arguments.iter().copied()).collect()
 }
 
 impl Bubble {
@@ -104,20 +109,17 @@ fn make_scratch() -> std::io::Result<Scratch> {
 /// each shell then gets one of its own.
 async fn private_network() -> Result<Option<(PathBuf, Keeper)>> {
     let Ok(nsenter) = which::which("nsenter") else { return Ok(None) };
-    let holder = [
+    let holder = with_programs(&[
         "--unshare-user",
         "--uid",
         "0",
         "--gid",
         "0",
         "--unshare-net",
-        "--dev-bind",
-        "/",
-        "/",
         "/bin/sh",
         "-c",
         HOLD,
-    ];
+    ]);
     let keeper = Keeper::start(&Engine::Bwrap.launch(&holder)?).await.map_err(|output| {
         Error::unavailable(format!("bwrap does not work, so nothing ran: {}. {REMEDY}.", last_line(&output)))
     })?;
