@@ -81,7 +81,7 @@ async fn consult<T>(question: impl AsyncFn(Assistant) -> mdstep::error::Result<T
             settings: Arc::new(settings),
             target: Default::default(),
             masker: Default::default(),
-            knowledge: Default::default(),
+            knowledge_files: Default::default(),
             front: Arc::new(Nobody),
         };
         question(assistant).await.map_err(|error| error.to_string())
