@@ -44,13 +44,11 @@ impl Model {
                     result => result.map(Some),
                 }
             };
-            vectors.extend(self.in_time(request).await.map_err(|failure| failure.error)?.ok_or_else(
-                || {
-                    Error::bad_input(format!(
-                        "{provider} has no embedding model named {model}. Set EMBEDDING_MODEL."
-                    ))
-                },
-            )?);
+            vectors.extend(self.in_time(request).await?.ok_or_else(|| {
+                Error::bad_input(format!(
+                    "{provider} has no embedding model named {model}. Set EMBEDDING_MODEL."
+                ))
+            })?);
         }
         Ok(vectors)
     }

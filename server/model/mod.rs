@@ -109,7 +109,7 @@ impl Model {
     where
         T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
     {
-        self.attempt(prompt, validate).await.map_err(|failure| failure.error)
+        Ok(self.attempt(prompt, validate).await?)
     }
 
     /// [`Self::complete`], for a caller that may ask again.
@@ -202,5 +202,11 @@ impl Model {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { error, is_bad_reply: false }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
     }
 }
