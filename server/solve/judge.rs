@@ -69,11 +69,10 @@ pub fn comparable(mut output: &[u8]) -> &[u8] {
     output
 }
 
-/// A bare `echo` or `printf`, with no pattern or range for the shell to expand.
+/// A bare `echo` or `printf`.
 pub fn prints_fixed_text(command: &str) -> bool {
     matches!(command.split_whitespace().next(), Some("echo" | "printf"))
-        && !command.contains(['$', '`', '|', ';', '&', '\n', '*'])
-        && !command.contains("..")
+        && !command.contains(['$', '`', '|', ';', '&', '\n'])
 }
 
 fn difference(output: &[u8], expected: &[u8]) -> Option<String> {

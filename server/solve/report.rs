@@ -62,7 +62,8 @@ impl Report {
             });
         }
         // With no input, fixed text may be just what was asked for, so it is pointed out but not held against it.
-        let may_be_copied = self.expected.is_some() && prints_fixed_text(&attempt.command);
+        let expands = attempt.command.contains('*') || attempt.command.contains("..");
+        let may_be_copied = self.expected.is_some() && prints_fixed_text(&attempt.command) && !expands;
         let caveat = may_be_copied.then_some("prints fixed text, which may only repeat the expected output");
         lines.extend(attempt.verdict.objection().or(caveat).map(|doubt| format!("Beware: it {doubt}.")));
         lines.extend(self.streams(attempt));

@@ -68,3 +68,10 @@ fn the_time_budget_covers_an_input_that_never_ends() {
     let _open = child.stdin.take();
     assert_eq!(child.wait().unwrap().code(), Some(124));
 }
+
+#[test]
+fn an_echo_that_ignores_the_input_is_doubted_whatever_it_prints() {
+    for command in ["echo '*'", "echo wait.."] {
+        replay(&workspace(), &[command], &["--input", "in.csv"]).exits(0).says("does not read the input");
+    }
+}
