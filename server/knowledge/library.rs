@@ -6,6 +6,7 @@ use super::keywords::Keywords;
 use super::{Dataset, Embedder, Files, MAX_REFERENCES, Progress, Record, Vectors, compute, rank, reference};
 use crate::config::Settings;
 use crate::error::Result;
+use crate::secrets::Masker;
 use crate::text::{clip, count, squeeze};
 
 /// How many records each half of the search nominates, at least.
@@ -74,10 +75,12 @@ impl Library {
         self.0.meanings.is_some()
     }
 
-    pub async fn look_up(&self, query: &str) -> Result<Lookup> {
-        let hits = self.search(query, MAX_REFERENCES).await?;
+    /// Masks before it cuts, because part of a secret would not be recognised.
+    pub async fn look_up(&self, query: &str, masker: &Masker) -> Result<Lookup> {
+        let query = masker.mask(query);
+        let hits = self.search(&query, MAX_REFERENCES).await?;
         let ids: Vec<&str> = hits.iter().map(|hit| hit.record.id.as_str()).collect();
-        let query = clip(&squeeze(query), MAX_NOTED_QUERY_BYTES);
+        let query = clip(&squeeze(&query), MAX_NOTED_QUERY_BYTES);
         let note = format!("\"{query}\": {} [{}]", count(ids.len(), "record"), ids.join(", "));
         Ok(Lookup { reference: reference(&hits), note })
     }

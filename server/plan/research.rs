@@ -36,7 +36,7 @@ impl Assistant {
         let search = async {
             let library =
                 Library::open(&self.knowledge_files, &self.settings, narration(&self.front)).await?;
-            library.look_up(&self.masker.mask(query)).await
+            library.look_up(query, &self.masker).await
         };
         let found = self.front.working("Searching local knowledge", search).await;
         let Lookup { reference, note } = found

@@ -15,7 +15,7 @@ pub(super) const KEPT_BYTES: usize = 64 << 10;
 
 pub(super) struct Ledger {
     state: Mutex<State>,
-    masker: Masker,
+    pub masker: Masker,
     front: SharedFront,
 }
 

@@ -25,7 +25,7 @@ pub(super) async fn plan(bench: &Bench<'_>) -> Result<Vec<Option<String>>> {
     }
     let mut reference = String::new();
     if let Some(library) = library {
-        let lookup = library.look_up(&bench.problem.text).await?;
+        let lookup = library.look_up(&bench.problem.text, &bench.ledger.masker).await?;
         bench.ledger.note_for_log(format!("planner's knowledge {}", lookup.note));
         reference = lookup.reference;
     }

@@ -75,7 +75,7 @@ impl<'a> Worker<'a> {
         };
         let mut draft = author.draft(self.bench, &brief).await?;
         if let Some((library, query)) = library.zip(draft.as_ref().and_then(Draft::query)) {
-            let lookup = library.look_up(query).await?;
+            let lookup = library.look_up(query, &self.bench.ledger.masker).await?;
             attempt.notes.push(format!("search_knowledge {}", lookup.note));
             (brief.may_search, brief.lookup) = (false, Some(lookup));
             draft = author.draft(self.bench, &brief).await?;

@@ -215,3 +215,17 @@ fn a_budget_that_runs_out_after_a_bad_reply_is_named() {
     provider.reply(Reply::Silence);
     solve(&workspace, &["--parallelism", "1", "--time-budget", "1000"]).exits(1).says("time budget ran out");
 }
+
+#[test]
+fn a_secret_is_masked_before_the_logged_query_is_cut() {
+    let secret = "hunter2".repeat(8);
+    for padding in [180, 370] {
+        let (_provider, workspace) = scripted([json!({ "approaches": [] }), candidate("echo done")]);
+        let workspace = workspace.env("DEPLOY_TOKEN", &secret);
+        let problem = format!("{} {secret} {}", "x".repeat(padding), "y".repeat(300));
+        let flags = ["solve", &problem, "--runner", "local", "--yes", "--knowledge", "planner"];
+        workspace.mdstep(&[&flags[..], &ALONE].concat()).exits(0);
+        let log = log(&workspace);
+        assert!(log.contains("planner's knowledge") && !log.contains("hunter2"), "{log}");
+    }
+}
