@@ -23,7 +23,6 @@ mod markdown;
 mod needs;
 mod problem;
 mod reading;
-mod scan;
 mod sections;
 mod step;
 
@@ -39,6 +38,7 @@ pub use scan::{Scan, assigned_name, unquote};
 pub use sections::Section;
 pub use step::{Block, Step};
 
+use crate::syntax::scan;
 use crate::text::{LineIndex, Span};
 
 /// Past this, a text is not a guide, and has no steps.

@@ -5,6 +5,7 @@ mod heredoc;
 mod lower;
 pub mod noninteractive;
 mod parse;
+pub mod scan;
 mod state;
 mod tree;
 mod word;
