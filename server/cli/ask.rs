@@ -9,7 +9,7 @@ use super::{input, output, plan};
 use crate::audit::{Context, Profile, Risk};
 use crate::document::Document;
 use crate::error::{Error, Exit, Result};
-use crate::gate::{Audited, Origin, Proposal};
+use crate::gate::{Audited, Origin, Placement, Proposal};
 use crate::model::Model;
 use crate::plan::Assistant;
 use crate::run::{Outcome, RunOptions, RunRequest, RunSummary, Selection, Session, Subject};
@@ -65,8 +65,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
 
     let script = format!("{}\n", suggestion.command);
     let interpreter = (args.shell != "bash").then(|| shell_quote(&args.shell).into_owned());
-    let proposal =
-        Proposal { script: script.clone(), interpreter: interpreter.clone(), ..Proposal::default() };
+    let placement = Placement { interpreter: interpreter.clone(), ..Placement::default() };
+    let proposal = Proposal { script: script.clone(), placement, ..Proposal::default() };
     let audited = proposal.audit(&policy, &mut Context::default());
     if args.verbose {
         describe(&assistant, &audited, &folder, &args.shell)?;

@@ -2,6 +2,8 @@
 //!
 //! [`Proposal`] → [`Audited`] → [`Approved`]. The last two have private fields, and the shell takes only the last.
 
+mod placement;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -9,19 +11,17 @@ use serde::{Deserialize, Serialize};
 use crate::audit::{self, Audit, Context, Policy, Risk};
 use crate::text;
 
+pub use placement::{Enclosure, Placement, Site};
+
 /// Everything that decides what a command does.
 #[derive(Clone, Default)]
 pub struct Proposal {
     pub script: String,
     pub origin: Origin,
-    /// The label of the target. A shell refuses what was approved for another.
-    pub target: String,
+    /// A shell refuses what was approved for another site.
+    pub placement: Placement,
     /// The document, not the user, sends it to another host.
     pub leaves_machine: bool,
-    /// A folder for this script alone; the shell returns from it afterwards.
-    pub cwd: Option<String>,
-    /// The command that runs the script in place of bash.
-    pub interpreter: Option<String>,
     /// Variables (name, value) to export before the script, so that its text holds no secret.
     pub secrets: Vec<(String, String)>,
 }
@@ -83,15 +83,15 @@ pub struct Approved {
 impl Proposal {
     /// Moves `context` past the script.
     pub fn audit(self, policy: &Policy, context: &mut Context) -> Audited {
-        if let Some(cwd) = &self.cwd {
+        if let Some(cwd) = &self.placement.folder {
             context.enter(cwd);
         }
-        let mut audit = audit::audit_script(&self.script, self.interpreter.as_deref(), policy, context);
+        let mut audit =
+            audit::audit_script(&self.script, self.placement.interpreter.as_deref(), policy, context);
         if self.leaves_machine {
             audit.risk = audit.risk.max(Risk::Medium);
         }
-        let parts = [Some(&self.script), Some(&self.target), self.cwd.as_ref(), self.interpreter.as_ref()];
-        let hash = text::sha256(parts.map(|part| part.map_or("", String::as_str)).join("\0"));
+        let hash = text::sha256(format!("{}\0{}", self.script, self.placement.id()));
         Audited { proposal: self, audit, hash }
     }
 }
@@ -159,7 +159,7 @@ impl fmt::Debug for Proposal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Proposal")
             .field("script", &self.script)
-            .field("target", &self.target)
+            .field("placement", &self.placement)
             .finish_non_exhaustive()
     }
 }

@@ -160,7 +160,7 @@ impl Approval {
             findings: audit.findings.clone(),
             forbidden: audited.forbidden(),
             folder: String::new(),
-            target: proposal.target.clone(),
+            target: proposal.placement.to_string(),
             details: Vec::new(),
             replaces: None,
             choices: Vec::new(),

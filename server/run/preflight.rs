@@ -90,9 +90,9 @@ impl Run<'_> {
             // With an input missing, the text stays as it is and is audited with its placeholders.
             let _ = self.fill(&mut task);
             let proposal = self.as_written(&task);
-            let context = contexts.entry(proposal.target.clone()).or_default();
+            let context = contexts.entry(proposal.placement.site.id()).or_default();
             // A step's own folder is not the next step's.
-            let mut aside = proposal.cwd.is_some().then(|| context.clone());
+            let mut aside = proposal.placement.folder.is_some().then(|| context.clone());
             let audited = proposal.audit(&self.request.policy, aside.as_mut().unwrap_or(context));
             (task, audited)
         };

@@ -16,8 +16,7 @@ impl Session {
         let (mut script, mut origin) = (text.to_owned(), Origin::Document);
         let approved = loop {
             script = format!("{}\n", script.trim_end());
-            let proposal =
-                Proposal { script: script.clone(), origin, target: target.clone(), ..Proposal::default() };
+            let proposal = Proposal { script: script.clone(), origin, ..Proposal::default() };
             let audited = proposal.audit(policy, &mut Context::default());
             let step =
                 StepRef { id: "input".to_owned(), name: "Send as input".to_owned(), ..StepRef::default() };
@@ -25,6 +24,7 @@ impl Session {
             let request = Approval {
                 choices: run.into_iter().chain([Choice::Edit, Choice::Quit]).collect(),
                 folder: self.shell_state().map(|state| state.cwd.clone()).unwrap_or_default(),
+                target: target.clone(),
                 ..Approval::of(step, &audited)
             };
             match front.approve(&request).await {

@@ -2,7 +2,7 @@
 
 use super::StepRef;
 use crate::document::{Attributes, Document, Step};
-use crate::gate::{Origin, Proposal};
+use crate::gate::{Origin, Placement, Proposal};
 use crate::syntax::{self, Kind, Statement};
 use crate::target::Target;
 use crate::text::{self, has_word};
@@ -110,10 +110,13 @@ impl Task {
         Proposal {
             script: self.script.clone(),
             origin: self.origin,
-            target: self.target.label(),
+            placement: Placement {
+                site: self.target.site(),
+                user: None,
+                folder: self.attributes.cwd.clone(),
+                interpreter: self.attributes.interpreter.clone(),
+            },
             leaves_machine: self.attributes.ssh.is_some() && matches!(self.target, Target::Ssh(_)),
-            cwd: self.attributes.cwd.clone(),
-            interpreter: self.attributes.interpreter.clone(),
             secrets: self.variables.clone(),
         }
     }

@@ -67,11 +67,11 @@ pub fn without_comments(source: &str) -> String {
 /// The request that runs a step.
 pub fn step(proposal: &Proposal, state: &ShellState) -> Result<String> {
     let mut request = exports(proposal)?;
-    if let Some(cwd) = &proposal.cwd {
+    if let Some(cwd) = &proposal.placement.folder {
         let _ = write!(request, "\\__mdstep_visit {} && ", folder_word(cwd));
     }
     let mut text = proposal.script.clone();
-    if let Some(interpreter) = &proposal.interpreter {
+    if let Some(interpreter) = &proposal.placement.interpreter {
         let _ = write!(request, "\\__mdstep_save {} && ", shell_quote(&text));
         text = format!("{interpreter} \"$__mdstep_scratch/step\"\n");
     }

@@ -26,7 +26,7 @@ pub use render::Renderer;
 pub use scanner::{MAX_FRAME_BYTES, Piece, Scanner};
 
 use crate::error::{Error, Result};
-use crate::gate::Approved;
+use crate::gate::{Approved, Site};
 
 /// The largest script that a shell takes.
 pub const MAX_SCRIPT_BYTES: usize = 8 << 20;
@@ -73,12 +73,12 @@ pub enum Ending {
 }
 
 /// Refuses what was approved for another target, or is too large.
-fn admit(script: &Approved, target_label: &str) -> Result<()> {
+fn admit(script: &Approved, site: &Site) -> Result<()> {
     let proposal = script.proposal();
-    if proposal.target != target_label {
+    if proposal.placement.site != *site {
         return Err(Error::policy(format!(
-            "This step was approved for {}, so it does not run on {target_label}.",
-            proposal.target
+            "This step was approved for {}, so it does not run on {site}.",
+            proposal.placement
         )));
     }
     if proposal.script.len() > MAX_SCRIPT_BYTES {

@@ -40,7 +40,7 @@ pub async fn run_once(
     stdin: &[u8],
     timeout: Duration,
 ) -> Result<Captured> {
-    super::admit(script, &target.label())?;
+    super::admit(script, &target.site())?;
     let input = [driver::escape(&text_of(script.proposal())?).as_bytes(), b"\n", stdin].concat();
     let place = Place::open(target, &|_| {}).await?;
     let captured = capture(&place, options, &input, timeout).await;
@@ -50,10 +50,10 @@ pub async fn run_once(
 
 fn text_of(proposal: &Proposal) -> Result<String> {
     let mut text = driver::exports(proposal)?;
-    if let Some(cwd) = &proposal.cwd {
+    if let Some(cwd) = &proposal.placement.folder {
         text += &format!("CDPATH= cd -- {} || exit; ", driver::folder_word(cwd));
     }
-    Ok(match &proposal.interpreter {
+    Ok(match &proposal.placement.interpreter {
         Some(interpreter) => format!("{text}{interpreter} <(printf %s {})", shell_quote(&proposal.script)),
         None => text + &proposal.script,
     })

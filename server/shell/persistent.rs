@@ -69,7 +69,7 @@ impl Shell {
         timeout: Option<Duration>,
         observer: Observer,
     ) -> Result<StepEnd> {
-        super::admit(script, self.place.label())?;
+        super::admit(script, self.place.site())?;
         let request = driver::step(script.proposal(), &self.link.state)?;
         if !self.is_alive() {
             return Err(gone());

@@ -10,7 +10,7 @@ use crate::audit::{Context, Policy, Profile};
 use crate::config::Settings;
 use crate::document::FrontMatter;
 use crate::error::{Error, Result};
-use crate::gate::{Approved, Origin, Proposal};
+use crate::gate::{Approved, Origin, Placement, Proposal};
 use crate::run::SharedFront;
 use crate::shell::{self, Ending, ShellOptions};
 use crate::target::{Engine, Target};
@@ -141,7 +141,7 @@ impl Runner {
         let proposal = Proposal {
             script: attempt.command.clone(),
             origin: attempt.origin,
-            target: attempt.target.clone(),
+            placement: Placement::at(self.target.site()),
             ..Proposal::default()
         };
         let mut context = Context::default();

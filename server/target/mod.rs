@@ -25,6 +25,7 @@ pub use system::SystemInfo;
 use crate::config::Settings;
 use crate::document::FrontMatter;
 use crate::error::{Error, Result};
+use crate::gate::Site;
 
 /// Someone who types one of these counts on a sandbox. As variables they may just be defaults.
 const SANDBOX_FLAGS: [(&str, &str); 5] = [
@@ -69,14 +70,17 @@ impl Target {
         ssh::check_destination(destination).map(|()| Self::Ssh(destination.to_owned()))
     }
 
-    /// Shown at every approval, and recorded in it.
-    pub fn label(&self) -> String {
+    pub fn site(&self) -> Site {
         match self {
-            Self::Local => "this machine".to_owned(),
-            Self::Ssh(destination) => format!("ssh {destination}"),
-            Self::Sandbox(sandbox) => sandbox.label(),
-            Self::Overlay(_) => "a rehearsal of this machine".to_owned(),
+            Self::Local => Site::Local,
+            Self::Ssh(destination) => Site::Ssh(destination.clone()),
+            Self::Sandbox(sandbox) => Site::Sandbox(sandbox.enclosure()),
+            Self::Overlay(_) => Site::Rehearsal,
         }
+    }
+
+    pub fn label(&self) -> String {
+        self.site().to_string()
     }
 
     /// A warning, if a flag was typed that means nothing here.

@@ -6,13 +6,14 @@ use super::bwrap::Bubble;
 use super::container::Container;
 use super::{Engine, Invocation, Launch, Target, last_line, overlay, ssh, sudo};
 use crate::error::{Error, Result};
+use crate::gate::Site;
 
 /// What ssh and the container engines exit with when they, or the connection, ended rather than the shell.
 const CARRIER_FAILURES: [i32; 5] = [125, 128 + 1, 128 + 9, 128 + 15, 255];
 
 /// Dropping it lets its container go without waiting.
 pub struct Place {
-    label: String,
+    site: Site,
     kind: Kind,
     /// The login asked for a secret, so a second connection would fail.
     asked_for_secret: AtomicBool,
@@ -39,11 +40,11 @@ impl Place {
             Target::Sandbox(sandbox) => Kind::Container(Box::new(Container::start(sandbox, progress).await?)),
             Target::Overlay(view) => Kind::Overlay(view.clone()),
         };
-        Ok(Self { label: target.label(), kind, asked_for_secret: AtomicBool::new(false) })
+        Ok(Self { site: target.site(), kind, asked_for_secret: AtomicBool::new(false) })
     }
 
-    pub fn label(&self) -> &str {
-        &self.label
+    pub fn site(&self) -> &Site {
+        &self.site
     }
 
     pub fn launch(&self, bash: &Invocation<'_>) -> Result<Launch> {
@@ -102,7 +103,7 @@ impl Place {
             Kind::Ssh(_) => ssh::remedy(output),
             Kind::Container(_) | Kind::Bubble(_) | Kind::Overlay(_) => "Run `mdstep doctor`",
         };
-        Error::unavailable(format!("Cannot start bash on {}: {}. {remedy}.", self.label, last_line(output)))
+        Error::unavailable(format!("Cannot start bash on {}: {}. {remedy}.", self.site, last_line(output)))
     }
 
     /// Waits until its container is removed.

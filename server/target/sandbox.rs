@@ -8,6 +8,7 @@ use super::Engine;
 use crate::config::{self, Settings};
 use crate::document::FrontMatter;
 use crate::error::{Error, Result};
+use crate::gate::Enclosure;
 
 const DEFAULT_IMAGE: &str = "ubuntu:24.04";
 
@@ -99,16 +100,15 @@ impl Sandbox {
         })
     }
 
-    pub(super) fn label(&self) -> String {
-        let image = if self.engine == Engine::Bwrap { String::new() } else { format!("{}, ", self.image) };
-        let network = if self.network { "network on" } else { "no network" };
-        let ports = if self.ports.is_empty() {
-            String::new()
-        } else {
-            format!(" because of ports {}", self.ports.join(" "))
-        };
-        let access = if self.writable_workdir { "writable" } else { "read-only" };
-        format!("{} sandbox ({image}{network}{ports}, {access} folder)", self.engine)
+    pub(super) fn enclosure(&self) -> Enclosure {
+        Enclosure {
+            engine: self.engine.to_string(),
+            image: (self.engine != Engine::Bwrap).then(|| self.image.clone()),
+            workdir: Some(self.workdir.clone()),
+            network: self.network,
+            writable: self.writable_workdir,
+            ports: self.ports.clone(),
+        }
     }
 
     pub(super) fn explain_failure(&self, output: &str) -> Option<String> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mdstep::audit::{Context, Policy, Profile};
-use mdstep::gate::{Approved, Consent, Proposal};
+use mdstep::gate::{Approved, Consent, Placement, Proposal};
 use mdstep::shell::{self, Controls, Ending, Observer, Shell, ShellEvent, ShellOptions};
 use mdstep::target::Target;
 
@@ -12,15 +12,18 @@ use crate::support::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
-fn approved_for(target: &str, script: &str) -> Approved {
-    let proposal =
-        Proposal { script: format!("{script}\n"), target: target.to_owned(), ..Proposal::default() };
+fn approved_for(target: &Target, script: &str) -> Approved {
+    let proposal = Proposal {
+        script: format!("{script}\n"),
+        placement: Placement::at(target.site()),
+        ..Proposal::default()
+    };
     let audited = proposal.audit(&Policy::builtin(Profile::Runbook), &mut Context::default());
     audited.approve(Consent::Person { hash: audited.hash() }).unwrap()
 }
 
 fn approved(script: &str) -> Approved {
-    approved_for(&Target::Local.label(), script)
+    approved_for(&Target::Local, script)
 }
 
 fn options(workspace: &Workspace) -> ShellOptions {
@@ -97,7 +100,7 @@ async fn a_wait_for_input_is_announced_and_keys_count_only_during_a_step() {
 async fn what_was_approved_for_another_target_is_refused() {
     let workspace = Workspace::default();
     let mut shell = start(&workspace, &Controls::default()).await;
-    let script = approved_for("ssh elsewhere", "touch ran");
+    let script = approved_for(&Target::Ssh("elsewhere".into()), "touch ran");
     assert!(shell.run(&script, None, unobserved()).await.is_err());
     assert!(shell::run_once(&Target::Local, &options(&workspace), &script, b"", PATIENCE).await.is_err());
     assert!(!workspace.has("ran"));
