@@ -34,6 +34,7 @@ type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomStat
     Hash,
     serde::Serialize,
     serde::Deserialize,
+    schemars::JsonSchema,
     clap::ValueEnum,
 )]
 #[serde(rename_all = "lowercase")]

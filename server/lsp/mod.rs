@@ -7,6 +7,7 @@ mod commands;
 mod job;
 mod language;
 mod panics;
+pub mod protocol;
 mod routes;
 mod runbook;
 mod wire;

@@ -4,17 +4,20 @@ use std::future::ready;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use tower::Service;
 use tower_lsp_server::jsonrpc::{Error, IntoResponse, Request, Result};
 use tower_lsp_server::{LanguageServer, LspService, LspServiceBuilder};
 
 use super::language::{actions, hover, lenses, navigation, outline};
 use super::panics;
+use super::protocol::{self, Experimental, Handshake};
 use super::runbook::{mirror, terminal};
-use super::types::{InitializeParams, InitializeResult, InitializedParams, MessageType};
-use super::wire::PROTOCOL_VERSION;
+use super::types::{
+    self, InitializeParams, InitializeResult, InitializedParams, MessageType, Notification as _, Request as _,
+};
 use super::wire::frames::{self, Frame, MAX_MESSAGE_BYTES};
+use super::wire::lenient;
 use super::workspace::{Workspace, sync};
 use super::{commands, job};
 
@@ -60,30 +63,54 @@ fn service(workspace: &Arc<Workspace>) -> LspService<Server> {
         .on("workspace/executeCommand", commands::execute)
         .on("workspace/textDocumentContent", mirror::content)
         .on("window/workDoneProgress/cancel", job::progress::cancel)
-        .on("mdstep/actions", actions::palette)
-        .on("mdstep/source", mirror::source)
-        .on("mdstep/terminalAttach", terminal::attach)
-        .on("mdstep/terminalInput", terminal::input)
-        .on("mdstep/terminalDetach", terminal::detach);
+        .on(protocol::ActionsRequest::METHOD.as_str(), actions::palette)
+        .on(protocol::SourceRequest::METHOD.as_str(), mirror::source)
+        .on(protocol::TerminalAttachNotification::METHOD.as_str(), terminal::attach)
+        .on(protocol::TerminalInputNotification::METHOD.as_str(), terminal::input)
+        .on(protocol::TerminalDetachNotification::METHOD.as_str(), terminal::detach);
     routes.0.finish().0
 }
 
-fn capabilities(workspace: &Workspace) -> Value {
-    json!({
-        "positionEncoding": workspace.abilities().position_encoding(),
-        "textDocumentSync": { "openClose": true, "change": 2, "save": true },
-        "hoverProvider": true,
-        "codeLensProvider": { "resolveProvider": false },
-        "codeActionProvider": true,
-        "documentSymbolProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "completionProvider": { "triggerCharacters": ["$", "{", "\"", "="] },
-        "executeCommandProvider": { "commands": commands::names() },
-        "workspace": { "textDocumentContent": { "schemes": [mirror::SCHEME] } },
-        "experimental": { "mdstep": { "version": PROTOCOL_VERSION } },
-    })
+fn capabilities(workspace: &Workspace) -> types::ServerCapabilities {
+    let sync = types::TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(types::TextDocumentSyncKind::Incremental),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let triggers = ["$", "{", "\"", "="].map(str::to_owned).to_vec();
+    let schemes = vec![protocol::OUTPUT_SCHEME.to_owned()];
+    let handshake = Experimental { mdstep: Some(Handshake { version: protocol::VERSION }) };
+    types::ServerCapabilities {
+        position_encoding: Some(workspace.abilities().position_encoding()),
+        text_document_sync: Some(sync.into()),
+        hover_provider: Some(true.into()),
+        code_lens_provider: Some(types::CodeLensOptions {
+            resolve_provider: Some(false),
+            ..Default::default()
+        }),
+        code_action_provider: Some(true.into()),
+        document_symbol_provider: Some(true.into()),
+        definition_provider: Some(true.into()),
+        references_provider: Some(true.into()),
+        rename_provider: Some(
+            types::RenameOptions { prepare_provider: Some(true), ..Default::default() }.into(),
+        ),
+        completion_provider: Some(types::CompletionOptions {
+            trigger_characters: Some(triggers),
+            ..Default::default()
+        }),
+        execute_command_provider: Some(types::ExecuteCommandOptions {
+            commands: commands::names(),
+            ..Default::default()
+        }),
+        workspace: Some(types::WorkspaceOptions {
+            text_document_content: Some(types::TextDocumentContentOptions { schemes }.into()),
+            ..Default::default()
+        }),
+        experimental: serde_json::to_value(handshake).ok(),
+        ..Default::default()
+    }
 }
 
 fn parse(workspace: &Workspace, frame: Frame) -> Option<Value> {
@@ -115,13 +142,11 @@ fn handle(workspace: &Workspace, service: &mut LspService<Server>, mut message: 
         request = request.id(0_i64);
     }
     request = match method {
-        // Read leniently here, so that one odd capability cannot keep the server from starting.
         "initialize" => {
-            workspace.greet(&params);
-            request.params(json!({ "capabilities": {} }))
+            request.params(serde_json::to_value(lenient::read::<InitializeParams>(&params)).unwrap_or(params))
         }
         "shutdown" => request,
-        _ if params.is_null() => request.params(json!({})),
+        _ if params.is_null() => request.params(Value::Object(Map::new())),
         _ => request.params(params),
     };
     let answer = panics::contain(|| {
@@ -143,20 +168,22 @@ fn handle(workspace: &Workspace, service: &mut LspService<Server>, mut message: 
 struct Server(Arc<Workspace>);
 
 impl LanguageServer for Server {
-    async fn initialize(&self, _: InitializeParams) -> Result<InitializeResult> {
-        let info = json!({ "name": "mdstep", "version": env!("CARGO_PKG_VERSION") });
-        serde_json::from_value(json!({ "capabilities": capabilities(&self.0), "serverInfo": info }))
-            .map_err(|_| Error::internal_error())
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        self.0.greet(params);
+        let version = Some(env!("CARGO_PKG_VERSION").to_owned());
+        let server_info = Some(types::ServerInfo { name: "mdstep".to_owned(), version });
+        Ok(InitializeResult { capabilities: capabilities(&self.0), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
         tokio::spawn(Arc::clone(&self.0).clean_local_cache());
-        if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != PROTOCOL_VERSION)
+        if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != protocol::VERSION)
         {
-            let older = if version < PROTOCOL_VERSION { "the editor plugin" } else { "mdstep" };
+            let older = if version < protocol::VERSION { "the editor plugin" } else { "mdstep" };
             let message = format!(
                 "The editor plugin speaks version {version} of mdstep's protocol, and this mdstep speaks version \
-                 {PROTOCOL_VERSION}. Update {older}; until then only the basics work."
+                 {}. Update {older}; until then only the basics work.",
+                protocol::VERSION
             );
             self.0.peer.show(MessageType::Warning, &message);
         }

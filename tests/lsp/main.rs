@@ -7,6 +7,7 @@ pub mod support;
 mod approval;
 mod assistance;
 mod faults;
+mod generated;
 mod no_shim;
 mod reading;
 mod running;

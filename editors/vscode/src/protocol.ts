@@ -1,93 +1,148 @@
-// The messages of docs/protocol.md. Lines start at 0.
-import {
-  type Command,
-  type Location,
-  NotificationType,
-  type Range,
-  RequestType,
-} from "vscode-languageclient";
+// Generated from server/lsp/protocol: UPDATE_GENERATED=1 cargo test --test lsp generated
+import * as lsp from "vscode-languageclient";
 
 export const PROTOCOL_VERSION = 1;
 export const OUTPUT_SCHEME = "mdstep-output";
 
-export type Risk = "low" | "medium" | "high" | "blocked";
-export type StepState = "idle" | "running" | "passed" | "failed" | "skipped" | "refused" | "unknown";
-export type Variables = Record<string, unknown>;
-
-export interface Options {
-  settings: Variables;
-  workspaceSettings: Variables;
-  auditOnly: boolean;
+/** The result of every command. It comes at once, and the work goes on in the background. */
+export interface Accepted {
+  /** The URI of the runbook's output document. */
+  output: string;
 }
 
-export interface Argument {
-  uri?: string;
-  step?: string;
-  range?: Range;
+export interface Answered {
+  choice?: number | null;
+  text?: string | null;
 }
 
 export interface Approve {
   id: number;
   uri: string;
+  /** Such as "2. Install". */
   title: string;
   prose: string;
   script: string;
-  language?: string;
   hash: string;
+  /** Of the script, such as "bash" or "python". */
+  language: string;
+  /** For "high", no single key may run it. */
   risk: Risk;
-  findings: { rule: string; risk: Risk; message: string; line: number }[];
+  findings: Reason[];
+  /** Why it cannot run as it is. */
   forbidden: string | null;
-  details: { label: string; value: string }[];
+  /** The folder, the target, and the like. */
+  details: Row[];
+  /** The script that a repair would replace. */
   replaces: string | null;
+  /** From that script to this one, unified. */
   diff: string | null;
-  choices: { choice: string; title: string; key: string }[];
+  choices: Button[];
+}
+
+export interface Approved {
+  choice: string;
+  hash: string;
+}
+
+/** The one argument of every command. */
+export interface Argument {
+  /** The runbook, or its output document. */
+  uri?: string;
+  /** A step's id. Without it, the step at `range`. */
+  step?: string | null;
+  /** The cursor or the selection. */
+  range?: lsp.Range | null;
+  /** Of the text that was on offer. If that has changed, nothing runs. */
+  hash?: string | null;
+  /** A command, task, URL or answer. It is asked for when absent. */
+  text?: string | null;
 }
 
 export type Ask = {
   id: number;
   uri: string | null;
   title: string;
+  /** Plain text, perhaps several lines. */
   detail: string | null;
-  diff: { before: string; after: string; unified: string } | null;
+  diff: Diff | null;
 } & (
+  // Answered by `choice`, an index.
   | { kind: "choose"; options: string[] }
+  // Answered by `text`.
   | { kind: "line"; default: string | null; secret: boolean }
+  // Answered by `text`, from a real buffer.
   | { kind: "edit"; text: string; language: string }
 );
 
-export type AskOf<Kind> = Extract<Ask, { kind: Kind }>;
-export type ApproveResult = { choice: string; hash: string } | null;
-export type AskResult = { choice: number } | { text: string } | null;
-
-export interface Step {
-  id: string;
-  number: number;
+export interface Button {
+  /** Such as "run", "edit", "skip" or "quit". mdstep/ask follows one that needs more. */
+  choice: string;
   title: string;
-  name: string;
-  section: string | null;
-  line: number;
-  endLine: number;
-  risk: Risk;
-  state: StepState;
-  edited: boolean;
-  label: string;
+  key: string;
 }
 
-export interface State {
+export interface Cursor {
+  /** Without it, only what needs no runbook is listed. */
+  uri?: string | null;
+  range?: lsp.Range | null;
+}
+
+export interface Diff {
+  before: string;
+  after: string;
+  unified: string;
+}
+
+export interface Dismiss {
+  id: number;
+}
+
+export interface Document {
   uri: string;
-  output: string;
-  version: number;
-  status: string;
-  target: string;
-  busy: boolean;
-  waiting: "input" | "secret" | null;
-  steps: Step[];
 }
 
+/** A shim sends this as `capabilities.experimental.mdstep`, and the server always answers with its own. When the versions differ, the server says so and treats the client as having no shim. */
+export interface Handshake {
+  version: number;
+}
+
+/** `initializationOptions`, and `settings.mdstep` of workspace/didChangeConfiguration, which replaces them whole. */
+export interface Options {
+  /** The user's own settings and API keys, by variable name. They are as strong as flags. */
+  settings?: Record<string, unknown>;
+  /** From files in the repository. They can only tighten. */
+  workspaceSettings?: Record<string, unknown>;
+  /** Restricted Mode: nothing runs, and no model is called. */
+  auditOnly?: boolean;
+}
+
+/** Keep the lines, which start empty, and apply the changes in order. */
 export interface Output {
   uri: string;
   output: string;
-  changes: { start: number; remove: number; lines: string[] }[];
+  changes: Splice[];
+}
+
+export interface OutputLine {
+  uri: string;
+  line: number;
+}
+
+export type Phase = "idle" | "running" | "passed" | "failed" | "skipped" | "refused" | "unknown";
+
+export interface Reason {
+  rule: string;
+  risk: Risk;
+  message: string;
+  /** In the script. */
+  line: number;
+}
+
+export type Risk = "low" | "medium" | "high" | "blocked";
+
+export interface Row {
+  label: string;
+  value: string;
 }
 
 export interface ShowOutput {
@@ -96,23 +151,89 @@ export interface ShowOutput {
   line: number | null;
 }
 
+/** `lines.splice(start, remove, ...lines)`. */
+export interface Splice {
+  start: number;
+  remove: number;
+  lines: string[];
+}
+
+export interface State {
+  uri: string;
+  output: string;
+  /** Of the runbook. */
+  version: number | null;
+  /** Such as "Running 2/5: Install". Empty when the document has no steps. */
+  status: string;
+  target: string;
+  busy: boolean;
+  /** A program waits for input: offer the terminal. */
+  waiting: Waiting | null;
+  steps: Step[];
+}
+
+export interface Step {
+  id: string;
+  number: number;
+  name: string;
+  /** Such as "2. Install". */
+  title: string;
+  section: string | null;
+  line: number;
+  endLine: number;
+  risk: Risk;
+  state: Phase;
+  /** Since it ran. */
+  edited: boolean;
+  /** Such as "failed with status 2 in 0.4 s". Empty when idle. */
+  label: string;
+}
+
+export interface TerminalSize {
+  uri: string;
+  rows: number;
+  columns: number;
+}
+
 export interface TerminalText {
   uri: string;
   text: string;
 }
 
-export const approve = new RequestType<Approve, ApproveResult, void>("mdstep/approve");
-export const ask = new RequestType<Ask, AskResult, void>("mdstep/ask");
-export const dismiss = new NotificationType<{ id: number }>("mdstep/dismiss");
-export const state = new NotificationType<State>("mdstep/state");
-export const output = new NotificationType<Output>("mdstep/output");
-export const showOutput = new NotificationType<ShowOutput>("mdstep/showOutput");
-export const terminalOutput = new NotificationType<TerminalText>("mdstep/terminalOutput");
+export type Waiting = "input" | "secret";
 
-export const actions = new RequestType<Argument, Command[], void>("mdstep/actions");
-export const source = new RequestType<{ uri: string; line: number }, Location | null, void>("mdstep/source");
-export const terminalAttach = new NotificationType<{ uri: string; rows: number; columns: number }>(
-  "mdstep/terminalAttach",
-);
-export const terminalInput = new NotificationType<TerminalText>("mdstep/terminalInput");
-export const terminalDetach = new NotificationType<{ uri: string }>("mdstep/terminalDetach");
+/** Any reply but a listed choice with the same hash is `quit`. */
+export const approve = new lsp.RequestType<Approve, Approved | null, void>("mdstep/approve");
+
+/** Null dismisses the question. */
+export const ask = new lsp.RequestType<Ask, Answered | null, void>("mdstep/ask");
+
+/** Close this prompt, whose answer is no longer wanted. */
+export const dismiss = new lsp.NotificationType<Dismiss>("mdstep/dismiss");
+
+/** Sent on opening a runbook, and whenever any of it changes. */
+export const state = new lsp.NotificationType<State>("mdstep/state");
+
+/** At most 20 a second, each of bounded size. */
+export const output = new lsp.NotificationType<Output>("mdstep/output");
+
+/** Show the output document beside the runbook, without taking focus. */
+export const showOutput = new lsp.NotificationType<ShowOutput>("mdstep/showOutput");
+
+/** What the program wrote, escape codes included and secrets masked. */
+export const terminalOutput = new lsp.NotificationType<TerminalText>("mdstep/terminalOutput");
+
+/** What can be done here and now, the most fitting first. Send the chosen one to workspace/executeCommand. */
+export const actions = new lsp.RequestType<Cursor, lsp.Command[], void>("mdstep/actions");
+
+/** The step that a line of the output document belongs to. */
+export const source = new lsp.RequestType<OutputLine, lsp.Location | null, void>("mdstep/source");
+
+/** Sent again on each resize. The first replays the running step's recent output. */
+export const terminalAttach = new lsp.NotificationType<TerminalSize>("mdstep/terminalAttach");
+
+/** Keys, which are dropped unless a step is running. */
+export const terminalInput = new lsp.NotificationType<TerminalText>("mdstep/terminalInput");
+
+/** The terminal was closed. */
+export const terminalDetach = new lsp.NotificationType<Document>("mdstep/terminalDetach");

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::Call;
 use super::rebase::rebased;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::lsp::job::Job;
 use crate::lsp::language::workspace_edit;
+use crate::lsp::types::{ApplyWorkspaceEditParams, ApplyWorkspaceEditRequest};
 use crate::run::{Event, Front};
 use crate::text::Edit;
 
@@ -63,10 +62,11 @@ async fn try_apply(job: &Job, label: &str, edits: &[Edit]) -> bool {
         let now = runbook.snapshot();
         let moved = rebased(edits, &job.snapshot.document.text, &now.document.text);
         let Some(moved) = moved.filter(|_| now.is_open) else { return false };
-        let params = json!({ "label": label, "edit": workspace_edit(runbook, &now, &moved) });
-        let request = runbook.workspace.peer.request("workspace/applyEdit", params);
+        let edit = workspace_edit(runbook, &now, &moved);
+        let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit, metadata: None };
+        let request = runbook.workspace.peer.request::<ApplyWorkspaceEditRequest>(params);
         match tokio::time::timeout(EDITOR_PATIENCE, request).await {
-            Ok(Ok(reply)) if reply["applied"] == true => return true,
+            Ok(Ok(reply)) if reply.applied => return true,
             Ok(Ok(_)) => tokio::time::sleep(RETRY_PAUSE).await,
             _ => return false,
         }

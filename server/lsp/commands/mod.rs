@@ -10,13 +10,13 @@ mod running;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower_lsp_server::jsonrpc;
 
 use super::job::{Job, Work};
+use super::protocol::{Accepted, Argument};
 use super::runbook::{Runbook, Snapshot};
-use super::types::{ExecuteCommandParams, MessageType, Range};
+use super::types::{ExecuteCommandParams, MessageType};
 use super::workspace::Workspace;
 use crate::document::Step;
 use crate::error::{Error, Exit, Result};
@@ -66,23 +66,6 @@ verbs! {
     OpenCachedPlan "mdstep.openCachedPlan" => drafting::open_cached_plan,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct Argument {
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    uri: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    step: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    range: Option<Range>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hash: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<String>,
-    /// For `mdstep.answer`: the prompt's id and the option's index.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    answer: Option<(i64, usize)>,
-}
-
 /// One use of a command.
 struct Call {
     verb: Verb,
@@ -91,11 +74,11 @@ struct Call {
     snapshot: Arc<Snapshot>,
 }
 
-pub fn names() -> Vec<&'static str> {
-    VERBS.iter().map(|&(_, name, _)| name).collect()
+pub fn names() -> Vec<String> {
+    VERBS.iter().map(|&(_, name, _)| name.to_owned()).collect()
 }
 
-pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> jsonrpc::Result<Value> {
+pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> jsonrpc::Result<Accepted> {
     let invalid = jsonrpc::Error::invalid_params::<String>;
     let Some(&(verb, _, handler)) = VERBS.iter().find(|(_, name, _)| *name == params.command) else {
         return Err(invalid(format!("mdstep has no command {}.", params.command)));
@@ -103,7 +86,8 @@ pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> json
     let argument = match params.arguments.into_iter().flatten().next() {
         Some(Value::String(uri)) => Argument { uri, ..Argument::default() },
         // Lua cannot tell an empty object from an empty list.
-        Some(argument) if argument != json!([]) && !argument.is_null() => serde_json::from_value(argument)
+        Some(Value::Array(items)) if items.is_empty() => Argument::default(),
+        Some(argument) if !argument.is_null() => serde_json::from_value(argument)
             .map_err(|error| invalid(format!("The argument of {} is wrong: {error}.", params.command)))?,
         _ => Argument::default(),
     };
@@ -125,7 +109,7 @@ pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> json
         }
         Err(error) => call.runbook.complain(&error),
     }
-    Ok(json!({ "output": call.runbook.output_uri() }))
+    Ok(Accepted { output: call.runbook.output_uri() })
 }
 
 impl Verb {

@@ -1,7 +1,5 @@
 //! Builds commands for the editor to send back, each bound to the text that it is offered for.
 
-use serde_json::json;
-
 use super::running::selected_script;
 use super::{Argument, Verb};
 use crate::document::{Section, Step};
@@ -91,7 +89,7 @@ impl<'a> Offers<'a> {
 
     fn command(&self, verb: Verb, title: &str, mut argument: Argument) -> Command {
         argument.uri.clone_from(&self.runbook.uri);
-        let arguments = Some(vec![json!(argument)]);
+        let arguments = serde_json::to_value(argument).ok().map(|argument| vec![argument]);
         Command { title: title.to_owned(), command: verb.name().to_owned(), arguments, tooltip: None }
     }
 }

@@ -4,13 +4,12 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use serde_json::json;
 use tower_lsp_server::jsonrpc::ErrorCode;
 
 use super::prompts::{Prompt, Reply, details, label, prose};
 use crate::audit::Risk;
 use crate::lsp::runbook::{Runbook, title};
-use crate::lsp::types::MessageType;
+use crate::lsp::types::{MessageActionItem, MessageType, ShowMessageRequest, ShowMessageRequestParams};
 use crate::lsp::workspace::uri_of;
 use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::text::{self, visible};
@@ -149,19 +148,21 @@ async fn put(runbook: &Runbook, prompt: Prompt, dialog: Option<(MessageType, &[S
     let mut replied = runbook.prompts.add(prompt);
     let mut withdrawal = Withdrawal { runbook, id, was_published: false };
     if let Some((kind, buttons)) = dialog.filter(|_| !workspace.lacks_dialogs.load(Relaxed)) {
-        let actions: Vec<_> = buttons.iter().map(|title| json!({ "title": title })).collect();
-        let params = json!({ "type": kind, "message": message, "actions": actions });
+        let item =
+            |title: &String| MessageActionItem { title: title.clone(), ..MessageActionItem::default() };
+        let actions = Some(buttons.iter().map(item).collect());
+        let params = ShowMessageRequestParams { kind, message: message.clone(), actions };
         let answer = tokio::select! {
             reply = &mut replied => return reply.ok(),
-            answer = workspace.peer.request("window/showMessageRequest", params) => answer,
+            answer = workspace.peer.request::<ShowMessageRequest>(params) => answer,
         };
         match answer {
             Err(error) if error.code == ErrorCode::MethodNotFound => {
                 workspace.lacks_dialogs.store(true, Relaxed)
             }
             answer => {
-                let answer = answer.ok()?;
-                let option = buttons.iter().position(|title| answer["title"] == *title)?;
+                let answer = answer.ok()??;
+                let option = buttons.iter().position(|title| answer.title == *title)?;
                 return Some(Reply { option, text: None });
             }
         }

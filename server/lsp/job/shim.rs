@@ -1,88 +1,91 @@
 //! Approvals and questions through a shim's own views.
 
-use serde_json::{Value, json};
-
 use super::prompts::{details, label, prose};
+use crate::lsp::protocol::{self, Approve, Ask, Button, Diff, Dismiss, Form, Reason, Row};
 use crate::lsp::runbook::{Runbook, title};
+use crate::lsp::types::Request;
 use crate::lsp::wire::Peer;
 use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
-use crate::text::{self, LineIndex, visible};
+use crate::text::{self, LineIndex};
 
 pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> Option<Choice> {
     let lines = LineIndex::new(&request.script);
-    let findings = request.findings.iter().map(|finding| {
-        let line = lines.line_of(finding.span.start);
-        json!({ "rule": finding.rule, "risk": finding.risk, "message": visible(&finding.message), "line": line })
+    let findings = request.findings.iter().map(|finding| Reason {
+        rule: finding.rule.to_string(),
+        risk: finding.risk,
+        message: visible(&finding.message),
+        line: lines.line_of(finding.span.start),
     });
     let choices = request.choices.iter().map(|&choice| {
         let (title, key) = label(choice);
-        json!({ "choice": choice, "title": title, "key": key })
+        Button { choice, title: title.to_owned(), key: key.to_owned() }
     });
-    let details =
-        details(request).into_iter().map(|(label, value)| json!({ "label": label, "value": value }));
-    let replaces = request.replaces.as_deref().map(visible);
-    let script = visible(&request.script);
-    let params = json!({
-        "title": title(&request.step), "prose": prose(request), "script": script, "hash": request.hash,
-        "language": language, "risk": request.risk, "findings": findings.collect::<Vec<_>>(),
-        "forbidden": request.forbidden.as_deref().map(visible), "details": details.collect::<Vec<_>>(),
-        "diff": replaces.as_ref().map(|old| text::diff(old, &script)), "replaces": replaces,
-        "choices": choices.collect::<Vec<_>>(),
-    });
-    let reply = prompt(runbook, "mdstep/approve", params).await?;
-    let choice = serde_json::from_value(reply["choice"].clone()).ok()?;
-    (reply["hash"] == request.hash && request.choices.contains(&choice)).then_some(choice)
+    let (script, replaces) = (visible(&request.script), request.replaces.as_deref().map(visible));
+    let params = Approve {
+        id: runbook.workspace.peer.new_id(),
+        uri: runbook.uri.clone(),
+        title: title(&request.step),
+        prose: prose(request),
+        hash: request.hash.clone(),
+        language: language.to_owned(),
+        risk: request.risk,
+        findings: findings.collect(),
+        forbidden: request.forbidden.as_deref().map(visible),
+        details: details(request).into_iter().map(|(label, value)| Row { label, value }).collect(),
+        diff: replaces.as_ref().map(|old| text::diff(old, &script)),
+        choices: choices.collect(),
+        script,
+        replaces,
+    };
+    let reply = prompt::<protocol::ApproveRequest>(runbook, params.id, params).await??;
+    (reply.hash == request.hash && request.choices.contains(&reply.choice)).then_some(reply.choice)
 }
 
 pub async fn ask(runbook: &Runbook, question: &Question) -> Option<Answer> {
-    let mut params = match &question.kind {
+    let form = match question.kind.clone() {
         QuestionKind::Choose { options } => {
-            json!({ "kind": "choose", "options": options.iter().map(|option| visible(option)).collect::<Vec<_>>() })
+            Form::Choose { options: options.iter().map(|option| visible(option)).collect() }
         }
-        QuestionKind::Line { default, secret } => {
-            json!({ "kind": "line", "default": default, "secret": secret })
-        }
-        QuestionKind::Edit { text, language } => {
-            json!({ "kind": "edit", "text": text, "language": language })
-        }
+        QuestionKind::Line { default, secret } => Form::Line { default, secret },
+        QuestionKind::Edit { text, language } => Form::Edit { text, language },
     };
-    params["title"] = json!(visible(&question.title));
-    (params["detail"], params["diff"]) = match &question.detail {
-        Detail::None => (Value::Null, Value::Null),
-        Detail::Text(text) => (json!(visible(text)), Value::Null),
+    let (detail, diff) = match &question.detail {
+        Detail::None => (None, None),
+        Detail::Text(text) => (Some(visible(text)), None),
         Detail::Diff { before, after } => {
-            let [before, after] =
-                [before, after].map(|text| visible(&text.replace("\r\n", "\n")).into_owned());
-            (Value::Null, json!({ "unified": text::diff(&before, &after), "before": before, "after": after }))
+            let [before, after] = [before, after].map(|text| visible(&text.replace("\r\n", "\n")));
+            (None, Some(Diff { unified: text::diff(&before, &after), before, after }))
         }
     };
-    let reply = prompt(runbook, "mdstep/ask", params).await?;
+    let (id, uri) = (runbook.workspace.peer.new_id(), runbook.is_document().then(|| runbook.uri.clone()));
+    let params = Ask { id, uri, title: visible(&question.title), detail, diff, form };
+    let reply = prompt::<protocol::AskRequest>(runbook, id, params).await??;
     match &question.kind {
         QuestionKind::Choose { options } => {
-            let index = usize::try_from(reply["choice"].as_u64()?).ok()?;
-            (index < options.len()).then_some(Answer::Choice(index))
+            reply.choice.filter(|&index| index < options.len()).map(Answer::Choice)
         }
-        _ => Some(Answer::Text(reply["text"].as_str()?.to_owned())),
+        _ => reply.text.map(Answer::Text),
     }
 }
 
-async fn prompt(runbook: &Runbook, method: &str, mut params: Value) -> Option<Value> {
+async fn prompt<R: Request>(runbook: &Runbook, id: i64, params: R::Params) -> Option<R::Result> {
     struct Dismissal<'a>(&'a Peer, Option<i64>);
     impl Drop for Dismissal<'_> {
         fn drop(&mut self) {
             if let Some(id) = self.1 {
-                self.0.notify("mdstep/dismiss", json!({ "id": id }));
+                self.0.notify::<protocol::DismissNotification>(Dismiss { id });
             }
         }
     }
     let peer = &runbook.workspace.peer;
-    let id = peer.new_id();
-    params["id"] = json!(id);
-    params["uri"] = json!(runbook.is_document().then_some(&runbook.uri));
     // The user decides on what the last step printed, so that goes first.
     runbook.update_editor();
     let mut dismissal = Dismissal(peer, Some(id));
-    let reply = peer.request(method, params).await;
+    let reply = peer.request::<R>(params).await;
     dismissal.1.take();
     reply.ok()
+}
+
+fn visible(text: &str) -> String {
+    text::visible(text).into_owned()
 }

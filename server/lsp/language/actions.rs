@@ -2,26 +2,19 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 
 use super::{Place, diagnostics, workspace_edit};
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb, plannable};
+use crate::lsp::protocol::Cursor;
 use crate::lsp::runbook::{Phase, Runbook, Snapshot};
-use crate::lsp::types::{Command, Range};
+use crate::lsp::types::{CodeAction, CodeActionKind, CodeActionTriggerKind, Command};
 use crate::lsp::workspace::Workspace;
 use crate::syntax::noninteractive;
 use crate::text::{self, Span, visible};
 
-#[derive(Deserialize)]
-pub struct PaletteParams {
-    uri: Option<String>,
-    range: Option<Range>,
-}
-
-pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Value>> {
+pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeAction>> {
     let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
     let span = snapshot.span(place.range);
     let offers = Offers::new(&runbook, &snapshot);
@@ -29,15 +22,19 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Valu
     edits
         .extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
     // Editors ask for a kind in order to apply it unseen, on saving for one. That must never run or approve.
-    if let Some(kinds) = place.context["only"].as_array().filter(|kinds| !kinds.is_empty()) {
-        let is_within = |kind: &str, wanted: &str| format!("{kind}.").starts_with(&format!("{wanted}."));
-        let wanted = || kinds.iter().filter_map(Value::as_str);
+    if let Some(kinds) = place.context.only.as_ref().filter(|kinds| !kinds.is_empty()) {
         edits.retain(|edit| {
-            wanted().any(|wanted| is_within(edit["kind"].as_str().unwrap_or_default(), wanted))
+            let kind =
+                if edit.kind == Some(CodeActionKind::QuickFix) { "quickfix." } else { "refactor.rewrite." };
+            kinds.iter().any(|wanted| kind.starts_with(&format!("{wanted}.")))
         });
         return Ok(edits);
     }
-    let as_action = |command: Command| json!({ "title": command.title, "command": command });
+    let as_action = |command: Command| CodeAction {
+        title: command.title.clone(),
+        command: Some(command),
+        ..CodeAction::default()
+    };
     let mut actions = answers(workspace, &runbook, &snapshot);
     actions.append(&mut edits);
     if !workspace.is_audit_only() {
@@ -45,7 +42,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Valu
         // An editor also asks unbidden, to decide on its light bulb. Ordinary prose must not light it.
         let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_session().is_some();
         let is_blank = snapshot.document.text.trim().is_empty();
-        let was_automatic = place.context["triggerKind"] == 2;
+        let was_automatic = place.context.trigger_kind == Some(CodeActionTriggerKind::Automatic);
         if !is_runbook && was_automatic {
             commands.retain(|command| command.command == Verb::Plan.name() && is_todo(&snapshot, &span));
         }
@@ -57,7 +54,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Valu
     Ok(actions)
 }
 
-pub fn palette(workspace: &Arc<Workspace>, params: PaletteParams) -> Result<Vec<Command>> {
+pub fn palette(workspace: &Arc<Workspace>, params: Cursor) -> Result<Vec<Command>> {
     if workspace.is_audit_only() {
         return Ok(Vec::new());
     }
@@ -72,36 +69,44 @@ pub fn palette(workspace: &Arc<Workspace>, params: PaletteParams) -> Result<Vec<
 }
 
 /// The options of open prompts. Those of a command that has no document show in every runbook.
-fn answers(workspace: &Arc<Workspace>, runbook: &Arc<Runbook>, snapshot: &Snapshot) -> Vec<Value> {
+fn answers(workspace: &Arc<Workspace>, runbook: &Arc<Runbook>, snapshot: &Snapshot) -> Vec<CodeAction> {
     let mut actions = Vec::new();
     for owner in [Some(Arc::clone(runbook)), workspace.find("")].into_iter().flatten() {
         for prompt in owner.prompts.open() {
             let diagnostic = diagnostics::of_prompt(&owner, snapshot, &prompt);
             for (option, title) in prompt.options.iter().enumerate() {
                 let command = Offers::new(&owner, snapshot).answer(title, &prompt, option);
-                actions.push(json!({ "title": title, "kind": "quickfix", "diagnostics": [diagnostic], "command": command }));
+                actions.push(CodeAction {
+                    title: title.clone(),
+                    kind: Some(CodeActionKind::QuickFix),
+                    diagnostics: Some(vec![diagnostic.clone()]),
+                    command: Some(command),
+                    ..CodeAction::default()
+                });
             }
         }
     }
     actions
 }
 
-fn quick_fixes(runbook: &Runbook, snapshot: &Snapshot, span: &Span) -> Vec<Value> {
+fn quick_fixes(runbook: &Runbook, snapshot: &Snapshot, span: &Span) -> Vec<CodeAction> {
     let lines = snapshot.line_at(span.start).start..snapshot.line_at(span.end).end;
     let nearby = diagnostics::squiggles(snapshot)
         .filter(|squiggle| squiggle.span.start <= lines.end && lines.start <= squiggle.span.end);
     let fixes = nearby.filter_map(|squiggle| {
         let fix = squiggle.fix?;
-        Some(json!({
-            "title": visible(&fix.title), "kind": "quickfix",
-            "diagnostics": squiggle.diagnostic(snapshot).into_iter().collect::<Vec<_>>(),
-            "edit": workspace_edit(runbook, snapshot, &fix.edits),
-        }))
+        Some(CodeAction {
+            title: visible(&fix.title).into_owned(),
+            kind: Some(CodeActionKind::QuickFix),
+            diagnostics: Some(squiggle.diagnostic(snapshot).into_iter().collect()),
+            edit: Some(workspace_edit(runbook, snapshot, &fix.edits)),
+            ..CodeAction::default()
+        })
     });
     fixes.collect()
 }
 
-fn make_noninteractive(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<Value> {
+fn make_noninteractive(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<CodeAction> {
     let mut edits = noninteractive::edits(&step.parseable_script());
     if edits.is_empty() || step.attributes.interpreter.is_some() {
         return None;
@@ -109,8 +114,12 @@ fn make_noninteractive(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> O
     for text::Edit { span, .. } in &mut edits {
         *span = step.locate(span.clone());
     }
-    let edit = workspace_edit(runbook, snapshot, &edits);
-    Some(json!({ "title": "Make this step non-interactive", "kind": "refactor.rewrite", "edit": edit }))
+    Some(CodeAction {
+        title: "Make this step non-interactive".to_owned(),
+        kind: Some(CodeActionKind::RefactorRewrite),
+        edit: Some(workspace_edit(runbook, snapshot, &edits)),
+        ..CodeAction::default()
+    })
 }
 
 fn is_todo(snapshot: &Snapshot, span: &Span) -> bool {

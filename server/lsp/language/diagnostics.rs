@@ -1,12 +1,10 @@
 //! Squiggles: findings, problems, and what an editor with no other way to show it must know.
 
-use serde::Serialize;
-
 use crate::audit::Risk;
 use crate::document::Severity;
 use crate::lsp::job::Prompt;
 use crate::lsp::runbook::{Phase, Runbook, Snapshot};
-use crate::lsp::types::{Code, Diagnostic, DiagnosticSeverity, Message};
+use crate::lsp::types::{Code, Diagnostic, DiagnosticSeverity, Message, PublishDiagnosticsParams};
 use crate::text::{Fix, Span, visible};
 
 const MAX_DIAGNOSTICS: usize = 5_000;
@@ -21,15 +19,7 @@ pub struct Squiggle<'a> {
     message: &'a str,
 }
 
-#[derive(Serialize)]
-pub struct Publication<'a> {
-    uri: &'a str,
-    diagnostics: Vec<Diagnostic>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    version: Option<i32>,
-}
-
-pub fn publication(runbook: &Runbook) -> Publication<'_> {
+pub fn publication(runbook: &Runbook) -> PublishDiagnosticsParams {
     let snapshot = runbook.snapshot();
     let shown = squiggles(&snapshot).filter_map(|squiggle| squiggle.diagnostic(&snapshot));
     let mut diagnostics: Vec<_> = shown.take(MAX_DIAGNOSTICS).collect();
@@ -49,7 +39,7 @@ pub fn publication(runbook: &Runbook) -> Publication<'_> {
     if runbook.workspace.abilities().needs_states_as_diagnostics() {
         diagnostics.extend(of_states(runbook, &snapshot));
     }
-    Publication { uri: &runbook.uri, diagnostics, version: snapshot.version }
+    PublishDiagnosticsParams { uri: runbook.uri.as_str().into(), diagnostics, version: snapshot.version }
 }
 
 pub fn squiggles(snapshot: &Snapshot) -> impl Iterator<Item = Squiggle<'_>> {

@@ -3,13 +3,13 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 
 use super::Place;
 use crate::audit::{Finding, Risk};
 use crate::document::{Step, Symbol, SymbolKind};
 use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::types::{Hover, MarkupContent, MarkupKind};
 use crate::lsp::workspace::Workspace;
 use crate::secrets::is_secret_name;
 use crate::text::{fenced, visible};
@@ -18,7 +18,7 @@ const TAIL_LINES: usize = 10;
 const MAX_VALUE_BYTES: usize = 2 << 10;
 const MAX_REASONS: usize = 20;
 
-pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
+pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Hover>> {
     let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(None) };
     let offset = snapshot.offset(place.position);
     let Some(step) = snapshot.step_at(offset) else { return Ok(None) };
@@ -31,7 +31,8 @@ pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> 
     ];
     let value = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n---\n\n");
     let span = variable.map_or_else(|| snapshot.line_at(offset), |(_, span)| span.clone());
-    Ok(Some(json!({ "contents": { "kind": "markdown", "value": value }, "range": snapshot.range(&span) })))
+    let contents = MarkupContent { kind: MarkupKind::Markdown, value }.into();
+    Ok(Some(Hover { contents, range: Some(snapshot.range(&span)) }))
 }
 
 pub fn meaning(risk: Risk) -> &'static str {

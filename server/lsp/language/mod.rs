@@ -10,10 +10,10 @@ pub mod outline;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
+use super::protocol::Document;
 use super::runbook::{Runbook, Snapshot};
-use super::types::{Position, Range};
+use super::types::{self, Position, Range, WorkspaceEdit};
 use super::workspace::Workspace;
 use crate::text::Edit;
 
@@ -21,20 +21,24 @@ use crate::text::Edit;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Place {
-    pub text_document: DocumentId,
+    pub text_document: Document,
     #[serde(default)]
     position: Position,
     #[serde(default)]
     range: Range,
     #[serde(default)]
-    context: Value,
+    context: Context,
     #[serde(default)]
     new_name: String,
 }
 
-#[derive(Deserialize)]
-pub struct DocumentId {
-    pub uri: String,
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Context {
+    /// The kinds of code action that are wanted.
+    only: Option<Vec<String>>,
+    trigger_kind: Option<types::CodeActionTriggerKind>,
+    include_declaration: Option<bool>,
 }
 
 impl Place {
@@ -47,12 +51,15 @@ impl Place {
 }
 
 /// Tied to the snapshot's version where the editor can check that.
-pub fn workspace_edit(runbook: &Runbook, snapshot: &Snapshot, edits: &[Edit]) -> Value {
-    let edits: Vec<_> = edits.iter().map(|edit| snapshot.text_edit(edit)).collect();
-    if runbook.workspace.abilities().versioned_edits {
-        let document = json!({ "uri": runbook.uri, "version": snapshot.version });
-        json!({ "documentChanges": [{ "textDocument": document, "edits": edits }] })
-    } else {
-        json!({ "changes": { &runbook.uri: edits } })
+pub fn workspace_edit(runbook: &Runbook, snapshot: &Snapshot, edits: &[Edit]) -> WorkspaceEdit {
+    let (uri, edits) = (runbook.uri.as_str().into(), edits.iter().map(|edit| snapshot.text_edit(edit)));
+    if !runbook.workspace.abilities().versioned_edits {
+        return WorkspaceEdit { changes: Some([(uri, edits.collect())].into()), ..WorkspaceEdit::default() };
     }
+    let text_document = types::OptionalVersionedTextDocumentIdentifier {
+        version: snapshot.version,
+        text_document_identifier: types::TextDocumentIdentifier { uri },
+    };
+    let change = types::TextDocumentEdit { text_document, edits: edits.map(Into::into).collect() };
+    WorkspaceEdit { document_changes: Some(vec![change.into()]), ..WorkspaceEdit::default() }
 }

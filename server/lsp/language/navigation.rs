@@ -2,29 +2,29 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
 
 use super::{Place, workspace_edit};
 use crate::document::{Symbol, SymbolKind};
 use crate::lsp::runbook::{Runbook, Snapshot};
+use crate::lsp::types::{CompletionItem, Definition, Location, Range, WorkspaceEdit};
 use crate::lsp::workspace::Workspace;
 use crate::text::{Edit, Span, is_variable_name};
 
 /// From the output document, it leads to the step.
-pub fn definition(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
+pub fn definition(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Definition>> {
     let uri = &place.text_document.uri;
     if let Some(runbook) = workspace.find(uri).filter(|runbook| runbook.is_output(uri)) {
-        return Ok(runbook.source_of(place.position.line as usize));
+        return Ok(runbook.source_of(place.position.line as usize).map(Into::into));
     }
     Ok(with_symbol(workspace, &place, |runbook, snapshot, symbol, _| {
-        locations(runbook, snapshot, symbol.definitions.iter().collect())
+        locations(runbook, snapshot, symbol.definitions.iter().collect()).into()
     }))
 }
 
-pub fn references(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
+pub fn references(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Vec<Location>>> {
     Ok(with_symbol(workspace, &place, |runbook, snapshot, symbol, _| {
-        let only_uses = place.context["includeDeclaration"] == false;
+        let only_uses = place.context.include_declaration == Some(false);
         locations(
             runbook,
             snapshot,
@@ -33,11 +33,11 @@ pub fn references(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Val
     }))
 }
 
-pub fn prepare_rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
-    Ok(with_symbol(workspace, &place, |_, snapshot, _, span| json!(snapshot.range(span))))
+pub fn prepare_rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Range>> {
+    Ok(with_symbol(workspace, &place, |_, snapshot, _, span| snapshot.range(span)))
 }
 
-pub fn rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>> {
+pub fn rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<WorkspaceEdit>> {
     let renaming = with_symbol(workspace, &place, |runbook, snapshot, symbol, _| {
         let name = place.new_name.trim();
         check_name(snapshot, symbol, name).map_err(Error::invalid_params)?;
@@ -48,14 +48,15 @@ pub fn rename(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Value>>
     renaming.transpose()
 }
 
-pub fn completion(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Value>> {
+pub fn completion(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CompletionItem>> {
     let Some((_, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
     let completions = snapshot.document.completions(snapshot.offset(place.position));
-    let items = completions.iter().map(|completion| {
-        json!({
-            "label": completion.label, "detail": completion.detail, "filterText": completion.edit.text,
-            "textEdit": snapshot.text_edit(&completion.edit),
-        })
+    let items = completions.iter().map(|completion| CompletionItem {
+        label: completion.label.clone(),
+        detail: Some(completion.detail.to_string()),
+        filter_text: Some(completion.edit.text.clone()),
+        text_edit: Some(snapshot.text_edit(&completion.edit).into()),
+        ..CompletionItem::default()
     });
     Ok(items.collect())
 }
@@ -77,8 +78,11 @@ fn occurrences(symbol: &Symbol) -> Vec<&Span> {
     spans
 }
 
-fn locations(runbook: &Runbook, snapshot: &Snapshot, spans: Vec<&Span>) -> Value {
-    spans.into_iter().map(|span| json!({ "uri": runbook.uri, "range": snapshot.range(span) })).collect()
+fn locations(runbook: &Runbook, snapshot: &Snapshot, spans: Vec<&Span>) -> Vec<Location> {
+    spans
+        .into_iter()
+        .map(|span| Location { uri: runbook.uri.as_str().into(), range: snapshot.range(span) })
+        .collect()
 }
 
 fn check_name(snapshot: &Snapshot, symbol: &Symbol, name: &str) -> std::result::Result<(), String> {

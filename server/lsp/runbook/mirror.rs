@@ -6,19 +6,18 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tower_lsp_server::jsonrpc::{self, Error};
 
 use super::Runbook;
 use crate::error::Result;
 use crate::lsp::language::diagnostics;
+use crate::lsp::protocol::{self, Document, OUTPUT_SCHEME, OutputLine};
+use crate::lsp::types::{self, Location, TextDocumentContentResult};
 use crate::lsp::workspace::{Workspace, path_of, uri_of};
 use crate::store::files;
 use crate::text::{self};
 
-pub const SCHEME: &str = "mdstep-output";
 const UPDATE_INTERVAL: Duration = Duration::from_millis(50);
 /// After a slow update, rest this many times as long.
 const REST_FACTOR: u32 = 4;
@@ -35,20 +34,13 @@ pub struct Mirror {
     was_shown: AtomicBool,
 }
 
-#[derive(Deserialize)]
-pub struct Params {
-    uri: String,
-    #[serde(default)]
-    line: usize,
-}
-
-pub fn content(workspace: &Arc<Workspace>, params: Params) -> jsonrpc::Result<Value> {
+pub fn content(workspace: &Arc<Workspace>, params: Document) -> jsonrpc::Result<TextDocumentContentResult> {
     let runbook = workspace.runbooks().into_iter().find(|runbook| runbook.is_output(&params.uri));
     let runbook = runbook.ok_or_else(|| Error::invalid_params("This output's runbook is not open."))?;
-    Ok(json!({ "text": runbook.output.text() }))
+    Ok(TextDocumentContentResult { text: runbook.output.text() })
 }
 
-pub fn source(workspace: &Arc<Workspace>, params: Params) -> jsonrpc::Result<Option<Value>> {
+pub fn source(workspace: &Arc<Workspace>, params: OutputLine) -> jsonrpc::Result<Option<Location>> {
     Ok(workspace.find(&params.uri).and_then(|runbook| runbook.source_of(params.line)))
 }
 
@@ -88,8 +80,8 @@ impl Runbook {
         let abilities = self.workspace.abilities();
         if abilities.has_shim() {
             self.update_editor();
-            let params = json!({ "uri": self.uri, "output": self.output_uri(), "line": line });
-            self.workspace.peer.notify("mdstep/showOutput", params);
+            let params = protocol::ShowOutput { uri: self.uri.clone(), output: self.output_uri(), line };
+            self.workspace.peer.notify::<protocol::ShowOutputNotification>(params);
         } else if abilities.virtual_documents {
             self.workspace.show_document(&self.output_uri(), false, line);
         } else {
@@ -101,12 +93,15 @@ impl Runbook {
     }
 
     /// The location of the step that a line of the output belongs to.
-    pub fn source_of(&self, line: usize) -> Option<Value> {
+    pub fn source_of(&self, line: usize) -> Option<Location> {
         let id = self.output.step_at(line)?;
         let snapshot = self.snapshot();
         let states = self.states.lock();
         let step = snapshot.document.steps.iter().find(|step| states.of(&snapshot, step).ran_as == id)?;
-        Some(json!({ "uri": self.uri, "range": snapshot.range(&snapshot.first_line(&step.span)) }))
+        Some(Location {
+            uri: self.uri.as_str().into(),
+            range: snapshot.range(&snapshot.first_line(&step.span)),
+        })
     }
 
     pub fn is_output(&self, uri: &str) -> bool {
@@ -117,7 +112,9 @@ impl Runbook {
     pub fn publish_diagnostics(&self) {
         let _publishing = self.mirror.publishing.lock();
         if self.is_document() {
-            self.workspace.peer.notify("textDocument/publishDiagnostics", diagnostics::publication(self));
+            self.workspace
+                .peer
+                .notify::<types::PublishDiagnosticsNotification>(diagnostics::publication(self));
         }
     }
 
@@ -137,13 +134,16 @@ impl Runbook {
             self.update_output();
         }
         if let Some(text) = self.terminal.lock().take_unsent() {
-            peer.notify("mdstep/terminalOutput", json!({ "uri": self.uri, "text": text }));
+            peer.notify::<protocol::TerminalOutputNotification>(protocol::TerminalText {
+                uri: self.uri.clone(),
+                text,
+            });
         }
         if let Some(state) = state {
-            peer.notify("mdstep/state", state);
+            peer.notify::<protocol::StateNotification>(state);
         }
         if lenses_are_stale && abilities.lens_refresh {
-            peer.prompt("workspace/codeLens/refresh", Value::Null);
+            peer.prompt::<types::CodeLensRefreshRequest>(());
         }
         if (lenses_are_stale || output_is_stale) && abilities.needs_states_as_diagnostics() && self.is_open()
         {
@@ -187,10 +187,11 @@ impl Runbook {
         if self.workspace.abilities().has_shim() {
             let (changes, more) = self.output.take_splices();
             if !changes.is_empty() {
-                peer.notify(
-                    "mdstep/output",
-                    json!({ "uri": self.uri, "output": output, "changes": changes }),
-                );
+                peer.notify::<protocol::OutputNotification>(protocol::Output {
+                    uri: self.uri.clone(),
+                    output,
+                    changes,
+                });
             }
             if more {
                 self.output_changed();
@@ -205,13 +206,14 @@ impl Runbook {
                 self.workspace.show_document(&output, false, None);
             }
         } else {
-            peer.prompt("workspace/textDocumentContent/refresh", json!({ "uri": output }));
+            let params = types::TextDocumentContentRefreshParams { uri: output.into() };
+            peer.prompt::<types::TextDocumentContentRefreshRequest>(params);
         }
     }
 
     /// Holds only characters that no editor encodes differently.
     fn virtual_uri(&self) -> String {
-        format!("{SCHEME}:/{}/{}.log", &text::sha256(&self.uri)[..12], self.stem())
+        format!("{OUTPUT_SCHEME}:/{}/{}.log", &text::sha256(&self.uri)[..12], self.stem())
     }
 
     fn stem(&self) -> String {

@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::{Value, json};
-
 use crate::audit::{DocumentAudit, Policy, Risk};
 use crate::config::{Settings, Stamp};
 use crate::document::{Block, Document, Section, Step, Symbol};
-use crate::lsp::types::{Position, Range};
+use crate::lsp::types::{Position, Range, TextEdit};
 use crate::run::StepRef;
 use crate::text::{self, Edit, LineIndex, Span, Unit};
 
@@ -91,8 +89,8 @@ impl Snapshot {
         Range { start: position(span.start), end: position(span.end) }
     }
 
-    pub fn text_edit(&self, edit: &Edit) -> Value {
-        json!({ "range": self.range(&edit.span), "newText": edit.text })
+    pub fn text_edit(&self, edit: &Edit) -> TextEdit {
+        TextEdit { range: self.range(&edit.span), new_text: edit.text.clone() }
     }
 
     pub fn line_of(&self, offset: usize) -> usize {

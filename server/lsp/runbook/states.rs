@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 use super::Snapshot;
 use crate::document::Step;
+pub use crate::lsp::protocol::Phase;
 use crate::run::{Outcome, StepRef, StepResult};
 
 #[derive(Default)]
@@ -25,19 +24,6 @@ pub struct States {
     pub last_run: Option<String>,
     /// Whether the last run can be resumed, once the journal has been read.
     pub can_resume: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Phase {
-    #[default]
-    Idle,
-    Running,
-    Passed,
-    Failed,
-    Skipped,
-    Refused,
-    Unknown,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -2,24 +2,28 @@
 
 use super::{Runbook, Snapshot, States};
 use crate::document::Step;
+use crate::lsp::protocol::{self, State, Waiting};
 use crate::target::Target;
 use crate::text::{self, visible};
-use serde_json::{Value, json};
 
 impl Runbook {
-    pub(super) fn state(&self) -> Value {
+    pub(super) fn state(&self) -> State {
         let snapshot = self.snapshot();
         let (busy, target) = (self.jobs.is_busy(), self.target_label(&snapshot));
         let states = self.states.lock();
         let steps: Vec<_> =
             snapshot.document.steps.iter().map(|step| step_state(&snapshot, &states, step)).collect();
         let resting = if steps.is_empty() { String::new() } else { text::count(steps.len(), "step") };
-        json!({
-            "uri": self.uri, "output": self.output_uri(), "version": snapshot.version,
-            "status": states.activity.clone().unwrap_or(resting), "target": visible(&target), "busy": busy,
-            "waiting": states.waiting.map(|hidden| if hidden { "secret" } else { "input" }),
-            "steps": steps,
-        })
+        State {
+            uri: self.uri.clone(),
+            output: self.output_uri(),
+            version: snapshot.version,
+            status: states.activity.clone().unwrap_or(resting),
+            target: visible(&target).into_owned(),
+            busy,
+            waiting: states.waiting.map(|hidden| if hidden { Waiting::Secret } else { Waiting::Input }),
+            steps,
+        }
     }
 
     fn target_label(&self, snapshot: &Snapshot) -> String {
@@ -31,12 +35,21 @@ impl Runbook {
     }
 }
 
-fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> Value {
+fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> protocol::Step {
     let state = states.of(snapshot, step);
-    json!({
-        "id": step.id, "number": step.number, "name": visible(&step.name), "title": snapshot.title(step),
-        "section": snapshot.section_at(step.span.start).map(|(_, section)| visible(&section.title)),
-        "line": snapshot.line_of(step.span.start), "endLine": snapshot.last_line_of(&step.span),
-        "risk": snapshot.risk(step), "state": state.phase, "edited": state.edited, "label": state.label,
-    })
+    protocol::Step {
+        id: step.id.clone(),
+        number: step.number,
+        name: visible(&step.name).into_owned(),
+        title: snapshot.title(step),
+        section: snapshot
+            .section_at(step.span.start)
+            .map(|(_, section)| visible(&section.title).into_owned()),
+        line: snapshot.line_of(step.span.start),
+        end_line: snapshot.last_line_of(&step.span),
+        risk: snapshot.risk(step),
+        state: state.phase,
+        edited: state.edited,
+        label: state.label,
+    }
 }

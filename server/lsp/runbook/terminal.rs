@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-
+use crate::lsp::protocol::{Document, TerminalSize, TerminalText};
 use crate::lsp::workspace::Workspace;
 
 /// What is kept for a terminal that attaches late or falls behind.
@@ -16,31 +15,22 @@ pub struct Terminal {
     sent: usize,
 }
 
-#[derive(Deserialize)]
-pub struct Params {
-    uri: String,
-    rows: Option<u16>,
-    columns: Option<u16>,
-    #[serde(default)]
-    text: String,
-}
-
-pub fn attach(workspace: &Arc<Workspace>, params: Params) {
+pub fn attach(workspace: &Arc<Workspace>, params: TerminalSize) {
     let Some(runbook) = workspace.find(&params.uri) else { return };
     runbook.terminal.lock().attached = true;
-    if let (Some(rows @ 1..), Some(columns @ 1..)) = (params.rows, params.columns) {
+    if let (rows @ 1.., columns @ 1..) = (params.rows, params.columns) {
         runbook.session().controls().resize(rows, columns);
     }
     runbook.output_changed();
 }
 
-pub fn input(workspace: &Arc<Workspace>, params: Params) {
+pub fn input(workspace: &Arc<Workspace>, params: TerminalText) {
     if let Some(runbook) = workspace.find(&params.uri) {
         runbook.type_keys(&params.text);
     }
 }
 
-pub fn detach(workspace: &Arc<Workspace>, params: Params) {
+pub fn detach(workspace: &Arc<Workspace>, params: Document) {
     if let Some(runbook) = workspace.find(&params.uri) {
         let mut terminal = runbook.terminal.lock();
         (terminal.attached, terminal.sent) = (false, 0);

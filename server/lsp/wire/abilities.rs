@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
+use super::lenient;
+use crate::lsp::protocol::{self, Experimental};
+use crate::lsp::types::{InitializeParams, PositionEncodingKind, WorkspaceFolders};
+use crate::lsp::workspace::path_of;
 use crate::text::Unit;
-
-/// Of the `mdstep/*` messages in docs/protocol.md.
-pub const PROTOCOL_VERSION: u64 = 1;
 
 #[derive(Debug)]
 pub struct Abilities {
@@ -24,32 +23,39 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub fn read(initialize: &Value) -> Self {
-        let capabilities = &initialize["capabilities"];
-        let has = |path| capabilities.pointer(path).is_some_and(|value| value.is_object() || value == true);
-        let encodings = capabilities["general"]["positionEncodings"].as_array().into_iter().flatten();
-        let mut units = encodings.filter_map(|encoding| match encoding.as_str()? {
-            "utf-8" => Some(Unit::Utf8),
-            "utf-16" => Some(Unit::Utf16),
-            "utf-32" => Some(Unit::Char),
-            _ => None,
+    pub fn read(initialize: InitializeParams) -> Self {
+        let capabilities = initialize.capabilities;
+        let workspace = capabilities.workspace.unwrap_or_default();
+        let window = capabilities.window.unwrap_or_default();
+        let experimental: Experimental = lenient::read(&capabilities.experimental.unwrap_or_default());
+        let encodings = capabilities.general.and_then(|general| general.position_encodings);
+        let unit = encodings.into_iter().flatten().find_map(|encoding| match encoding {
+            PositionEncodingKind::UTF8 => Some(Unit::Utf8),
+            PositionEncodingKind::UTF16 => Some(Unit::Utf16),
+            PositionEncodingKind::UTF32 => Some(Unit::Char),
+            PositionEncodingKind::Custom(_) => None,
         });
-        let root = initialize["workspaceFolders"][0]["uri"].as_str().or(initialize["rootUri"].as_str());
+        let folder = match initialize.workspace_folders_initialize_params.workspace_folders {
+            Some(WorkspaceFolders::WorkspaceFolderList(folders)) => folders.into_iter().next(),
+            _ => None,
+        };
+        #[expect(deprecated, reason = "editors with one folder still send only this")]
+        let root = folder.map(|folder| folder.uri).or(initialize.root_uri);
         Self {
-            unit: units.next().unwrap_or(Unit::Utf16),
-            shim_version: capabilities["experimental"]["mdstep"]["version"].as_u64(),
-            virtual_documents: has("/workspace/textDocumentContent"),
-            show_document: has("/window/showDocument/support"),
-            lenses: has("/textDocument/codeLens"),
-            lens_refresh: has("/workspace/codeLens/refreshSupport"),
-            progress: has("/window/workDoneProgress"),
-            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
-            root: root.and_then(crate::lsp::workspace::path_of),
+            unit: unit.unwrap_or(Unit::Utf16),
+            shim_version: experimental.mdstep.map(|handshake| handshake.version),
+            virtual_documents: workspace.text_document_content.is_some(),
+            show_document: window.show_document.is_some_and(|show| show.support),
+            lenses: capabilities.text_document.is_some_and(|document| document.code_lens.is_some()),
+            lens_refresh: workspace.code_lens.and_then(|lens| lens.refresh_support) == Some(true),
+            progress: window.work_done_progress == Some(true),
+            versioned_edits: workspace.workspace_edit.and_then(|edit| edit.document_changes) == Some(true),
+            root: root.and_then(|uri| path_of(&uri.0)),
         }
     }
 
     pub fn has_shim(&self) -> bool {
-        self.shim_version == Some(PROTOCOL_VERSION)
+        self.shim_version == Some(protocol::VERSION)
     }
 
     pub fn needs_output_file(&self) -> bool {
@@ -61,11 +67,11 @@ impl Abilities {
         self.needs_output_file() && !self.lenses
     }
 
-    pub fn position_encoding(&self) -> &'static str {
+    pub fn position_encoding(&self) -> PositionEncodingKind {
         match self.unit {
-            Unit::Utf8 => "utf-8",
-            Unit::Utf16 => "utf-16",
-            Unit::Char => "utf-32",
+            Unit::Utf8 => PositionEncodingKind::UTF8,
+            Unit::Utf16 => PositionEncodingKind::UTF16,
+            Unit::Char => PositionEncodingKind::UTF32,
         }
     }
 }

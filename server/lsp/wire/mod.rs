@@ -5,7 +5,8 @@
 
 mod abilities;
 pub mod frames;
+pub mod lenient;
 mod peer;
 
-pub use abilities::{Abilities, PROTOCOL_VERSION};
+pub use abilities::Abilities;
 pub use peer::Peer;

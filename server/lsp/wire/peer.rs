@@ -8,12 +8,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 
 use super::frames;
-use crate::lsp::types::MessageType;
+use crate::lsp::types::{
+    CancelNotification, CancelParams, Id, MessageType, Notification, Request, ShowMessageNotification,
+    ShowMessageParams,
+};
 use crate::text::visible;
 
 /// With this much unread by the editor, live updates wait.
@@ -38,6 +41,21 @@ struct Call<'a, P> {
     params: Option<P>,
 }
 
+#[derive(Serialize)]
+struct Response {
+    jsonrpc: &'static str,
+    id: Value,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Outcome {
+    Result(Value),
+    Error(Error),
+}
+
 impl Peer {
     pub fn on_standard_output() -> std::io::Result<Self> {
         let (queue, messages) = mpsc::channel::<Vec<u8>>();
@@ -58,26 +76,29 @@ impl Peer {
         self.next_id.fetch_add(1, Relaxed)
     }
 
-    pub fn notify(&self, method: &str, params: impl Serialize) {
-        self.send(&Call::new(None, method, Some(params)));
+    pub fn notify<N: Notification>(&self, params: N::Params) {
+        self.send(&Call::new(None, N::METHOD.as_str(), params));
     }
 
     pub fn show(&self, kind: MessageType, message: &str) {
-        self.notify("window/showMessage", json!({ "type": kind, "message": visible(message) }));
+        self.notify::<ShowMessageNotification>(ShowMessageParams {
+            kind,
+            message: visible(message).into_owned(),
+        });
     }
 
     /// Sends a request whose answer does not matter.
-    pub fn prompt(&self, method: &str, params: Value) {
-        self.send(&Call::request(self.new_id(), method, params));
+    pub fn prompt<R: Request>(&self, params: R::Params) {
+        self.send(&Call::new(Some(self.new_id()), R::METHOD.as_str(), params));
     }
 
-    /// Dropping the future cancels the request, and a late answer is ignored.
-    pub async fn request(&self, method: &str, params: Value) -> Result<Value> {
+    /// Dropping the future cancels the request, and a late answer is ignored. An answer of another type is an error.
+    pub async fn request<R: Request>(&self, params: R::Params) -> Result<R::Result> {
         struct Withdrawal<'a>(&'a Peer, i64);
         impl Drop for Withdrawal<'_> {
             fn drop(&mut self) {
-                if self.0.awaited.lock().remove(&self.1).is_some() {
-                    self.0.notify("$/cancelRequest", json!({ "id": self.1 }));
+                if let (Some(_), Ok(id)) = (self.0.awaited.lock().remove(&self.1), self.1.try_into()) {
+                    self.0.notify::<CancelNotification>(CancelParams { id: Id::Int(id) });
                 }
             }
         }
@@ -85,8 +106,9 @@ impl Peer {
         let (answer, answered) = oneshot::channel();
         self.awaited.lock().insert(id, answer);
         let _withdrawal = Withdrawal(self, id);
-        self.send(&Call::request(id, method, params));
-        answered.await.unwrap_or_else(|_| Err(Error::internal_error()))
+        self.send(&Call::new(Some(id), R::METHOD.as_str(), params));
+        let answer = answered.await.unwrap_or_else(|_| Err(Error::internal_error()))?;
+        serde_json::from_value(answer).map_err(|_| Error::parse_error())
     }
 
     /// Hands a response to whoever awaits it.
@@ -103,12 +125,8 @@ impl Peer {
     }
 
     pub fn respond(&self, id: Value, outcome: Result<Value>) {
-        let mut response = json!({ "jsonrpc": "2.0", "id": id });
-        match outcome {
-            Ok(result) => response["result"] = result,
-            Err(error) => response["error"] = json!(error),
-        }
-        self.send(&response);
+        let outcome = outcome.map_or_else(Outcome::Error, Outcome::Result);
+        self.send(&Response { jsonrpc: "2.0", id, outcome });
     }
 
     pub fn is_congested(&self) -> bool {
@@ -133,13 +151,8 @@ impl Peer {
 }
 
 impl<'a, P> Call<'a, P> {
-    fn new(id: Option<i64>, method: &'a str, params: Option<P>) -> Self {
-        Self { jsonrpc: "2.0", method, id, params }
-    }
-}
-
-impl<'a> Call<'a, Value> {
-    fn request(id: i64, method: &'a str, params: Value) -> Self {
-        Self::new(Some(id), method, Some(params).filter(|params| !params.is_null()))
+    /// A message whose parameters are `()` carries none.
+    fn new(id: Option<i64>, method: &'a str, params: P) -> Self {
+        Self { jsonrpc: "2.0", method, id, params: (size_of::<P>() > 0).then_some(params) }
     }
 }

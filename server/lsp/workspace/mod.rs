@@ -12,11 +12,10 @@ use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use url::Url;
 
 use super::runbook::Runbook;
-use super::types::MessageType;
+use super::types::{InitializeParams, MessageType, Position, Range, ShowDocumentParams, ShowDocumentRequest};
 use super::wire::{Abilities, Peer};
 use crate::config::{CacheBackend, Settings, Sources};
 use crate::error::Result;
@@ -75,15 +74,13 @@ impl Workspace {
         }
     }
 
-    /// Takes in the parameters of the first `initialize`.
-    pub fn greet(&self, params: &Value) {
-        if self.abilities.set(Abilities::read(params)).is_ok() {
-            *self.options.lock() = Options::read(&params["initializationOptions"]);
-        }
+    pub fn greet(&self, mut params: InitializeParams) {
+        *self.options.lock() = Options::read(&params.initialization_options.take().unwrap_or_default());
+        let _ = self.abilities.set(Abilities::read(params));
     }
 
     pub fn abilities(&self) -> &Abilities {
-        self.abilities.get_or_init(|| Abilities::read(&Value::Null))
+        self.abilities.get_or_init(|| Abilities::read(InitializeParams::default()))
     }
 
     pub fn is_audit_only(&self) -> bool {
@@ -186,11 +183,12 @@ impl Workspace {
 
     /// Sent even when the editor does not advertise it, as Helix does not.
     pub fn show_document(&self, uri: &str, take_focus: bool, line: Option<usize>) {
-        let mut params = json!({ "uri": uri, "takeFocus": take_focus });
-        if let Some(line) = line {
-            let position = json!({ "line": line, "character": 0 });
-            params["selection"] = json!({ "start": position, "end": position });
-        }
-        self.peer.prompt("window/showDocument", params);
+        let start = line.and_then(|line| Some(Position { line: line.try_into().ok()?, character: 0 }));
+        self.peer.prompt::<ShowDocumentRequest>(ShowDocumentParams {
+            uri: uri.into(),
+            external: None,
+            take_focus: Some(take_focus),
+            selection: start.map(|start| Range { start, end: start }),
+        });
     }
 }

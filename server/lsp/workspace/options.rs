@@ -1,6 +1,11 @@
 //! The settings that the editor passes in.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
+
+use crate::lsp::protocol;
+use crate::lsp::wire::lenient;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -11,16 +16,17 @@ pub struct Options {
 
 impl Options {
     pub fn read(options: &Value) -> Self {
+        let options: protocol::Options = lenient::read(options);
         Self {
-            settings: variables(&options["settings"]),
-            workspace_settings: variables(&options["workspaceSettings"]),
-            audit_only: options["auditOnly"] == true,
+            settings: variables(options.settings),
+            workspace_settings: variables(options.workspace_settings),
+            audit_only: options.audit_only,
         }
     }
 }
 
-fn variables(object: &Value) -> Vec<(String, String)> {
-    let pairs = object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), text(value)));
+fn variables(values: BTreeMap<String, Value>) -> Vec<(String, String)> {
+    let pairs = values.into_iter().map(|(name, value)| (name, text(&value)));
     pairs.filter(|(_, value)| !value.is_empty()).collect()
 }
 

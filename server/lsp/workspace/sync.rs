@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::{Options, Workspace};
 use crate::lsp::language::Place;
-use crate::lsp::runbook::{Change, mirror};
+use crate::lsp::protocol::OUTPUT_SCHEME;
+use crate::lsp::runbook::Change;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +26,7 @@ struct Item {
 }
 
 pub fn opened(workspace: &Arc<Workspace>, Update { text_document: item, .. }: Update) {
-    let is_output = item.uri.starts_with(mirror::SCHEME)
+    let is_output = item.uri.starts_with(OUTPUT_SCHEME)
         || (item.uri.ends_with(".log")
             && super::path_of(&item.uri).is_some_and(|path| workspace.scratch.holds(&path)));
     if !is_output && !item.uri.is_empty() {

@@ -1,74 +1,151 @@
 ---@meta
--- The messages of docs/protocol.md. Lines start at 0, and a null arrives as nil.
+-- Generated from server/lsp/protocol: UPDATE_GENERATED=1 cargo test --test lsp generated
+-- A null arrives as nil.
 
----@alias mdstep.Risk 'low'|'medium'|'high'|'blocked'
+---The result of every command. It comes at once, and the work goes on in the background.
+---@class mdstep.Accepted
+---@field output string # The URI of the runbook's output document.
 
----@class mdstep.Argument
----@field uri? string
----@field step? string
----@field range? lsp.Range
+---@class mdstep.Answered
+---@field choice? integer
 ---@field text? string
-
----@class mdstep.Step
----@field id string
----@field number integer
----@field title string
----@field name string
----@field line integer
----@field endLine integer
----@field risk mdstep.Risk
----@field state 'idle'|'running'|'passed'|'failed'|'skipped'|'refused'|'unknown'
----@field edited boolean
----@field label string
-
----@class mdstep.State
----@field uri string
----@field output string
----@field status string
----@field target string
----@field busy boolean
----@field waiting? 'input'|'secret'
----@field steps mdstep.Step[]
 
 ---@class mdstep.Approve
 ---@field id integer
 ---@field uri string
----@field title string
+---@field title string # Such as "2. Install".
 ---@field prose string
 ---@field script string
----@field language? string
 ---@field hash string
----@field risk mdstep.Risk
----@field findings { rule: string, risk: mdstep.Risk, message: string, line: integer }[]
----@field forbidden? string
----@field details { label: string, value: string }[]
----@field diff? string
----@field choices { choice: string, title: string, key: string }[]
+---@field language string # Of the script, such as "bash" or "python".
+---@field risk mdstep.Risk # For "high", no single key may run it.
+---@field findings mdstep.Reason[]
+---@field forbidden? string # Why it cannot run as it is.
+---@field details mdstep.Row[] # The folder, the target, and the like.
+---@field replaces? string # The script that a repair would replace.
+---@field diff? string # From that script to this one, unified.
+---@field choices mdstep.Button[]
+
+---@class mdstep.Approved
+---@field choice string
+---@field hash string
+
+---The one argument of every command.
+---@class mdstep.Argument
+---@field uri? string # The runbook, or its output document.
+---@field step? string # A step's id. Without it, the step at `range`.
+---@field range? lsp.Range # The cursor or the selection.
+---@field hash? string # Of the text that was on offer. If that has changed, nothing runs.
+---@field text? string # A command, task, URL or answer. It is asked for when absent.
 
 ---@class mdstep.Ask
+---@field kind 'choose'|'line'|'edit'
 ---@field id integer
 ---@field uri? string
 ---@field title string
----@field detail? string
----@field diff? { unified: string }
----@field kind 'choose'|'line'|'edit'
+---@field detail? string # Plain text, perhaps several lines.
+---@field diff? mdstep.Diff
 ---@field options? string[]
 ---@field default? string
 ---@field secret? boolean
 ---@field text? string
 ---@field language? string
 
----@class mdstep.Change
----@field start integer
----@field remove integer
----@field lines string[]
+---@class mdstep.Button
+---@field choice string # Such as "run", "edit", "skip" or "quit". mdstep/ask follows one that needs more.
+---@field title string
+---@field key string
 
+---@class mdstep.Cursor
+---@field uri? string # Without it, only what needs no runbook is listed.
+---@field range? lsp.Range
+
+---@class mdstep.Diff
+---@field before string
+---@field after string
+---@field unified string
+
+---@class mdstep.Dismiss
+---@field id integer
+
+---@class mdstep.Document
+---@field uri string
+
+---A shim sends this as `capabilities.experimental.mdstep`, and the server always answers with its own. When the versions differ, the server says so and treats the client as having no shim.
+---@class mdstep.Handshake
+---@field version integer
+
+---`initializationOptions`, and `settings.mdstep` of workspace/didChangeConfiguration, which replaces them whole.
+---@class mdstep.Options
+---@field settings? table<string, any> # The user's own settings and API keys, by variable name. They are as strong as flags.
+---@field workspaceSettings? table<string, any> # From files in the repository. They can only tighten.
+---@field auditOnly? boolean # Restricted Mode: nothing runs, and no model is called.
+
+---Keep the lines, which start empty, and apply the changes in order.
 ---@class mdstep.Output
 ---@field uri string
 ---@field output string
----@field changes mdstep.Change[]
+---@field changes mdstep.Splice[]
+
+---@class mdstep.OutputLine
+---@field uri string
+---@field line integer
+
+---@alias mdstep.Phase 'idle'|'running'|'passed'|'failed'|'skipped'|'refused'|'unknown'
+
+---@class mdstep.Reason
+---@field rule string
+---@field risk mdstep.Risk
+---@field message string
+---@field line integer # In the script.
+
+---@alias mdstep.Risk 'low'|'medium'|'high'|'blocked'
+
+---@class mdstep.Row
+---@field label string
+---@field value string
 
 ---@class mdstep.ShowOutput
 ---@field uri string
 ---@field output string
 ---@field line? integer
+
+---`lines.splice(start, remove, ...lines)`.
+---@class mdstep.Splice
+---@field start integer
+---@field remove integer
+---@field lines string[]
+
+---@class mdstep.State
+---@field uri string
+---@field output string
+---@field version? integer # Of the runbook.
+---@field status string # Such as "Running 2/5: Install". Empty when the document has no steps.
+---@field target string
+---@field busy boolean
+---@field waiting? mdstep.Waiting # A program waits for input: offer the terminal.
+---@field steps mdstep.Step[]
+
+---@class mdstep.Step
+---@field id string
+---@field number integer
+---@field name string
+---@field title string # Such as "2. Install".
+---@field section? string
+---@field line integer
+---@field endLine integer
+---@field risk mdstep.Risk
+---@field state mdstep.Phase
+---@field edited boolean # Since it ran.
+---@field label string # Such as "failed with status 2 in 0.4 s". Empty when idle.
+
+---@class mdstep.TerminalSize
+---@field uri string
+---@field rows integer
+---@field columns integer
+
+---@class mdstep.TerminalText
+---@field uri string
+---@field text string
+
+---@alias mdstep.Waiting 'input'|'secret'

@@ -13,11 +13,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::StepState;
+use crate::lsp::protocol::Splice;
 use crate::run::{StepRef, StepResult};
 use crate::shell::Capture;
 pub use layout::title;
 use layout::{END_LINES, ends, head, prefixed, tail_start};
-use splice::Splice;
 
 /// The head and tail that are shown while a step runs. When it ends, its stored output replaces them.
 const LIVE_BYTES: usize = 128 << 10;

@@ -1,14 +1,6 @@
 //! A change to the lines that a shim holds.
 
-use serde::Serialize;
-
-/// `lines.splice(start, remove, ...lines)`.
-#[derive(Serialize)]
-pub struct Splice {
-    start: usize,
-    pub remove: usize,
-    lines: Vec<String>,
-}
+use crate::lsp::protocol::Splice;
 
 impl Splice {
     pub fn removal(start: usize, remove: usize) -> Self {

@@ -1,0 +1,106 @@
+//! Approvals and questions as a shim gets them. Control characters in their texts are already spelled out.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::audit::Risk;
+use crate::run::Choice;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Approve {
+    pub id: i64,
+    pub uri: String,
+    /// Such as "2. Install".
+    pub title: String,
+    pub prose: String,
+    pub script: String,
+    pub hash: String,
+    /// Of the script, such as "bash" or "python".
+    pub language: String,
+    /// For "high", no single key may run it.
+    pub risk: Risk,
+    pub findings: Vec<Reason>,
+    /// Why it cannot run as it is.
+    pub forbidden: Option<String>,
+    /// The folder, the target, and the like.
+    pub details: Vec<Row>,
+    /// The script that a repair would replace.
+    pub replaces: Option<String>,
+    /// From that script to this one, unified.
+    pub diff: Option<String>,
+    pub choices: Vec<Button>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Reason {
+    pub rule: String,
+    pub risk: Risk,
+    pub message: String,
+    /// In the script.
+    pub line: usize,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    pub label: String,
+    pub value: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Button {
+    /// Such as "run", "edit", "skip" or "quit". mdstep/ask follows one that needs more.
+    #[schemars(with = "String")]
+    pub choice: Choice,
+    pub title: String,
+    pub key: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Approved {
+    #[schemars(with = "String")]
+    pub choice: Choice,
+    pub hash: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Ask {
+    pub id: i64,
+    pub uri: Option<String>,
+    pub title: String,
+    /// Plain text, perhaps several lines.
+    pub detail: Option<String>,
+    pub diff: Option<Diff>,
+    #[serde(flatten)]
+    pub form: Form,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Form {
+    /// Answered by `choice`, an index.
+    Choose { options: Vec<String> },
+    /// Answered by `text`.
+    Line { default: Option<String>, secret: bool },
+    /// Answered by `text`, from a real buffer.
+    Edit { text: String, language: String },
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Diff {
+    pub before: String,
+    pub after: String,
+    pub unified: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Answered {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choice: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Dismiss {
+    pub id: i64,
+}
