@@ -143,6 +143,10 @@ impl<'a> Scope<'a> {
         value
     }
 
+    pub fn is_elsewhere(&self) -> bool {
+        self.context.is_none()
+    }
+
     pub fn is_written(&self, key: &Key) -> bool {
         self.writes.contains_key(key)
     }

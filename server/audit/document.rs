@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::{Context, Trace};
 use super::silence::Silences;
-use super::{Audit, Finding, Policy, QuickMap, Risk, fixes, judge, text_checks};
+use super::{Audit, Finding, Policy, QuickMap, Risk, Subject, fixes, judge, text_checks};
 use crate::document::{Document, Step};
 use crate::text::{Edit, Fix, Span};
 
@@ -43,7 +43,7 @@ pub struct Auditor {
 
 #[derive(Debug)]
 struct Verdict {
-    interpreter: Option<String>,
+    subject: Subject,
     audit: Arc<Audit>,
     trace: Trace,
     last_used: u64,
@@ -91,7 +91,8 @@ impl Auditor {
         if let Some(folder) = &step.attributes.cwd {
             context.enter(folder);
         }
-        let verdict = self.verdict(&step.parseable_script(), step.attributes.interpreter.as_deref(), context);
+        let subject = Subject::Script { interpreter: step.attributes.interpreter.clone() };
+        let verdict = self.verdict(&step.parseable_script(), subject, context);
         if step.skip_reason.is_none() {
             context.apply(&verdict.trace);
         }
@@ -101,16 +102,13 @@ impl Auditor {
         verdict.audit.clone()
     }
 
-    fn verdict(&mut self, script: &str, interpreter: Option<&str>, context: &Context) -> &Verdict {
+    fn verdict(&mut self, script: &str, subject: Subject, context: &Context) -> &Verdict {
         let verdicts = self.verdicts.entry(script.to_owned()).or_default();
-        let holds = |verdict: &Verdict| {
-            verdict.interpreter.as_deref() == interpreter && context.agrees_with(&verdict.trace)
-        };
+        let holds = |verdict: &Verdict| verdict.subject == subject && context.agrees_with(&verdict.trace);
         let index = verdicts.iter().position(holds).unwrap_or_else(|| {
-            let (audit, trace) = judge(script, interpreter, &self.policy, context);
-            let interpreter = interpreter.map(str::to_owned);
+            let (audit, trace) = judge(script, &subject, &self.policy, context);
             verdicts.truncate(MAX_VERDICTS_PER_SCRIPT - 1);
-            verdicts.push(Verdict { interpreter, audit: Arc::new(audit), trace, last_used: 0 });
+            verdicts.push(Verdict { subject, audit: Arc::new(audit), trace, last_used: 0 });
             verdicts.len() - 1
         });
         verdicts[index].last_used = self.generation;
@@ -127,7 +125,10 @@ impl Auditor {
             if is_text || is_in_step(document, block.span.start) || !block.holds_shell() {
                 continue;
             }
-            let audit = self.verdict(&block.text, None, &Context::default()).audit.clone();
+            let audit = self
+                .verdict(&block.text, Subject::Script { interpreter: None }, &Context::default())
+                .audit
+                .clone();
             let sure = audit
                 .findings
                 .iter()

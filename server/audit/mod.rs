@@ -11,7 +11,6 @@ mod text_checks;
 mod unknown;
 mod walk;
 
-use crate::syntax;
 use crate::text::{Fix, Span};
 
 pub use context::Context;
@@ -79,15 +78,66 @@ pub struct Audit {
     pub uses_network: bool,
     /// Tools whose current context or profile the approval shows.
     pub platforms: Vec<Platform>,
+    /// The cluster or cloud account of each command that has one, in order.
+    pub accounts: Vec<Account>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Account {
+    pub platform: Platform,
+    pub choice: Choice,
+    /// The command.
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Choice {
+    /// The script does not choose, so it is the one that is current when the step starts.
+    Current,
+    /// By the command's own option, or by a variable or a switch earlier in the script.
+    Named(String),
+    /// The current one of this file, or of this list of files.
+    File(String),
+    /// It is computed, or the command runs on another machine.
+    Unknown,
+}
+
+/// What a text is for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Subject {
+    /// Bash text, or text for the command `interpreter`.
+    Script { interpreter: Option<String> },
+    /// What is to be written to `path`, in which only `~` and `$NAME` are expanded.
+    File { path: String, append: bool, as_root: bool },
+    /// Statements, without prompts, for the database client that the command `client` opens.
+    Statements { client: String },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Platform {
     Kubernetes,
     Aws,
     GoogleCloud,
     Azure,
+}
+
+impl Finding {
+    /// Whether it holds for so many commands that it says nothing, such as "ssh uses the network".
+    pub fn is_routine(&self) -> bool {
+        self.risk < Risk::High && rules::BUILTIN.get(&self.rule).is_some_and(|rule| rule.routine)
+    }
+}
+
+impl Audit {
+    /// Each message once: the gravest first, and the routine ones last.
+    pub fn reasons(&self) -> Vec<&Finding> {
+        let mut seen = std::collections::HashSet::new();
+        let mut reasons: Vec<&Finding> =
+            self.findings.iter().filter(|each| seen.insert(&each.message)).collect();
+        reasons.sort_by_key(|finding| (std::cmp::Reverse(finding.risk), finding.is_routine()));
+        reasons
+    }
 }
 
 /// Audits bash text, or text for `interpreter`, and moves `context` past it.
@@ -97,26 +147,19 @@ pub fn audit_script(
     policy: &Policy,
     context: &mut Context,
 ) -> Audit {
-    let (audit, trace) = judge(script, interpreter, policy, context);
+    audit(script, &Subject::Script { interpreter: interpreter.map(str::to_owned) }, policy, context)
+}
+
+/// Audits a script, a file write or statements, and moves `context` past it. Spans are in `text`.
+pub fn audit(text: &str, subject: &Subject, policy: &Policy, context: &mut Context) -> Audit {
+    let (audit, trace) = judge(text, subject, policy, context);
     context.apply(&trace);
     audit
 }
 
-fn judge(
-    text: &str,
-    interpreter: Option<&str>,
-    policy: &Policy,
-    context: &Context,
-) -> (Audit, context::Trace) {
+fn judge(text: &str, subject: &Subject, policy: &Policy, context: &Context) -> (Audit, context::Trace) {
     let mut walker = walk::Walker::new(text, policy, context);
-    let script = match interpreter.filter(|name| !walk::is_shell(name)) {
-        Some(name) => {
-            walker.interpreted(name);
-            syntax::Script::default()
-        }
-        None => syntax::parse(text),
-    };
-    walker.script(&script);
+    let script = walker.subject(subject);
     let (mut audit, trace) = walker.finish();
     fixes::attach(text, &script, &mut audit.findings);
     audit.findings.extend(text_checks::hidden_characters(text, policy));

@@ -9,6 +9,7 @@ pub mod scan;
 mod state;
 mod tree;
 mod word;
+pub mod wrappers;
 
 pub use parse::{MAX_NESTING, MAX_SCRIPT_BYTES, parse, parse_at, silence_parser_panics};
 pub use state::{ShellState, Variable};

@@ -1,6 +1,6 @@
 //! Adds the flags that keep package managers and pagers from waiting for a person.
 
-use super::{Command, Word, parse};
+use super::{Command, Word, parse, wrappers};
 use crate::text::{Edit, program};
 
 const FRONTEND: &str = "DEBIAN_FRONTEND";
@@ -83,27 +83,14 @@ const TOOLS: &[Tool] = &[
     },
 ];
 
-/// Programs that run the rest of their line, with their options that take a value.
-const WRAPPERS: &[(&str, &str)] = &[
-    ("sudo", "-u -g -h -p -C -D -R -T -U --user --group"),
-    ("doas", "-u -C"),
-    ("env", "-u -C --unset --chdir"),
-    ("timeout", "-k -s --kill-after --signal"),
-    ("xargs", "-a -d -E -I -L -n -P -s"),
-    ("nice", "-n"),
-    ("time", "-f -o"),
-    ("nohup", ""),
-    ("command", ""),
-    ("exec", "-a"),
-];
-
-/// A command's words, as text where nothing in them is expanded.
+/// A command's words, and the same as text.
 struct Line<'a> {
     words: &'a [Word],
     texts: Vec<String>,
     /// The index of the program, after any wrappers.
     program: usize,
-    wrapper: Option<&'static str>,
+    /// The index of the innermost wrapper.
+    wrapper: Option<usize>,
 }
 
 /// Edits to `script`; none if it needs no change.
@@ -123,15 +110,10 @@ pub fn edits(script: &str) -> Vec<Edit> {
 
 impl<'a> Line<'a> {
     fn of(command: &'a Command) -> Option<Self> {
-        let texts = command.words.iter().map(|word| word.literal().unwrap_or_default()).collect();
-        let mut line = Self { words: &command.words, texts, program: 0, wrapper: None };
-        while let Some(&(wrapper, valued)) = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == line.name()) {
-            let operand = line.operand_after(line.program, valued)?;
-            if wrapper == "command" && operand > line.program + 1 {
-                return None; // It only looks the program up.
-            }
-            (line.program, line.wrapper) = (operand + usize::from(wrapper == "timeout"), Some(wrapper));
-        }
+        let texts = command.texts();
+        let found = wrappers::unwrap(&texts);
+        let wrapper = found.wrappers.last().copied();
+        let mut line = Self { words: &command.words, texts, program: found.program, wrapper };
         if line.name().starts_with("python") && line.arguments().first().is_some_and(|flag| flag == "-m") {
             line.program += 2;
         }
@@ -202,7 +184,7 @@ impl<'a> Line<'a> {
         let on_the_line = before[cleared.unwrap_or(0)..].iter().any(|word| word.starts_with(FRONTEND));
         let survives =
             cleared.is_none_or(|at| before[at..].iter().any(|word| has("-E --preserve-env", word)));
-        let takes_assignments = self.wrapper.is_none_or(|wrapper| has("sudo env", wrapper))
+        let takes_assignments = self.wrapper.is_none_or(|at| has("sudo env", program(&self.texts[at])))
             && before.last().is_none_or(|word| word != "--");
         let env = if takes_assignments { "" } else { "env " };
         let start = self.words[self.program].span.start;

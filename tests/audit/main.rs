@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod accounts;
 mod command_line;
 mod context;
 mod editing;
@@ -14,6 +15,7 @@ mod policy;
 mod properties;
 mod rules;
 mod sessions;
+mod subjects;
 
 use mdstep::audit::{Audit, Context, Policy, Profile, audit_script};
 

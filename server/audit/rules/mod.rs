@@ -56,6 +56,9 @@ pub struct Rule {
     pub message: String,
     #[serde(default)]
     pub advice: String,
+    /// Whether it holds for so many commands that it tells a reader nothing.
+    #[serde(default)]
+    pub routine: bool,
     /// Command patterns. Without any, the walker reports the rule by name.
     #[serde(default)]
     pub commands: Vec<String>,

@@ -35,7 +35,7 @@ pub struct Programs {
     pub clients: BTreeMap<String, Words>,
     pub interpreters: HashMap<String, String>,
     pub code: Code,
-    pub platforms: BTreeMap<Platform, Words>,
+    pub platforms: BTreeMap<Platform, Selectors>,
     pub synonyms: HashMap<String, String>,
     pub valued: HashMap<String, String>,
     pub paths: HashMap<String, Globs>,
@@ -50,6 +50,20 @@ pub struct Code {
     pub deletes: Words,
     pub writes: Words,
     pub queries: Words,
+}
+
+/// How a command chooses an account of one platform.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Selectors {
+    pub programs: Words,
+    pub options: String,
+    #[serde(default)]
+    pub variables: String,
+    #[serde(default)]
+    pub file_options: String,
+    #[serde(default)]
+    pub file_variables: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -147,11 +147,7 @@ impl<'r> Walker<'r> {
 
     pub(super) fn note_reach(&mut self, call: &Call) {
         self.audit.uses_network |= PROGRAMS.network.any(call.program, &call.arguments);
-        for (platform, programs) in &PROGRAMS.platforms {
-            if programs.has(call.program) && !self.audit.platforms.contains(platform) {
-                self.audit.platforms.push(*platform);
-            }
-        }
+        self.note_account(call);
     }
 
     fn judge_by_default(&mut self, call: &Call) {
@@ -223,7 +219,7 @@ impl<'r> Walker<'r> {
         UNKNOWN.to_owned()
     }
 
-    fn check_policy(&mut self, call: &Call) {
+    pub(super) fn check_policy(&mut self, call: &Call) {
         let policy = self.policy;
         let mut blocked = policy.additions.blocked_commands.iter();
         if let Some(command) =

@@ -3,6 +3,7 @@
 //! Every method that runs something returns what it would print, with stand-ins for what cannot be known.
 //! `input` is what it would read, or `None` for the terminal.
 
+mod accounts;
 mod braces;
 mod builtins;
 mod call;
@@ -20,6 +21,7 @@ mod sed;
 mod shells;
 mod skim;
 mod statements;
+mod subjects;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
@@ -28,7 +30,7 @@ use std::sync::Arc;
 use super::context::{Context, Key, Scope, Trace};
 use super::rules::PROGRAMS;
 use super::unknown::MAX_SHOWN_CHARACTERS;
-use super::{Audit, Policy, Risk, paths};
+use super::{Audit, Platform, Policy, Risk, paths};
 use crate::syntax::{self, GapKind, Script};
 use crate::text::Span;
 
@@ -80,6 +82,8 @@ pub(super) struct Walker<'a> {
     listed: Option<(usize, String)>,
     /// A shell that an earlier command left waiting for a person.
     session: Option<Span>,
+    /// The accounts that this script has made the current ones.
+    switches: HashMap<Platform, String>,
 }
 
 /// Whether a step's interpreter is just a shell.
@@ -112,6 +116,7 @@ impl<'a> Walker<'a> {
             empty_variable: None,
             listed: None,
             session: None,
+            switches: HashMap::new(),
         }
     }
 
@@ -129,13 +134,6 @@ impl<'a> Walker<'a> {
         if script.gaps.iter().any(|gap| gap.kind != GapKind::Heredoc) {
             self.audit.refusal = None;
         }
-    }
-
-    /// Judges the whole text as the input of another program.
-    pub fn interpreted(&mut self, interpreter: &str) {
-        self.report("not-analysed", &format!("a script for {interpreter}"));
-        self.custom_patterns(self.text);
-        self.subshell(|walker| walker.run_text(interpreter, Some(walker.text)));
     }
 
     pub fn finish(self) -> (Audit, Trace) {

@@ -72,7 +72,7 @@ impl Walker<'_> {
         DOWNLOADED.to_owned()
     }
 
-    fn check_redirection_policy(&mut self, path: &str) {
+    pub(super) fn check_redirection_policy(&mut self, path: &str) {
         let policy = self.policy;
         let targets = &policy.additions.blocked_redirection_targets;
         if targets.is_empty() || self.is_in("sink", path) {
