@@ -193,3 +193,30 @@ mod a_panic {
         assert!(editor.workspace.has("later"));
     }
 }
+
+#[test]
+fn an_odd_capability_costs_only_itself() {
+    let mut capabilities = crate::support::lsp::shim();
+    capabilities["textDocument"]["hover"] = json!({ "contentFormat": 7 });
+    capabilities["general"] = json!({ "positionEncodings": ["utf-8"], "markdown": [1] });
+    let options = json!({ "settings": [], "auditOnly": true });
+    let initialize =
+        json!({ "processId": "me", "capabilities": capabilities, "initializationOptions": options });
+    let mut editor = Editor::start(Workspace::default(), initialize);
+    assert_eq!(editor.greeting["capabilities"]["positionEncoding"], "utf-8");
+    editor.open("setup.md", &guide(&["ls"]));
+    editor.expect("mdstep/state");
+    assert_eq!(editor.lenses().len(), 1, "audit-only mode offers the risk alone");
+}
+
+#[test]
+fn neovim_stays_in_step_after_a_carriage_return() {
+    let initialize = json!({ "capabilities": {}, "clientInfo": { "name": "Neovim" } });
+    let mut editor = Editor::start(Workspace::default(), initialize);
+    // Like Neovim, the test's editor ends lines only at line feeds.
+    editor.open("setup.md", "one\rtwo\rthree\r\n\n```sh\nls\r\n```\n");
+    editor.edit("three\r", "three\r, four");
+    editor.edit("ls", "rm -rf data");
+    assert_eq!(editor.diagnostics()[0]["range"]["start"], editor.range("rm -rf")["start"]);
+    assert!(editor.hover("rm -rf").contains("high"));
+}

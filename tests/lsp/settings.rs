@@ -57,3 +57,11 @@ fn a_picked_target_is_shown_until_it_is_taken_back() {
         editor.settle();
     }
 }
+
+#[test]
+fn an_error_names_a_setting_in_place_of_a_flag() {
+    let workspace = Workspace::default().env("LLM_PROVIDER", "nobody");
+    let mut editor = Editor::open_in(workspace, standard(), &guide(&["ls"]));
+    editor.act("ls", "Explain");
+    editor.is_told("Set LLM_PROVIDER to");
+}

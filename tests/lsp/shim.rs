@@ -197,3 +197,31 @@ fn reloading_keeps_the_shell_and_a_later_opening_replaces_the_output() {
     editor.open("setup.md", &text);
     run_and_close(&mut editor, &|lines| lines.contains("count-1") && !lines.contains("count-2"));
 }
+
+#[test]
+fn an_approval_names_its_runbook_and_guards_a_high_risk() {
+    let mut editor = Editor::open_in(Workspace::default(), shim(), &guide(&["rm -rf data", "ls"]));
+    editor.command("runAll", json!({}));
+    let approval = editor.expect("mdstep/approve")["params"].take();
+    assert_eq!((&approval["runbook"], &approval["more"]), (&json!("setup.md"), &json!(true)));
+    let choices = |is_meant: fn(&serde_json::Value) -> bool| {
+        let choices = approval["choices"].as_array().unwrap().iter().filter(|choice| is_meant(choice));
+        choices.map(|choice| choice["choice"].as_str().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(choices(|choice| choice["guarded"] == true), ["run", "approveRest"]);
+    assert_eq!(choices(|choice| choice["meaning"].is_null()), ["run", "skip", "quit"]);
+}
+
+#[test]
+fn the_palette_and_the_lenses_lead_with_what_matters_now() {
+    let mut editor = Editor::with_guide(&guide(&[crate::WAIT_FOR_GO]));
+    editor.click("Run", 1);
+    editor.shows("waiting");
+    let place = json!({ "uri": editor.uri, "range": editor.cursor("until") });
+    assert_eq!(editor.request("mdstep/actions", place.clone())[0]["command"], "mdstep.interrupt");
+    editor.workspace.write("go", "");
+    editor.settle();
+    assert_eq!(editor.request("mdstep/actions", place)[0]["command"], "mdstep.runStep");
+    let first = editor.lenses().into_iter().find(|lens| lens["range"]["start"]["line"] != 0).unwrap();
+    assert!(first["command"]["title"].as_str().unwrap().starts_with("✓ passed"), "{first}");
+}

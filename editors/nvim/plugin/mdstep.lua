@@ -31,6 +31,7 @@ for _, name in ipairs({
   'steps',
   'next',
   'previous',
+  'prompt',
 }) do
   vim.keymap.set('n', ('<Plug>(mdstep-%s)'):format(name), ('<Cmd>Mdstep %s<CR>'):format(name))
 end
@@ -38,11 +39,16 @@ vim.keymap.set('n', '<Plug>(mdstep-palette)', '<Cmd>Mdstep<CR>')
 vim.keymap.set('x', '<Plug>(mdstep-palette)', ':Mdstep<CR>', { silent = true })
 vim.keymap.set('x', '<Plug>(mdstep-run)', ':Mdstep run<CR>', { silent = true })
 
+local FILETYPES = { markdown = true, mdx = true, pandoc = true, quarto = true, rmd = true }
+
 ---@param buffer integer
 local function attach(buffer)
   -- Matches compound filetypes too, and leaves out hover windows and previews.
-  local filetypes = vim.split(vim.bo[buffer].filetype, '.', { plain = true })
-  if vim.bo[buffer].buftype == '' and (vim.list_contains(filetypes, 'markdown') or filetypes[1] == 'mdx') then
+  local filetypes = vim.iter(vim.split(vim.bo[buffer].filetype, '.', { plain = true }))
+  local is_markdown = filetypes:any(function(filetype)
+    return FILETYPES[filetype]
+  end)
+  if vim.bo[buffer].buftype == '' and is_markdown then
     require('mdstep.client').attach(buffer)
   end
 end

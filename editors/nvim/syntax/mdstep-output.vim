@@ -10,10 +10,15 @@ syntax match mdstepOutputPassed /^✓ .*/
 syntax match mdstepOutputFailed /^✗ .*/
 syntax match mdstepOutputSkipped /^– .*/
 syntax match mdstepOutputRunning /^… .*/
+syntax region mdstepOutputDiff start=/^@@ .* @@/ end=/^\ze\%([^ +@-]\|$\)/ contains=mdstepOutputAdded,mdstepOutputRemoved
+syntax match mdstepOutputAdded /^+.*/ contained
+syntax match mdstepOutputRemoved /^-.*/ contained
 syntax sync minlines=50
 
 highlight default link mdstepOutputHeading Title
 highlight default link mdstepOutputScript Function
+highlight default link mdstepOutputAdded Added
+highlight default link mdstepOutputRemoved Removed
 highlight default link mdstepOutputNote MdstepWaiting
 highlight default link mdstepOutputPassed MdstepPassed
 highlight default link mdstepOutputFailed MdstepFailed

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient";
 import manifest from "../package.json";
+import type { Stage } from "./prompt/stage";
 import * as protocol from "./protocol";
 import { editorOf, isRunbook, reveal, type Runbooks } from "./runbooks";
 import type { Server } from "./server";
@@ -16,6 +17,7 @@ interface Parts {
   context: vscode.ExtensionContext;
   server: Server;
   runbooks: Runbooks;
+  stage: Stage;
   outputs: Outputs;
   terminals: Terminals;
 }
@@ -36,9 +38,9 @@ export function registerCommands(parts: Parts): vscode.Disposable {
 
   const own: Record<string, (given: Given) => unknown> = {
     "mdstep.runAndAdvance": () => runAndAdvance(parts),
-    "mdstep.rehearseAll": (given) => execute(server, "mdstep.rehearse", runbookOf(given)),
+    "mdstep.rehearseAll": (given) => execute(parts, "mdstep.rehearse", runbookOf(given)),
     "mdstep.stopBackground": (given) =>
-      execute(server, "mdstep.stopBackground", given ? argumentOf(given) : runbookOf(given)),
+      execute(parts, "mdstep.stopBackground", given ? argumentOf(given) : runbookOf(given)),
     "mdstep.showActions": () => showActions(parts),
     "mdstep.goToStep": () => goToStep(runbooks),
     "mdstep.openTerminal": (given) => terminals.open(argumentOf(given).uri),
@@ -49,7 +51,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const forwarded = manifest.contributes.commands
     .map(({ command }) => command)
     .filter((command) => !(command in own) && !command.startsWith("mdstep.prompt."));
-  for (const command of forwarded) own[command] = (given) => execute(server, command, argumentOf(given));
+  for (const command of forwarded) own[command] = (given) => execute(parts, command, argumentOf(given));
 
   return vscode.Disposable.from(
     ...Object.entries(own).map(([command, perform]) => vscode.commands.registerCommand(command, perform)),
@@ -60,8 +62,13 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   );
 }
 
-async function execute(server: Server, command: string, argument: protocol.Argument): Promise<void> {
+async function execute(
+  { server, stage }: Parts,
+  command: string,
+  argument: protocol.Argument,
+): Promise<void> {
   const client = await server.client();
+  stage.invite();
   await client?.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
 }
 
@@ -76,13 +83,14 @@ function currentPlace(runbooks: Runbooks, clicked?: vscode.Uri): protocol.Argume
   return uri ? { uri } : {};
 }
 
-async function runAndAdvance({ server, runbooks }: Parts): Promise<void> {
+async function runAndAdvance(parts: Parts): Promise<void> {
+  const { runbooks } = parts;
   const place = currentPlace(runbooks);
   const line = place.range?.start.line ?? Infinity;
   const next = runbooks.active?.steps.find((step) => step.line > line);
   // The cursor moves first, as showing the runbook later would cover the approval.
   if (place.uri && next) await reveal(place.uri, next.line + 1);
-  await execute(server, "mdstep.runStep", place);
+  await execute(parts, "mdstep.runStep", place);
 }
 
 async function showActions({ server, runbooks }: Parts): Promise<void> {
@@ -109,11 +117,13 @@ async function goToStep(runbooks: Runbooks): Promise<void> {
   const items = state.steps.map((step) => ({
     label: `$(${LOOKS[step.state].icon}) ${withoutIcons(step.title)}`,
     description: describe(step),
+    detail: withoutIcons(step.host ? `${step.host}: ${step.command}` : step.command),
     step,
   }));
   const picked = await vscode.window.showQuickPick(items, {
     placeHolder: "Go to a step",
     matchOnDescription: true,
+    matchOnDetail: true,
   });
   if (picked) await reveal(state.uri, picked.step.line + 1);
 }

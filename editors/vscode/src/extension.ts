@@ -2,9 +2,11 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
 import { Prompts } from "./prompt";
+import { Stage } from "./prompt/stage";
 import * as protocol from "./protocol";
 import { Runbooks } from "./runbooks";
 import { Server } from "./server";
+import { followSteps } from "./views/follow";
 import { showGutter } from "./views/gutter";
 import { Outputs } from "./views/output";
 import { showStatus } from "./views/status";
@@ -15,19 +17,15 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const runbooks = new Runbooks();
-  const prompts = new Prompts(context.extensionUri, () => terminals.lastInputTime);
+  const stage = new Stage(context.extensionUri, runbooks);
   const server: Server = new Server(context, {
     listen(client) {
-      // An editor group that opens while a prompt loads can leave the prompt without the keyboard.
-      let opening: Promise<unknown> = Promise.resolve();
-      client.onRequest(protocol.approve, (request) => prompts.approve(request, opening));
+      client.onRequest(protocol.approve, (request) => prompts.approve(request));
       client.onRequest(protocol.ask, (question) => prompts.ask(question));
       client.onNotification(protocol.dismiss, ({ id }) => prompts.dismiss(id));
       client.onNotification(protocol.state, (state) => runbooks.update(state));
       client.onNotification(protocol.output, (output) => outputs.update(output));
-      client.onNotification(protocol.showOutput, (request) => {
-        opening = outputs.show(request).catch(() => undefined);
-      });
+      client.onNotification(protocol.showOutput, (request) => outputs.show(request));
       client.onNotification(protocol.terminalOutput, (output) => terminals.write(output));
     },
     stopped() {
@@ -38,17 +36,20 @@ export function activate(context: vscode.ExtensionContext): void {
     },
   });
   const outputs = new Outputs(server);
-  const terminals: Terminals = new Terminals(server, runbooks);
+  const prompts: Prompts = new Prompts(stage, outputs);
+  const terminals: Terminals = new Terminals(server, stage, runbooks);
 
   context.subscriptions.push(
     runbooks,
+    stage,
     prompts,
     outputs,
     terminals,
     showGutter(context.extensionUri, runbooks),
+    followSteps(runbooks),
     showStatus(runbooks),
     showTree(runbooks),
-    registerCommands({ context, server, runbooks, outputs, terminals }),
+    registerCommands({ context, server, runbooks, stage, outputs, terminals }),
   );
   running = server;
   server.startQuietly();

@@ -18,6 +18,8 @@ export interface Answered {
 export interface Approve {
   id: number;
   uri: string;
+  /** The name of its file. */
+  runbook: string;
   /** Such as "2. Install". */
   title: string;
   prose: string;
@@ -25,7 +27,6 @@ export interface Approve {
   hash: string;
   /** Of the script, such as "bash" or "python". */
   language: string;
-  /** For "high", no single key may run it. */
   risk: Risk;
   findings: Reason[];
   /** Why it cannot run as it is. */
@@ -37,6 +38,8 @@ export interface Approve {
   /** From that script to this one, unified. */
   diff: string | null;
   choices: Button[];
+  /** Whether the run has further steps. */
+  more: boolean;
 }
 
 export interface Approved {
@@ -65,6 +68,8 @@ export type Ask = {
   /** Plain text, perhaps several lines. */
   detail: string | null;
   diff: Diff | null;
+  /** It asks what to do about a step that failed, so the runbook should stay in view. */
+  afterFailure: boolean;
 } & (
   // Answered by `choice`, an index.
   | { kind: "choose"; options: string[] }
@@ -79,6 +84,10 @@ export interface Button {
   choice: string;
   title: string;
   key: string;
+  /** No single key may choose it: the user clicks it, or types "yes". */
+  guarded: boolean;
+  /** Present on the choices that belong behind "More". */
+  meaning: string | null;
 }
 
 export interface Cursor {
@@ -128,7 +137,7 @@ export interface OutputLine {
   line: number;
 }
 
-export type Phase = "idle" | "running" | "passed" | "failed" | "skipped" | "refused" | "unknown";
+export type Phase = "idle" | "running" | "passed" | "failed" | "interrupted" | "skipped" | "refused" | "unknown";
 
 export interface Reason {
   rule: string;
@@ -167,6 +176,10 @@ export interface State {
   status: string;
   target: string;
   busy: boolean;
+  /** An approval or a question is open. */
+  asking: boolean;
+  /** The id of the step that is running or waits for approval. */
+  current: string | null;
   /** A program waits for input: offer the terminal. */
   waiting: Waiting | null;
   steps: Step[];
@@ -179,6 +192,10 @@ export interface Step {
   /** Such as "2. Install". */
   title: string;
   section: string | null;
+  /** The first line of its script that is no comment. */
+  command: string;
+  /** Null for the runbook's own target. */
+  host: string | null;
   line: number;
   endLine: number;
   risk: Risk;

@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { OUTPUT_SCHEME, type State, type Step } from "./protocol";
 
-export const LANGUAGES = ["markdown", "mdx"];
+export const LANGUAGES = ["markdown", "mdx", "quarto", "rmd"];
 export const SCHEMES = ["file", "untitled"];
 
 export function isRunbook(document: vscode.TextDocument): boolean {
@@ -42,6 +42,7 @@ export class Runbooks implements vscode.Disposable {
   private readonly states = new Map<string, State>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly startedWaiting = new vscode.EventEmitter<State>();
+  private readonly startedStep = new vscode.EventEmitter<{ state: State; step: Step }>();
   private readonly contexts = new Map<string, boolean>();
   private readonly subscriptions: vscode.Disposable;
   private current: string | undefined;
@@ -49,6 +50,7 @@ export class Runbooks implements vscode.Disposable {
   /** Fires when any state changes, or another runbook becomes the active one. */
   readonly onDidChange = this.changed.event;
   readonly onDidStartWaiting = this.startedWaiting.event;
+  readonly onDidStartStep = this.startedStep.event;
 
   constructor() {
     this.subscriptions = vscode.Disposable.from(
@@ -78,6 +80,8 @@ export class Runbooks implements vscode.Disposable {
     this.states.set(uri, state);
     this.refresh();
     if (state.waiting && state.waiting !== before?.waiting) this.startedWaiting.fire(state);
+    const step = state.steps.find(({ id }) => id === state.current);
+    if (step && state.current !== before?.current) this.startedStep.fire({ state, step });
   }
 
   forget(): void {

@@ -37,7 +37,7 @@ scenario("follows a real guide, step by step in one shell", "guide.md", async ()
   const prompt = await editor.promptFor("1. Make a virtualenv");
   assert.match(
     await prompt.locator("main").innerText(),
-    /medium risk[^]*python3 -m venv[^]*Folder[^]*\/work[^]*Target/,
+    /guide.md[^]*medium risk[^]*\/work[^]*python3 -m venv/,
   );
   await editor.shot("approval");
   await prompt.getByRole("button", { name: "Run", exact: true }).click();
@@ -92,7 +92,8 @@ scenario("takes each approval choice on one key", "choices.md", async () => {
   await type("rm -rf gone; touch changed");
   await editor.shot("edit");
   await press("Control+s");
-  await editor.choose("3. edited high risk", "y");
+  await editor.promptFor("3. edited high risk");
+  await type("yes\n");
   await editor.choose("4. finished", "f");
   await editor.idle();
   assert.deepEqual(
@@ -119,7 +120,8 @@ scenario("shows a high-risk script whole and as text, and rehearses it", "risky.
   assert.match(await prompt.locator("pre").innerText(), /\S\[2K<b>\*\*bold\*\*<\/b>[^]*echo the-very-end/);
   await prompt.getByText("there is more to read").waitFor();
   await editor.shot("high-risk");
-  await press("Enter");
+  await type("\nyaml\n?");
+  await prompt.getByText("see which files it would change").waitFor();
   await press("r");
   await editor.output("deleted").waitFor();
   await editor.choose("1. Delete", "Escape");

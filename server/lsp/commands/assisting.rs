@@ -130,9 +130,10 @@ pub fn target(job: &Job, settings: &Settings) -> Result<Target> {
 fn after(snapshot: &Snapshot, span: &Span) -> usize {
     let document = &snapshot.document;
     let line_span = |line| document.lines.line_span(&document.text, line);
-    let mut line = snapshot.last_line_of(span);
+    let last_line_of = |span: &Span| document.lines.line_of(span.end.saturating_sub(1).max(span.start));
+    let mut line = last_line_of(span);
     if let Some(block) = snapshot.block_at(line_span(line).start) {
-        return line_span(snapshot.last_line_of(&block.span) + 1).start;
+        return line_span(last_line_of(&block.span) + 1).start;
     }
     loop {
         line += 1;

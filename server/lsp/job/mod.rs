@@ -161,8 +161,15 @@ impl Job {
 
     /// The answer, unless the prompt is taken back first. `is_dead_end` if the run cannot go on as it is, so that
     /// asking for another run is an answer too.
-    async fn answer<T>(&self, is_dead_end: bool, prompt: impl Future<Output = Option<T>>) -> Option<T> {
+    async fn answer<T>(
+        &self,
+        is_dead_end: bool,
+        step: Option<&str>,
+        prompt: impl Future<Output = Option<T>>,
+    ) -> Option<T> {
         self.course.lock().is_asking = !is_dead_end;
+        self.runbook.states.lock().asking = Some(step.map(str::to_owned));
+        self.runbook.states_changed();
         let answer = tokio::select! {
             biased;
             () = self.cancelled.cancelled() => None,
@@ -172,6 +179,8 @@ impl Job {
             answer = prompt => answer,
         };
         self.course.lock().is_asking = false;
+        self.runbook.states.lock().asking = None;
+        self.runbook.states_changed();
         answer
     }
 }
@@ -185,7 +194,9 @@ impl Front for Job {
     async fn approve(&self, request: &Approval) -> Decision {
         let before = self.runbook.states.lock().activity.clone();
         self.announce(format!("Waiting for approval: {}", super::runbook::title(&request.step)));
-        let decision = self.answer(request.forbidden.is_some(), prompts::decide(self, request)).await;
+        let decision = self
+            .answer(request.forbidden.is_some(), Some(&request.step.id), prompts::decide(self, request))
+            .await;
         self.announce(before.unwrap_or_default());
         decision.unwrap_or(Decision::Quit)
     }
@@ -193,9 +204,9 @@ impl Front for Job {
     async fn ask(&self, question: &Question) -> Option<Answer> {
         let is_after_failure = self.course.lock().stumbled;
         if self.runbook.workspace.abilities().has_shim() {
-            self.answer(is_after_failure, shim::ask(&self.runbook, question)).await
+            self.answer(is_after_failure, None, shim::ask(&self.runbook, question, is_after_failure)).await
         } else {
-            self.answer(is_after_failure, plain::ask(&self.runbook, question)).await
+            self.answer(is_after_failure, None, plain::ask(&self.runbook, question)).await
         }
     }
 

@@ -71,7 +71,8 @@ pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
     let language = interpreted.map_or("bash", |step| &step.language);
     loop {
         let choice = if job.runbook.workspace.abilities().has_shim() {
-            shim::approve(&job.runbook, request, language).await?
+            let more = job.course.lock().ahead.len() > 1;
+            shim::approve(&job.runbook, request, language, more).await?
         } else {
             plain::approve(&job.runbook, request).await?
         };
@@ -113,6 +114,18 @@ pub(super) fn label(choice: Choice) -> (&'static str, &'static str) {
         Choice::Rehearse => ("Rehearse", "r"),
         Choice::Finish => ("Finish", "f"),
         Choice::Quit => ("Quit", "q"),
+    }
+}
+
+/// What a choice does, for those that are not offered first.
+pub(super) fn meaning(choice: Choice) -> Option<&'static str> {
+    match choice {
+        Choice::Run | Choice::Skip | Choice::Quit => None,
+        Choice::Edit => Some("change the script, then see it again"),
+        Choice::Reject => Some("do not run it, and say what is wrong"),
+        Choice::ApproveRest => Some("run this and the later steps without asking"),
+        Choice::Rehearse => Some("see which files it would change"),
+        Choice::Finish => Some("end here, and count the run as done"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Approvals and questions through a shim's own views.
 
-use super::prompts::{details, label, prose};
+use super::prompts::{details, label, meaning, prose};
+use crate::audit::Risk;
 use crate::lsp::protocol::{self, Approve, Ask, Button, Diff, Dismiss, Form, Reason, Row};
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::types::Request;
@@ -8,7 +9,7 @@ use crate::lsp::wire::Peer;
 use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::text::{self, LineIndex};
 
-pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> Option<Choice> {
+pub async fn approve(runbook: &Runbook, request: &Approval, language: &str, more: bool) -> Option<Choice> {
     let lines = LineIndex::new(&request.script);
     let findings = request.findings.iter().map(|finding| Reason {
         rule: finding.rule.to_string(),
@@ -18,12 +19,20 @@ pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> O
     });
     let choices = request.choices.iter().map(|&choice| {
         let (title, key) = label(choice);
-        Button { choice, title: title.to_owned(), key: key.to_owned() }
+        let guarded = request.risk >= Risk::High && matches!(choice, Choice::Run | Choice::ApproveRest);
+        Button {
+            choice,
+            title: title.to_owned(),
+            key: key.to_owned(),
+            guarded,
+            meaning: meaning(choice).map(str::to_owned),
+        }
     });
     let (script, replaces) = (visible(&request.script), request.replaces.as_deref().map(visible));
     let params = Approve {
         id: runbook.workspace.peer.new_id(),
         uri: runbook.uri.clone(),
+        runbook: visible(&runbook.name()),
         title: title(&request.step),
         prose: prose(request),
         hash: request.hash.clone(),
@@ -36,12 +45,13 @@ pub async fn approve(runbook: &Runbook, request: &Approval, language: &str) -> O
         choices: choices.collect(),
         script,
         replaces,
+        more,
     };
     let reply = prompt::<protocol::ApproveRequest>(runbook, params.id, params).await??;
     (reply.hash == request.hash && request.choices.contains(&reply.choice)).then_some(reply.choice)
 }
 
-pub async fn ask(runbook: &Runbook, question: &Question) -> Option<Answer> {
+pub async fn ask(runbook: &Runbook, question: &Question, after_failure: bool) -> Option<Answer> {
     let form = match question.kind.clone() {
         QuestionKind::Choose { options } => {
             Form::Choose { options: options.iter().map(|option| visible(option)).collect() }
@@ -58,7 +68,7 @@ pub async fn ask(runbook: &Runbook, question: &Question) -> Option<Answer> {
         }
     };
     let (id, uri) = (runbook.workspace.peer.new_id(), runbook.is_document().then(|| runbook.uri.clone()));
-    let params = Ask { id, uri, title: visible(&question.title), detail, diff, form };
+    let params = Ask { id, uri, title: visible(&question.title), detail, diff, after_failure, form };
     let reply = prompt::<protocol::AskRequest>(runbook, id, params).await??;
     match &question.kind {
         QuestionKind::Choose { options } => {

@@ -49,6 +49,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
         if (is_runbook || is_blank) && !was_automatic {
             commands.extend(anywhere(&offers));
         }
+        commands.sort_by_key(urgency);
         actions.extend(commands.into_iter().map(as_action));
     }
     Ok(actions)
@@ -65,7 +66,28 @@ pub fn palette(workspace: &Arc<Workspace>, params: Cursor) -> Result<Vec<Command
     let range = params.range.filter(|_| runbook.is_document() && !runbook.is_output(&uri));
     let mut commands = range.map(|range| here(&offers, &snapshot.span(range))).unwrap_or_default();
     commands.extend(anywhere(&offers));
+    commands.sort_by_key(urgency);
     Ok(commands)
+}
+
+/// Each of the first few is only offered at a moment when it is the likely wish.
+fn urgency(command: &Command) -> usize {
+    use Verb::*;
+    const ORDER: [Verb; 12] = [
+        Interrupt,
+        SendInput,
+        SendBlock,
+        Cancel,
+        RunSelection,
+        RunStep,
+        Repair,
+        StopBackground,
+        Resume,
+        RunFrom,
+        RunSection,
+        RunAll,
+    ];
+    ORDER.iter().position(|verb| verb.name() == command.command).unwrap_or(ORDER.len())
 }
 
 /// The options of open prompts. Those of a command that has no document show in every runbook.

@@ -64,22 +64,24 @@ fn of_step(offers: &Offers, step: &Step, state: &StepState) -> Vec<Command> {
     if offers.runbook.workspace.is_audit_only() {
         return vec![risk_lens];
     }
-    let mut commands = vec![offers.for_step(Verb::RunStep, "Run", step)];
+    // A narrow window cuts the row short, so the result comes first.
+    let result =
+        (state.phase != Phase::Idle).then(|| offers.for_step(Verb::ShowOutput, &state.title(), step));
+    let mut commands: Vec<_> = result.into_iter().collect();
+    commands.push(offers.for_step(Verb::RunStep, "Run", step));
     if offers.is_in_background(step) {
-        commands.push(offers.for_step(Verb::StopBackground, "Stop", step));
+        commands.insert(commands.len() - 1, offers.for_step(Verb::StopBackground, "Stop", step));
     } else if state.phase == Phase::Running {
-        commands.push(offers.plain(Verb::Interrupt, "Interrupt"));
-    } else if risk != Risk::Blocked {
+        commands.insert(commands.len() - 1, offers.plain(Verb::Interrupt, "Interrupt"));
+    }
+    commands.push(risk_lens);
+    if state.phase != Phase::Running && risk != Risk::Blocked {
         if step.number < offers.snapshot.document.steps.len() {
             commands.push(offers.for_step(Verb::RunFrom, "Run from here", step));
         }
         if risk != Risk::Low {
             commands.push(offers.for_step(Verb::Rehearse, "Rehearse", step));
         }
-    }
-    commands.push(risk_lens);
-    if state.phase != Phase::Idle {
-        commands.push(offers.for_step(Verb::ShowOutput, &state.title(), step));
     }
     commands
 }

@@ -10,6 +10,8 @@ use crate::run::Choice;
 pub struct Approve {
     pub id: i64,
     pub uri: String,
+    /// The name of its file.
+    pub runbook: String,
     /// Such as "2. Install".
     pub title: String,
     pub prose: String,
@@ -17,7 +19,6 @@ pub struct Approve {
     pub hash: String,
     /// Of the script, such as "bash" or "python".
     pub language: String,
-    /// For "high", no single key may run it.
     pub risk: Risk,
     pub findings: Vec<Reason>,
     /// Why it cannot run as it is.
@@ -29,6 +30,8 @@ pub struct Approve {
     /// From that script to this one, unified.
     pub diff: Option<String>,
     pub choices: Vec<Button>,
+    /// Whether the run has further steps.
+    pub more: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -53,6 +56,10 @@ pub struct Button {
     pub choice: Choice,
     pub title: String,
     pub key: String,
+    /// No single key may choose it: the user clicks it, or types "yes".
+    pub guarded: bool,
+    /// Present on the choices that belong behind "More".
+    pub meaning: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -63,6 +70,7 @@ pub struct Approved {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Ask {
     pub id: i64,
     pub uri: Option<String>,
@@ -70,6 +78,8 @@ pub struct Ask {
     /// Plain text, perhaps several lines.
     pub detail: Option<String>,
     pub diff: Option<Diff>,
+    /// It asks what to do about a step that failed, so the runbook should stay in view.
+    pub after_failure: bool,
     #[serde(flatten)]
     pub form: Form,
 }

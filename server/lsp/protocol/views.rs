@@ -15,6 +15,10 @@ pub struct State {
     pub status: String,
     pub target: String,
     pub busy: bool,
+    /// An approval or a question is open.
+    pub asking: bool,
+    /// The id of the step that is running or waits for approval.
+    pub current: Option<String>,
     /// A program waits for input: offer the terminal.
     pub waiting: Option<Waiting>,
     pub steps: Vec<Step>,
@@ -36,6 +40,10 @@ pub struct Step {
     /// Such as "2. Install".
     pub title: String,
     pub section: Option<String>,
+    /// The first line of its script that is no comment.
+    pub command: String,
+    /// Null for the runbook's own target.
+    pub host: Option<String>,
     pub line: usize,
     pub end_line: usize,
     pub risk: Risk,
@@ -54,6 +62,7 @@ pub enum Phase {
     Running,
     Passed,
     Failed,
+    Interrupted,
     Skipped,
     Refused,
     Unknown,

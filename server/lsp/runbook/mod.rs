@@ -2,6 +2,7 @@
 
 pub mod mirror;
 mod output;
+mod positions;
 mod snapshot;
 mod source;
 mod states;
@@ -23,6 +24,7 @@ use crate::target::Engine;
 use mirror::Mirror;
 use output::Output;
 pub use output::title;
+pub use positions::Counting;
 pub use snapshot::Snapshot;
 pub use source::Change;
 use source::Source;
@@ -85,7 +87,7 @@ impl Runbook {
             output: Output::new(abilities.has_shim(), workspace.lines_left.lock().remove(uri)),
             terminal: Mutex::default(),
             source: Mutex::default(),
-            snapshot: Mutex::new(Arc::new(Snapshot::empty(abilities.unit))),
+            snapshot: Mutex::new(Arc::new(Snapshot::empty(abilities.counting))),
             session: OnceLock::new(),
             mirror: Mirror::default(),
             ended: CancellationToken::new(),
@@ -105,6 +107,12 @@ impl Runbook {
     /// False for the stand-in that carries commands which need no document.
     pub fn is_document(&self) -> bool {
         !self.uri.is_empty()
+    }
+
+    /// Of its file, or of the editor's untitled document.
+    pub fn name(&self) -> String {
+        let file = self.provenance.subject.file.as_ref().and_then(|file| file.file_name());
+        file.map_or_else(|| self.uri.replace("untitled:", ""), |name| name.to_string_lossy().into_owned())
     }
 
     pub fn session(&self) -> &Session {

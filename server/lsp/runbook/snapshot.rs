@@ -1,14 +1,16 @@
 //! One version of a runbook with its analysis, and its positions as the editor counts them.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use super::Counting;
 use crate::audit::{DocumentAudit, Policy, Risk};
 use crate::config::{Settings, Stamp};
 use crate::document::{Block, Document, Section, Step, Symbol};
 use crate::lsp::types::{Position, Range, TextEdit};
 use crate::run::StepRef;
-use crate::text::{self, Edit, LineIndex, Span, Unit};
+use crate::text::{self, Edit, LineIndex, Span};
 
 pub struct Snapshot {
     pub is_open: bool,
@@ -19,7 +21,9 @@ pub struct Snapshot {
     pub configuration: Option<Arc<Configuration>>,
     /// Why the analysis is missing or not what the user set up.
     pub trouble: Option<String>,
-    unit: Unit,
+    counting: Counting,
+    /// Only if the editor's lines are not the document's.
+    own_grid: Option<(String, LineIndex)>,
     identities: OnceLock<Identities>,
     symbols: OnceLock<Vec<Symbol>>,
 }
@@ -40,16 +44,12 @@ struct Identities {
     namesakes: Vec<usize>,
 }
 
-pub fn offset_in(text: &str, lines: &LineIndex, position: Position, unit: Unit) -> usize {
-    lines.offset(
-        text,
-        text::Position { line: position.line as usize, column: position.character as usize },
-        unit,
-    )
-}
-
 impl Snapshot {
-    pub fn new(document: Document, unit: Unit) -> Self {
+    pub fn new(document: Document, counting: Counting) -> Self {
+        let own_grid = match counting.grid(&document.text) {
+            Cow::Owned(grid) => Some((grid.clone(), LineIndex::new(&grid))),
+            Cow::Borrowed(_) => None,
+        };
         Self {
             is_open: false,
             version: None,
@@ -57,14 +57,15 @@ impl Snapshot {
             audit: DocumentAudit::default(),
             configuration: None,
             trouble: None,
-            unit,
+            counting,
+            own_grid,
             identities: OnceLock::new(),
             symbols: OnceLock::new(),
         }
     }
 
-    pub fn empty(unit: Unit) -> Self {
-        Self::new(Document::parse(""), unit)
+    pub fn empty(counting: Counting) -> Self {
+        Self::new(Document::parse(""), counting)
     }
 
     pub fn settings(&self) -> Option<&Settings> {
@@ -72,7 +73,8 @@ impl Snapshot {
     }
 
     pub fn offset(&self, position: Position) -> usize {
-        offset_in(&self.document.text, &self.document.lines, position, self.unit)
+        let (grid, lines) = self.grid();
+        self.counting.offset(grid, lines, position)
     }
 
     pub fn span(&self, range: Range) -> Span {
@@ -81,11 +83,8 @@ impl Snapshot {
     }
 
     pub fn range(&self, span: &Span) -> Range {
-        let position = |offset| {
-            let at = self.document.lines.position(&self.document.text, offset, self.unit);
-            let narrow = |number| u32::try_from(number).unwrap_or(u32::MAX);
-            Position { line: narrow(at.line), character: narrow(at.column) }
-        };
+        let (grid, lines) = self.grid();
+        let position = |offset| self.counting.position(grid, lines, offset);
         Range { start: position(span.start), end: position(span.end) }
     }
 
@@ -94,12 +93,13 @@ impl Snapshot {
     }
 
     pub fn line_of(&self, offset: usize) -> usize {
-        self.document.lines.line_of(offset)
+        self.grid().1.line_of(offset)
     }
 
     /// The line around an offset, without its line end.
     pub fn line_at(&self, offset: usize) -> Span {
-        self.document.lines.line_span(&self.document.text, self.line_of(offset))
+        let Document { text, lines, .. } = &*self.document;
+        lines.line_span(text, lines.line_of(offset))
     }
 
     /// From the start of a span to the end of its first line.
@@ -186,6 +186,12 @@ impl Snapshot {
             let mut spans = symbol.definitions.iter().chain(&symbol.references);
             Some((symbol, spans.find(|span| (span.start..=span.end).contains(&offset))?))
         })
+    }
+
+    fn grid(&self) -> (&str, &LineIndex) {
+        self.own_grid
+            .as_ref()
+            .map_or((&self.document.text, &self.document.lines), |(grid, lines)| (grid, lines))
     }
 
     fn identities(&self) -> &Identities {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::snapshot::{Configuration, offset_in};
+use super::snapshot::Configuration;
 use super::{PickedTarget, Runbook, Snapshot};
 use crate::audit::{Auditor, Policy, Profile};
 use crate::config::{Settings, Stamp};
@@ -39,7 +39,7 @@ impl Runbook {
     }
 
     pub fn change(&self, changes: Vec<Change>, version: Option<i32>) {
-        let unit = self.workspace.abilities().unit;
+        let counting = self.workspace.abilities().counting;
         self.revise(|source| {
             source.version = version;
             source.auditing.take_if(|(configuration, _)| configuration.stamp.is_stale());
@@ -48,9 +48,9 @@ impl Runbook {
                     source.text = text;
                     continue;
                 };
-                let lines = LineIndex::new(&source.text);
-                let [start, end] =
-                    [range.start, range.end].map(|at| offset_in(&source.text, &lines, at, unit));
+                let grid = counting.grid(&source.text);
+                let lines = LineIndex::new(&grid);
+                let [start, end] = [range.start, range.end].map(|at| counting.offset(&grid, &lines, at));
                 source.text.replace_range(start.min(end)..start.max(end), &text);
             }
         });
@@ -107,7 +107,7 @@ impl Runbook {
         // After a panic the old steps must not stay on offer, and the text must stay in step with the editor's.
         let mut snapshot = panics::contain(|| self.analyse(&mut source)).unwrap_or_else(|| {
             source.auditing = None;
-            let mut empty = Snapshot::empty(self.workspace.abilities().unit);
+            let mut empty = Snapshot::empty(self.workspace.abilities().counting);
             empty.trouble = Some(ANALYSIS_FAILED.to_owned());
             empty
         });
@@ -121,7 +121,7 @@ impl Runbook {
     fn analyse(&self, source: &mut Source) -> Snapshot {
         panics::provoke(&source.text);
         let mut snapshot =
-            Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().unit);
+            Snapshot::new(Document::parse(source.text.as_str()), self.workspace.abilities().counting);
         // Ordinary Markdown costs no settings and no rules, and shows no complaint about them.
         if snapshot.document.steps.is_empty() {
             return snapshot;

@@ -18,6 +18,8 @@ pub struct States {
     pub latest: Option<String>,
     /// Set while a program waits for input; true if it hides what is typed.
     pub waiting: Option<bool>,
+    /// Set while a prompt is open, with the id of the step that it would approve.
+    pub asking: Option<Option<String>>,
     /// What is going on, or how the last run ended.
     pub activity: Option<String>,
     /// The log of the run that Refine works from.
@@ -47,7 +49,7 @@ impl Phase {
         match self {
             Phase::Passed => '✓',
             Phase::Failed | Phase::Refused | Phase::Unknown => '✗',
-            Phase::Idle | Phase::Skipped => '–',
+            Phase::Idle | Phase::Interrupted | Phase::Skipped => '–',
             Phase::Running => '…',
         }
     }

@@ -6,6 +6,8 @@ use crate::lsp::protocol::{self, State, Waiting};
 use crate::target::Target;
 use crate::text::{self, visible};
 
+const MAX_COMMAND_CHARS: usize = 80;
+
 impl Runbook {
     pub(super) fn state(&self) -> State {
         let snapshot = self.snapshot();
@@ -21,6 +23,8 @@ impl Runbook {
             status: states.activity.clone().unwrap_or(resting),
             target: visible(&target).into_owned(),
             busy,
+            asking: states.asking.is_some(),
+            current: states.asking.clone().flatten().or_else(|| Some(states.running.as_ref()?.id.clone())),
             waiting: states.waiting.map(|hidden| if hidden { Waiting::Secret } else { Waiting::Input }),
             steps,
         }
@@ -45,6 +49,8 @@ fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> protocol::St
         section: snapshot
             .section_at(step.span.start)
             .map(|(_, section)| visible(&section.title).into_owned()),
+        command: visible(&first_command(&step.script)).into_owned(),
+        host: step.attributes.ssh.as_ref().or(step.host.as_ref()).map(|host| visible(host).into_owned()),
         line: snapshot.line_of(step.span.start),
         end_line: snapshot.last_line_of(&step.span),
         risk: snapshot.risk(step),
@@ -52,4 +58,9 @@ fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> protocol::St
         edited: state.edited,
         label: state.label,
     }
+}
+
+fn first_command(script: &str) -> String {
+    let line = script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    line.unwrap_or_default().chars().take(MAX_COMMAND_CHARS).collect()
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::lenient;
 use crate::lsp::protocol::{self, Experimental};
+use crate::lsp::runbook::Counting;
 use crate::lsp::types::{InitializeParams, PositionEncodingKind, WorkspaceFolders};
 use crate::lsp::workspace::path_of;
 use crate::text::Unit;
 
 #[derive(Debug)]
 pub struct Abilities {
-    pub unit: Unit,
+    pub counting: Counting,
     /// The version that its shim speaks.
     pub shim_version: Option<u64>,
     pub virtual_documents: bool,
@@ -42,7 +43,12 @@ impl Abilities {
         #[expect(deprecated, reason = "editors with one folder still send only this")]
         let root = folder.map(|folder| folder.uri).or(initialize.root_uri);
         Self {
-            unit: unit.unwrap_or(Unit::Utf16),
+            counting: Counting {
+                unit: unit.unwrap_or(Unit::Utf16),
+                ignores_carriage_returns: initialize
+                    .client_info
+                    .is_some_and(|client| client.name == "Neovim"),
+            },
             shim_version: experimental.mdstep.map(|handshake| handshake.version),
             virtual_documents: workspace.text_document_content.is_some(),
             show_document: window.show_document.is_some_and(|show| show.support),
@@ -68,7 +74,7 @@ impl Abilities {
     }
 
     pub fn position_encoding(&self) -> PositionEncodingKind {
-        match self.unit {
+        match self.counting.unit {
             Unit::Utf8 => PositionEncodingKind::UTF8,
             Unit::Utf16 => PositionEncodingKind::UTF16,
             Unit::Char => PositionEncodingKind::UTF32,

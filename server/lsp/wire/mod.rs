@@ -7,6 +7,7 @@ mod abilities;
 pub mod frames;
 pub mod lenient;
 mod peer;
+pub mod remedies;
 
 pub use abilities::Abilities;
 pub use peer::Peer;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 
-use super::frames;
+use super::{frames, remedies};
 use crate::lsp::types::{
     CancelNotification, CancelParams, Id, MessageType, Notification, Request, ShowMessageNotification,
     ShowMessageParams,
@@ -83,7 +83,7 @@ impl Peer {
     pub fn show(&self, kind: MessageType, message: &str) {
         self.notify::<ShowMessageNotification>(ShowMessageParams {
             kind,
-            message: visible(message).into_owned(),
+            message: visible(&remedies::for_editor(message)).into_owned(),
         });
     }
 

@@ -1,9 +1,11 @@
 -- The one language server that all runbooks share: starting it, talking to it and replacing it.
+local attention = require('mdstep.attention')
 local config = require('mdstep.config')
 local marks = require('mdstep.marks')
 local output = require('mdstep.output')
 local prompt = require('mdstep.prompt')
 local runbooks = require('mdstep.runbooks')
+local steps = require('mdstep.steps')
 local terminal = require('mdstep.terminal')
 local ui = require('mdstep.ui')
 
@@ -52,6 +54,8 @@ local HANDLERS = vim.tbl_map(handler, {
   ['mdstep/terminalOutput'] = terminal.write,
   ['mdstep/state'] = function(state)
     marks.draw(state)
+    steps.follow(state, runbooks.get(state.uri))
+    terminal.offer(state, runbooks.get(state.uri))
     runbooks.update(state)
   end,
   ['window/showMessage'] = function(params)
@@ -206,6 +210,7 @@ end
 ---@param params table
 ---@param on_result? fun(result: any)
 function M.request(uri, method, params, on_result)
+  attention.invite()
   M.when_ready(function(client)
     client:request(method, params, function(err, result)
       if err then

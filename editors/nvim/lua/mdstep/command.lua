@@ -1,6 +1,7 @@
 -- `:Mdstep`: its subcommands, their completion, and the palette.
 local client = require('mdstep.client')
 local places = require('mdstep.place')
+local prompt = require('mdstep.prompt')
 local runbooks = require('mdstep.runbooks')
 local steps = require('mdstep.steps')
 local terminal = require('mdstep.terminal')
@@ -124,7 +125,7 @@ local SUBCOMMANDS = {
   steps = { pick_step, needs = 'latest' },
   next = { move(1), needs = 'cursor' },
   previous = { move(-1), needs = 'cursor' },
-  prompt = { require('mdstep.prompt').focus },
+  prompt = { prompt.focus },
   restart = { client.restart },
 
   plan = { send('plan'), needs = 'cursor', text = true },
@@ -137,32 +138,53 @@ local SUBCOMMANDS = {
   solve = { send('solve'), needs = 'cursor', text = true },
 }
 
+---The first screen of the palette. The server lists what fits the moment first.
+local PALETTE_LENGTH = 9
+
+---@param place mdstep.Place
+---@param actions { title: string, command: string?, arguments: any[]?, perform: mdstep.Action? }[]
+local function offer(place, actions)
+  vim.ui.select(actions, {
+    prompt = 'mdstep',
+    kind = 'mdstep.action',
+    format_item = function(action)
+      return action.title
+    end,
+  }, function(action)
+    if action and action.perform then
+      action.perform(place)
+    elseif action then
+      local params = { command = action.command, arguments = action.arguments }
+      client.request(place.uri, 'workspace/executeCommand', params)
+    end
+  end)
+end
+
 ---Offers what the server says can be done here, and this plugin's own views.
 ---@param place mdstep.Place
 local function open_palette(place)
   with_argument(place, function(argument)
     client.request(place.uri, 'mdstep/actions', argument, function(actions)
-      if #runbooks.steps(place.uri) > 0 then
-        table.insert(actions, { title = 'Go to a step', perform = pick_step })
-        table.insert(actions, { title = 'Open the terminal', perform = open_terminal })
+      local state = runbooks.get(place.uri)
+      if state and #state.steps > 0 then
+        table.insert(actions, math.min(#actions + 1, 6), { title = 'Go to a step', perform = pick_step })
+        local terminal_place = state.waiting and 1 or state.busy and 2 or #actions + 1
+        table.insert(actions, terminal_place, { title = 'Open the terminal', perform = open_terminal })
       end
-      vim.ui.select(actions, {
-        prompt = 'mdstep',
-        kind = 'mdstep.action',
-        format_item = function(action)
-          return action.title
-        end,
-      }, function(action)
-        if action and action.perform then
-          action.perform(place)
-        elseif action then
-          client.request(
-            place.uri,
-            'workspace/executeCommand',
-            { command = action.command, arguments = action.arguments }
-          )
-        end
-      end)
+      if prompt.is_waiting() then
+        table.insert(actions, 1, { title = 'Go to the waiting prompt', perform = prompt.focus })
+      end
+      local rest = vim.list_slice(actions, PALETTE_LENGTH)
+      if #rest > 1 then
+        actions = vim.list_slice(actions, 1, PALETTE_LENGTH - 1)
+        actions[PALETTE_LENGTH] = {
+          title = 'More…',
+          perform = function()
+            offer(place, rest)
+          end,
+        }
+      end
+      offer(place, actions)
     end)
   end)
 end

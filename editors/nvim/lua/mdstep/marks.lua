@@ -14,6 +14,7 @@ local LOOKS = {
   passed = { sign = '✓', group = 'MdstepPassed' },
   failed = { sign = '✗', group = 'MdstepFailed' },
   skipped = { sign = '–', group = 'MdstepMuted' },
+  interrupted = { sign = '■', group = 'MdstepWaiting' },
   refused = { sign = '⊘', group = 'MdstepFailed' },
   unknown = { sign = '?', group = 'MdstepWaiting' },
 }

@@ -27,7 +27,7 @@ local function loaded_buffer(document)
 end
 
 ---@param document mdstep.OutputDocument
----@param change mdstep.Change
+---@param change mdstep.Splice
 local function splice(document, change)
   local lines, buffer = document.lines, loaded_buffer(document)
   if buffer then
@@ -47,7 +47,7 @@ local function go_to_tail(window)
 end
 
 ---@param document mdstep.OutputDocument
----@param changes mdstep.Change[]
+---@param changes mdstep.Splice[]
 local function apply(document, changes)
   local buffer = loaded_buffer(document)
   local following = vim.tbl_filter(function(window)

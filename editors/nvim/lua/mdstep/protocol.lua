@@ -13,18 +13,20 @@
 ---@class mdstep.Approve
 ---@field id integer
 ---@field uri string
+---@field runbook string # The name of its file.
 ---@field title string # Such as "2. Install".
 ---@field prose string
 ---@field script string
 ---@field hash string
 ---@field language string # Of the script, such as "bash" or "python".
----@field risk mdstep.Risk # For "high", no single key may run it.
+---@field risk mdstep.Risk
 ---@field findings mdstep.Reason[]
 ---@field forbidden? string # Why it cannot run as it is.
 ---@field details mdstep.Row[] # The folder, the target, and the like.
 ---@field replaces? string # The script that a repair would replace.
 ---@field diff? string # From that script to this one, unified.
 ---@field choices mdstep.Button[]
+---@field more boolean # Whether the run has further steps.
 
 ---@class mdstep.Approved
 ---@field choice string
@@ -45,6 +47,7 @@
 ---@field title string
 ---@field detail? string # Plain text, perhaps several lines.
 ---@field diff? mdstep.Diff
+---@field afterFailure boolean # It asks what to do about a step that failed, so the runbook should stay in view.
 ---@field options? string[]
 ---@field default? string
 ---@field secret? boolean
@@ -55,6 +58,8 @@
 ---@field choice string # Such as "run", "edit", "skip" or "quit". mdstep/ask follows one that needs more.
 ---@field title string
 ---@field key string
+---@field guarded boolean # No single key may choose it: the user clicks it, or types "yes".
+---@field meaning? string # Present on the choices that belong behind "More".
 
 ---@class mdstep.Cursor
 ---@field uri? string # Without it, only what needs no runbook is listed.
@@ -91,7 +96,7 @@
 ---@field uri string
 ---@field line integer
 
----@alias mdstep.Phase 'idle'|'running'|'passed'|'failed'|'skipped'|'refused'|'unknown'
+---@alias mdstep.Phase 'idle'|'running'|'passed'|'failed'|'interrupted'|'skipped'|'refused'|'unknown'
 
 ---@class mdstep.Reason
 ---@field rule string
@@ -123,6 +128,8 @@
 ---@field status string # Such as "Running 2/5: Install". Empty when the document has no steps.
 ---@field target string
 ---@field busy boolean
+---@field asking boolean # An approval or a question is open.
+---@field current? string # The id of the step that is running or waits for approval.
 ---@field waiting? mdstep.Waiting # A program waits for input: offer the terminal.
 ---@field steps mdstep.Step[]
 
@@ -132,6 +139,8 @@
 ---@field name string
 ---@field title string # Such as "2. Install".
 ---@field section? string
+---@field command string # The first line of its script that is no comment.
+---@field host? string # Null for the runbook's own target.
 ---@field line integer
 ---@field endLine integer
 ---@field risk mdstep.Risk

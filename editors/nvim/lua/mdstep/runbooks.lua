@@ -1,6 +1,4 @@
 -- What the server last said about each runbook, and which buffer belongs to which.
-local ui = require('mdstep.ui')
-
 local M = {}
 
 local WAITING = { input = 'waiting for input', secret = 'waiting for a password' }
@@ -26,6 +24,12 @@ function M.buffer_of(uri)
   return vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
     return vim.api.nvim_buf_is_loaded(buffer) and vim.uri_from_bufnr(buffer) == uri
   end)
+end
+
+---@param uri string?
+---@return mdstep.State?
+function M.get(uri)
+  return states[uri]
 end
 
 ---@param uri string?
@@ -57,12 +61,11 @@ function M.summary(uri)
   if not state or state.status == '' then
     return ''
   end
-  return ('%s · %s'):format(state.status, state.target)
+  return ('%s · %s'):format(M.waiting(state) or state.status, state.target)
 end
 
 ---@param state mdstep.State
 function M.update(state)
-  local before = states[state.uri]
   states[state.uri] = state
   local work = deferred[state.uri]
   deferred[state.uri] = nil
@@ -71,10 +74,6 @@ function M.update(state)
   end
   if state.busy then
     M.latest = state.uri
-  end
-  local in_terminal = vim.bo.buftype == 'terminal' and vim.b.mdstep_runbook == state.uri
-  if state.waiting and state.waiting ~= (before and before.waiting) and not in_terminal then
-    ui.info(('%s. Use :Mdstep input or :Mdstep terminal.'):format(M.waiting(state)))
   end
   vim.cmd.redrawstatus({ bang = true })
   vim.api.nvim_exec_autocmds('User', { pattern = 'MdstepState', data = state, modeline = false })

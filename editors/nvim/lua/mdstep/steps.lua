@@ -1,4 +1,5 @@
 -- Moving between a runbook's steps.
+local attention = require('mdstep.attention')
 local marks = require('mdstep.marks')
 local runbooks = require('mdstep.runbooks')
 local ui = require('mdstep.ui')
@@ -33,6 +34,28 @@ function M.move(uri, direction)
   end
 end
 
+---Brings the step that the run has reached into view, unless the user is at work in that window.
+---@param state mdstep.State
+---@param before mdstep.State?
+function M.follow(state, before)
+  local window = ui.window_of(runbooks.buffer_of(state.uri))
+  ---@type mdstep.Step?
+  local step = vim.iter(state.steps):find(function(other)
+    return other.id == state.current
+  end)
+  if not window or not step or before and before.current == state.current then
+    return
+  end
+  local is_in_view = vim.fn.line('w0', window) <= step.line + 1 and step.endLine < vim.fn.line('w$', window)
+  local is_free = window ~= vim.api.nvim_get_current_win() or attention.is_invited()
+  if is_free and not is_in_view then
+    vim.api.nvim_win_call(window, function()
+      vim.fn.cursor(step.line + 2, 1)
+      vim.cmd('normal! zvzz')
+    end)
+  end
+end
+
 ---@param uri string
 function M.pick(uri)
   local steps = runbooks.steps(uri)
@@ -44,7 +67,8 @@ function M.pick(uri)
     kind = 'mdstep.step',
     format_item = function(step)
       local outcome = step.label ~= '' and ', ' .. step.label or ''
-      return ('%s %s (%s%s)'):format(marks.look(step).sign, step.name, marks.risk(step), outcome)
+      local name = ('%s %s (%s%s)'):format(marks.look(step).sign, step.name, marks.risk(step), outcome)
+      return ('%s  %s$ %s'):format(name, step.host or '', step.command)
     end,
   }, function(step)
     if step then

@@ -1,4 +1,6 @@
 -- A terminal buffer on the runbook's own PTY, for passwords, menus and full-screen programs.
+local attention = require('mdstep.attention')
+local runbooks = require('mdstep.runbooks')
 local ui = require('mdstep.ui')
 
 local M = {}
@@ -66,7 +68,25 @@ function M.open(uri, notify)
   vim.cmd.startinsert()
 end
 
----@param params { uri: string, text: string }
+---When a program starts to wait. Whoever sees a password prompt types, and that must not go into the runbook.
+---@param state mdstep.State
+---@param before mdstep.State?
+function M.offer(state, before)
+  local buffer = terminals[state.uri] and terminals[state.uri].buffer
+  if not state.waiting or state.waiting == (before and before.waiting) then
+    return
+  end
+  local window = ui.window_of(buffer)
+  local is_in_runbook = runbooks.uri_of(0) == state.uri and vim.startswith(vim.fn.mode(), 'n')
+  if window and (attention.is_invited() or is_in_runbook and state.waiting == 'secret') then
+    vim.api.nvim_set_current_win(window)
+    vim.cmd.startinsert()
+  elseif buffer ~= vim.api.nvim_get_current_buf() then
+    ui.info(('%s. Use :Mdstep input or :Mdstep terminal.'):format(runbooks.waiting(state)))
+  end
+end
+
+---@param params mdstep.TerminalText
 function M.write(params)
   local terminal = terminals[params.uri]
   if terminal then

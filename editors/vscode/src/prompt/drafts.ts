@@ -1,9 +1,8 @@
 // Texts that exist only while a prompt is open: a script to edit, and the two sides of a proposed change.
 import * as vscode from "vscode";
-import type { AskOf } from "../protocol";
 import { columnOf } from "../runbooks";
 import { MemoryFiles } from "./memory-files";
-import type { Comparison } from "./page";
+import type { AskOf, Comparison } from "./page";
 
 const EDIT_SCHEME = "mdstep-edit";
 const COMPARE_SCHEME = "mdstep-compare";
@@ -46,10 +45,6 @@ export class Drafts implements vscode.Disposable {
         },
       ),
     );
-  }
-
-  owns(uri: vscode.Uri): boolean {
-    return uri.scheme === EDIT_SCHEME;
   }
 
   /** Saving by hand accepts the text, and closing the tab cancels. An automatic save does neither. */

@@ -1,54 +1,56 @@
 // The server's approvals and questions.
 import * as vscode from "vscode";
 import type * as protocol from "../protocol";
-import { columnOf } from "../runbooks";
 import { withoutIcons, withoutLinks } from "../text";
+import type { Outputs } from "../views/output";
 import { Drafts } from "./drafts";
-import { approvalPage, type Page, questionPage } from "./page";
-import { Panels } from "./panel";
+import { approvalPage, type AskOf, doorPage, type Page, questionPage } from "./page";
+import type { Scene, Stage } from "./stage";
 
-/** Someone who typed this recently may not have noticed that a prompt took the keyboard. */
-const TYPING_MS = 1500;
-const MAX_BUTTONS = 6;
+const MAX_BUTTONS = 9;
+/** After these the run goes on to its next step. */
+const ONWARD = ["run", "skip"];
 
 export class Prompts implements vscode.Disposable {
   private readonly drafts = new Drafts();
-  private readonly panels: Panels;
   private readonly open = new Map<number, vscode.CancellationTokenSource>();
-  private readonly subscription: vscode.Disposable;
   private quickInputs: Promise<unknown> = Promise.resolve();
-  private lastEditTime = 0;
 
   constructor(
-    extension: vscode.Uri,
-    private readonly lastTerminalInputTime: () => number,
-  ) {
-    this.panels = new Panels(extension);
-    this.subscription = vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (document.isDirty && !this.drafts.owns(document.uri)) this.lastEditTime = Date.now();
-    });
-  }
+    private readonly stage: Stage,
+    private readonly outputs: Outputs,
+  ) {}
 
-  approve(request: protocol.Approve, after: Promise<unknown>): Promise<protocol.ApproveResult> {
-    return this.dismissible(request.id, async (token) => {
-      await after;
-      if (token.isCancellationRequested) return null;
-      const index = await this.showPage(approvalPage(request), request.uri, token);
+  approve(request: protocol.Approve): Promise<protocol.Approved | null> {
+    return this.dismissible(request, async (scene, token) => {
+      const continues = (index: number) =>
+        request.more && ONWARD.includes(request.choices[index]?.choice ?? "");
+      const page = (tail: string) => approvalPage(request, tail);
+      const index = await this.showPage(page, { ...scene, continues }, token);
       const choice = index === undefined ? undefined : request.choices[index]?.choice;
       return choice ? { choice, hash: request.hash } : null;
     });
   }
 
-  ask(question: protocol.Ask): Promise<protocol.AskResult> {
-    return this.dismissible<protocol.AskResult>(question.id, async (token) => {
-      if (question.kind === "choose") {
-        const choice = await this.choose(question, token);
+  ask(question: protocol.Ask): Promise<protocol.Answered | null> {
+    return this.dismissible<protocol.Answered | null>(question, async (scene, token) => {
+      if (question.kind === "choose" && fitsOnPage(question)) {
+        const page = (tail: string) => questionPage(question, tail);
+        const continues = () => question.afterFailure;
+        const choice = await this.showPage(
+          page,
+          { ...scene, beside: question.afterFailure, continues },
+          token,
+        );
         return choice === undefined ? null : { choice };
       }
-      const text = await (question.kind === "line"
-        ? this.inTurn(token, () => readLine(question, token))
-        : this.drafts.edit(question, token));
-      return text === undefined ? null : { text };
+      // An input box, a quick pick and an editor always take the keyboard, so the user opens them.
+      if (!scene.invited && (await this.showPage(() => doorPage(question), scene, token)) !== 0) return null;
+      await this.stage.clear(question.uri);
+      const answer = await this.read(question, token);
+      if (!token.isCancellationRequested) this.stage.invite();
+      if (answer === undefined) return null;
+      return typeof answer === "number" ? { choice: answer } : { text: answer };
     });
   }
 
@@ -62,54 +64,65 @@ export class Prompts implements vscode.Disposable {
 
   dispose(): void {
     this.dismissAll();
-    vscode.Disposable.from(this.drafts, this.panels, this.subscription).dispose();
+    this.drafts.dispose();
   }
 
-  private async dismissible<Result>(id: number, show: (token: vscode.CancellationToken) => Promise<Result>) {
+  private async dismissible<Result>(
+    { id, uri }: protocol.Approve | protocol.Ask,
+    show: (scene: Scene, token: vscode.CancellationToken) => Promise<Result>,
+  ) {
     const source = new vscode.CancellationTokenSource();
+    const scene = { uri, invited: this.stage.isInvited(uri) };
     this.open.set(id, source);
     try {
-      return await show(source.token);
+      // An editor group that opens while a prompt loads can leave the prompt without the keyboard.
+      await this.outputs.opened;
+      return await show(scene, source.token);
     } finally {
       if (this.open.get(id) === source) this.open.delete(id);
     }
   }
 
-  /** A second quick pick or input box would cancel the first. */
-  private inTurn<Result>(token: vscode.CancellationToken, show: () => Thenable<Result | undefined>) {
-    const answer = this.quickInputs.then(() => (token.isCancellationRequested ? undefined : show()));
+  private read(
+    question: protocol.Ask,
+    token: vscode.CancellationToken,
+  ): Promise<string | number | undefined> {
+    if (question.kind === "edit") return this.drafts.edit(question, token);
+    // A second quick pick or input box would cancel the first.
+    const answer = this.quickInputs.then(async () => {
+      if (token.isCancellationRequested) return undefined;
+      return question.kind === "line" ? readLine(question, token) : pick(question, token);
+    });
     this.quickInputs = answer.catch(() => undefined);
     return answer;
   }
 
-  /** A quick pick has no room for a diff or several lines, and no single keys for a decision such as Retry or Quit. */
-  private async choose(question: protocol.AskOf<"choose">, token: vscode.CancellationToken) {
-    const isDecision =
-      question.options.length <= MAX_BUTTONS &&
-      question.options.every((option) => /^[A-Z][a-z]+$/.test(option));
-    if (isDecision || question.diff || question.detail)
-      return this.showPage(questionPage(question), question.uri, token);
-    const items = question.options.map((option, index) => ({ label: withoutIcons(option), index }));
-    const options = { title: question.title, placeHolder: "Pick one, or press Escape", ignoreFocusOut: true };
-    return (await this.inTurn(token, () => vscode.window.showQuickPick(items, options, token)))?.index;
-  }
-
-  private async showPage(page: Page, runbook: string | null, token: vscode.CancellationToken) {
-    const column = columnOf(runbook) ?? vscode.ViewColumn.Active;
-    const sinceTyping = Date.now() - Math.max(this.lastEditTime, this.lastTerminalInputTime());
-    // A key that was meant for another prompt must not answer this one either.
-    const typing = sinceTyping < TYPING_MS || this.open.size > 1;
-    const comparison = page.comparison && this.drafts.comparison(page.comparison);
+  private async showPage(page: (tail: string) => Page, scene: Scene, token: vscode.CancellationToken) {
+    const sides = page("").comparison;
+    const comparison = sides && this.drafts.comparison(sides);
     const compare = () => comparison?.show();
+    const withTail = (coversOutput: boolean) => page(coversOutput ? this.outputs.tail(scene.uri) : "");
     try {
-      return await this.panels.show(page, { column, typing, compare }, token);
+      return await this.stage.show(withTail, { ...scene, compare }, token);
     } finally {
       await comparison?.close();
     }
   }
 }
 
-function readLine(question: protocol.AskOf<"line">, token: vscode.CancellationToken) {
+/** A quick pick has no room for a diff or several lines, and no single keys for a decision such as Retry or Quit. */
+function fitsOnPage({ options, diff, detail, afterFailure }: AskOf<"choose">): boolean {
+  const isDecision = options.length <= MAX_BUTTONS && options.every((option) => /^[A-Z][a-z]+$/.test(option));
+  return isDecision || afterFailure || Boolean(diff ?? detail);
+}
+
+async function pick(question: AskOf<"choose">, token: vscode.CancellationToken) {
+  const items = question.options.map((option, index) => ({ label: withoutIcons(option), index }));
+  const options = { title: question.title, placeHolder: "Pick one, or press Escape", ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(items, options, token))?.index;
+}
+
+function readLine(question: AskOf<"line">, token: vscode.CancellationToken) {
   const options = {
     title: question.title,
     prompt: withoutLinks(question.detail ?? ""),

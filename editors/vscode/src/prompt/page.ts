@@ -5,7 +5,7 @@ import diff from "highlight.js/lib/languages/diff";
 import javascript from "highlight.js/lib/languages/javascript";
 import python from "highlight.js/lib/languages/python";
 import ruby from "highlight.js/lib/languages/ruby";
-import type { Approve, AskOf } from "../protocol";
+import type { Approve, Ask, State } from "../protocol";
 import { escapeHtml } from "../text";
 import { describeRisk } from "../views/looks";
 
@@ -16,6 +16,8 @@ for (const [name, language] of Object.entries({ bash, diff, javascript, python, 
   hljs.registerLanguage(name, language);
 }
 hljs.registerAliases("node", { languageName: "javascript" });
+
+export type AskOf<Kind> = Extract<Ask, { kind: Kind }>;
 
 export interface Comparison {
   before: string;
@@ -34,22 +36,31 @@ export interface Page {
 interface Button {
   title: string;
   key: string | undefined;
-  primary: boolean;
-  onEnter: boolean;
+  primary?: boolean;
+  onEnter?: boolean;
+  /** The keyboard must spell out "yes". */
+  guarded?: boolean;
+  /** With it, the button is behind "More". */
+  meaning?: string | null;
 }
 
-export function approvalPage(request: Approve): Page {
-  const { title, risk, replaces, script, language = "bash" } = request;
-  const buttons = request.choices.map(({ choice, title, key }) => ({
+/** `tail` is the end of the output, when the page covers that. */
+export function approvalPage(request: Approve, tail: string): Page {
+  const { title, risk, replaces, script, language } = request;
+  const buttons = request.choices.map(({ choice, title, key, guarded, meaning }) => ({
     title,
     key,
+    guarded,
+    meaning,
     primary: choice === "run",
-    onEnter: choice === "run" && risk !== "high",
+    onEnter: choice === "run" && !guarded,
   }));
   const run = buttons.findIndex((button) => button.primary);
-  const hint = run < 0 ? "" : risk === "high" ? "Enter does not run a high-risk step. " : "Enter runs it. ";
+  const hint = run < 0 ? "" : buttons[run]?.guarded ? "Type yes and Enter to run it. " : "Enter runs it. ";
   const content = [
+    paragraph("runbook", request.runbook),
     `<h1>${escapeHtml(title)} <span class="badge ${escapeHtml(risk)}">${escapeHtml(describeRisk(risk))}</span></h1>`,
+    details(request),
     paragraph("prose", request.prose),
     code(script, language, request.findings),
     request.diff ? changes(request.diff) : "",
@@ -58,7 +69,7 @@ export function approvalPage(request: Approve): Page {
       "forbidden",
       risk === "blocked" ? "This cannot run." : request.forbidden && `This cannot run: ${request.forbidden}`,
     ),
-    details(request),
+    lastOutput(tail),
   ];
   return {
     title: `${run < 0 ? "Refused" : "Approve"}: ${title}`,
@@ -68,18 +79,14 @@ export function approvalPage(request: Approve): Page {
   };
 }
 
-export function questionPage({ title, detail, diff, options }: AskOf<"choose">): Page {
+export function questionPage({ title, detail, diff, options }: AskOf<"choose">, tail: string): Page {
   const keys = keysFor(options);
-  const buttons = options.map((option, index) => ({
-    title: option,
-    key: keys[index],
-    primary: index === 0,
-    onEnter: false,
-  }));
+  const buttons = options.map((option, index) => ({ title: option, key: keys[index], primary: index === 0 }));
   const content = [
     `<h1>${escapeHtml(title)}</h1>`,
     detail ? `<pre class="detail">${escapeHtml(detail)}</pre>` : "",
     diff ? changes(diff.unified) : "",
+    detail || diff ? "" : lastOutput(tail),
   ];
   return {
     title: "mdstep: Question",
@@ -87,6 +94,22 @@ export function questionPage({ title, detail, diff, options }: AskOf<"choose">):
     run: undefined,
     comparison: diff ? { ...diff, language: /```/.test(diff.after) ? "markdown" : "bash" } : undefined,
   };
+}
+
+/** Stands for a question until the user turns to it. */
+export function doorPage({ title, detail }: Ask): Page {
+  const content = [`<h1>${escapeHtml(title)}</h1>`, paragraph("prose", detail)];
+  const buttons = [{ title: "Answer…", key: undefined, primary: true, onEnter: true }];
+  const html = layout(content, buttons, "Escape cancels.");
+  return { title: "mdstep: Question", html, run: undefined, comparison: undefined };
+}
+
+/** Between two prompts of a run. */
+export function runningPage(state: State | undefined): Pick<Page, "title" | "html"> {
+  const status = state?.asking ? undefined : state?.status;
+  const hint = "The next prompt appears here. Click anywhere else, and it will wait for you instead.";
+  const html = `<main tabindex="-1"><h2>${escapeHtml(status ?? "Running")}</h2>${paragraph("prose", hint)}</main>`;
+  return { title: "mdstep: Running", html };
 }
 
 /** Each option's first free letter, or digits when the options are too alike for that. */
@@ -104,14 +127,29 @@ function keysFor(options: string[]): string[] {
 }
 
 function layout(content: string[], buttons: Button[], hint: string): string {
-  const row = buttons.map(({ title, key, primary, onEnter }, index) => {
-    const name = escapeHtml(title);
-    const shortcut = key ? ` aria-keyshortcuts="${escapeHtml(key.toUpperCase())}"` : "";
-    const flags = `${primary ? ' class="primary"' : ""}${onEnter ? " data-default" : ""}`;
-    return `<button data-choice="${index}" title="${name}" aria-label="${name}"${shortcut}${flags}>${name}</button>`;
-  });
+  const drawn = buttons.map((button, index) => ({ html: buttonOf(button, index), meaning: button.meaning }));
+  const first = drawn.filter(({ meaning }) => !meaning).map(({ html }) => html);
+  const rest = drawn.flatMap(({ html, meaning }) =>
+    meaning ? `${html}<span>${escapeHtml(meaning)}</span>` : [],
+  );
+  const more = `<details><summary aria-keyshortcuts="?">More</summary><div>${rest.join("")}</div></details>`;
   return `<main tabindex="-1">${content.join("")}</main>
-    <footer><div class="choices">${row.join("")}</div><p class="hint">${hint}<span id="more"></span></p></footer>`;
+    <footer>
+      <div class="choices">${first.join("")}${rest.length > 0 ? more : ""}</div>
+      <p id="confirm" hidden><label>The risk is high. Type yes and Enter: <input size="4"></label></p>
+      <p class="hint"><span class="keys">${hint}</span><span class="away">Click here to use the keys.</span><span id="more"></span></p>
+    </footer>`;
+}
+
+function buttonOf({ title, key, primary, onEnter, guarded }: Button, index: number): string {
+  const name = escapeHtml(title);
+  const shortcut = key ? ` aria-keyshortcuts="${escapeHtml(key.toUpperCase())}"` : "";
+  const flags = [primary && 'class="primary"', onEnter && "data-default", guarded && "data-guarded"];
+  return `<button data-choice="${index}" aria-label="${name}"${shortcut} ${flags.filter(Boolean).join(" ")}>${name}</button>`;
+}
+
+function lastOutput(tail: string): string {
+  return tail ? `<h2>The output ends</h2><pre class="detail">${escapeHtml(tail)}</pre>` : "";
 }
 
 function paragraph(kind: string, text: string | null): string {

@@ -1,78 +1,115 @@
-// The webview that shows a prompt over its runbook, with the output still in view beside it.
+// The webview that shows a prompt. It takes the keyboard only when told to, and keeps it from one prompt to the next.
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import type { FromPage, ToPage } from "../../webview/messages";
 import { columnOf } from "../runbooks";
 import type { Page } from "./page";
 
-interface Placement {
+/** The build inlines these, so that the page is whole in one load. */
+declare const WEBVIEW_SCRIPT: string;
+declare const WEBVIEW_STYLE: string;
+
+export interface Showing {
   column: vscode.ViewColumn;
+  takeKeyboard: boolean;
   /** Whether keys count only after a pause. */
   typing: boolean;
-  compare(): unknown;
+  compare?: () => unknown;
 }
 
-/** From webview/prompt.ts: a choice's index, or a request. */
-type Message = number | "cancel" | "compare" | "unfocused";
+export class Panel {
+  private readonly panel: vscode.WebviewPanel;
+  private readonly previous = vscode.window.activeTextEditor;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private content: ToPage = { serial: 0, html: "", typing: false };
+  private open: { page: Page; showing: Showing; answer(index?: number): void } | undefined;
+  private isOwedKeyboard: boolean;
+  hasKeyboard = false;
+  isClosed = false;
 
-export class Panels implements vscode.Disposable {
-  private readonly commands: vscode.Disposable;
-  /** Of the panel that was active last, whose title bar has the two commands. */
-  private receive: ((message: Message | "run") => void) | undefined;
+  /** Fires when it gains or loses the keyboard, becomes the active tab, or closes. */
+  readonly onDidChange = this.changed.event;
 
-  constructor(private readonly extension: vscode.Uri) {
-    this.commands = vscode.Disposable.from(
-      vscode.commands.registerCommand("mdstep.prompt.run", () => this.receive?.("run")),
-      vscode.commands.registerCommand("mdstep.prompt.cancel", () => this.receive?.("cancel")),
+  constructor(extension: vscode.Uri, { column, takeKeyboard }: Showing) {
+    this.isOwedKeyboard = takeKeyboard;
+    this.panel = vscode.window.createWebviewPanel(
+      "mdstep.prompt",
+      "mdstep",
+      { viewColumn: column, preserveFocus: !takeKeyboard },
+      { enableScripts: true, retainContextWhenHidden: true, localResourceRoots: [] },
     );
+    this.panel.iconPath = vscode.Uri.joinPath(extension, "media", "states", "unknown.svg");
+    this.panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message));
+    this.panel.onDidChangeViewState(() => this.changed.fire());
+    this.panel.onDidDispose(() => {
+      [this.isClosed, this.hasKeyboard] = [true, false];
+      this.answer();
+      this.changed.fire();
+    });
+    this.panel.webview.html = frame();
+  }
+
+  get isActive(): boolean {
+    return !this.isClosed && this.panel.active;
+  }
+
+  get column(): vscode.ViewColumn | undefined {
+    return this.isClosed ? undefined : this.panel.viewColumn;
+  }
+
+  /** Nothing between two prompts. */
+  get page(): Page | undefined {
+    return this.open?.page;
   }
 
   /** The index of the choice; nothing when the panel is closed in any other way. */
-  async show(page: Page, placement: Placement, token: vscode.CancellationToken): Promise<number | undefined> {
-    const previous = vscode.window.activeTextEditor;
-    const panel = vscode.window.createWebviewPanel("mdstep.prompt", page.title, placement.column, {
-      enableScripts: true,
-      retainContextWhenHidden: true,
-      localResourceRoots: [],
+  ask(page: Page, showing: Showing, token: vscode.CancellationToken): Promise<number | undefined> {
+    return new Promise((answer) => {
+      const open = (this.open = { page, showing, answer });
+      token.onCancellationRequested(() => this.open === open && this.answer());
+      this.draw(page, showing.typing);
+      this.changed.fire();
     });
-    panel.iconPath = vscode.Uri.joinPath(this.extension, "media", "states", "unknown.svg");
-    // A panel cannot be read once it is disposed.
-    const state = { active: true };
-    const answer = new Promise<number | undefined>((resolve) => {
-      // A page that loads slowly misses the focus that its panel was given.
-      const claimKeyboard = () => state.active && panel.reveal();
-      const receive = (message: Message | "run") => {
-        if (message === "compare") placement.compare();
-        else if (message === "unfocused") claimKeyboard();
-        else resolve(message === "run" ? page.run : message === "cancel" ? undefined : message);
-      };
-      const takeTitleBar = () => {
-        this.receive = receive;
-        void vscode.commands.executeCommand("setContext", "mdstep.promptCanRun", page.run !== undefined);
-      };
-      takeTitleBar();
-      panel.onDidChangeViewState(() => {
-        state.active = panel.active;
-        if (panel.active) takeTitleBar();
-      });
-      panel.webview.onDidReceiveMessage(receive);
-      panel.onDidDispose(() => {
-        state.active = false;
-        resolve(undefined);
-      });
-      token.onCancellationRequested(() => resolve(undefined));
-    });
-    try {
-      panel.webview.html = documentOf(page, placement.typing);
-      return await answer;
-    } finally {
-      // The keyboard is handed back first: a webview that closes itself takes the focus with it.
-      if (state.active && previous) await refocus(previous);
-      panel.dispose();
-    }
   }
 
-  dispose(): void {
-    this.commands.dispose();
+  draw({ title, html }: Pick<Page, "title" | "html">, typing = false): void {
+    if (this.isClosed) return;
+    this.panel.title = title;
+    this.content = { serial: this.content.serial + 1, html, typing };
+    void this.panel.webview.postMessage(this.content);
+  }
+
+  answer(index?: number): void {
+    const open = this.open;
+    this.open = undefined;
+    open?.answer(index);
+  }
+
+  focus(): void {
+    this.panel.reveal();
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    // The keyboard is handed back first: a webview that closes itself takes the focus with it.
+    if (this.hasKeyboard && this.previous) await refocus(this.previous);
+    this.panel.dispose();
+  }
+
+  private receive(message: FromPage): void {
+    if (message.kind === "loaded") {
+      void this.panel.webview.postMessage(this.content);
+    } else if (message.kind === "keyboard") {
+      // A page that loads slowly misses the focus that its panel was given.
+      if (this.isOwedKeyboard && !message.held && this.isActive) this.focus();
+      this.isOwedKeyboard = false;
+      this.hasKeyboard = message.held;
+      this.changed.fire();
+    } else if (message.serial === this.content.serial) {
+      if (message.kind === "compare") this.open?.showing.compare?.();
+      else this.answer(message.kind === "choice" ? message.index : undefined);
+    }
   }
 }
 
@@ -81,11 +118,7 @@ async function refocus({ document, viewColumn }: vscode.TextEditor): Promise<voi
   if (hasTab) await vscode.window.showTextDocument(document, viewColumn).then(undefined, () => undefined);
 }
 
-/** The build inlines these, so that the page is whole in one load. */
-declare const WEBVIEW_SCRIPT: string;
-declare const WEBVIEW_STYLE: string;
-
-function documentOf(page: Page, typing: boolean): string {
+function frame(): string {
   const nonce = randomUUID();
   return `<!doctype html>
     <html lang="en">
@@ -95,6 +128,6 @@ function documentOf(page: Page, typing: boolean): string {
           content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
         <style nonce="${nonce}">${WEBVIEW_STYLE}</style>
       </head>
-      <body${typing ? " data-typing" : ""}>${page.html}<script nonce="${nonce}">${WEBVIEW_SCRIPT}</script></body>
+      <body><script nonce="${nonce}">${WEBVIEW_SCRIPT}</script></body>
     </html>`;
 }

@@ -7,6 +7,7 @@ import {
   LanguageClient,
   MessageType,
   ShowMessageNotification,
+  type ShowMessageParams,
   type StaticFeature,
   TextDocumentContentRequest,
 } from "vscode-languageclient/node";
@@ -15,6 +16,18 @@ import { withoutLinks } from "../text";
 
 /** Commands and the output document must outlive a server, so the extension registers them itself. */
 const REPLACED_FEATURES: string[] = [ExecuteCommandRequest.method, TextDocumentContentRequest.method];
+
+/** A message that names one of these gets its button. */
+const REMEDIES = [
+  { sign: /_API_KEY\b/, title: "Set API Key", command: "mdstep.setApiKey", arguments: [] },
+  {
+    sign: /\bthe setting [A-Z]|_(BASE_URL|MODEL|PROVIDER|TIMEOUT)/,
+    title: "Open Settings",
+    command: "workbench.action.openSettings",
+    arguments: ["mdstep"],
+  },
+  { sign: /“Trust this folder/, title: "Trust", command: "mdstep.trust", arguments: [] },
+];
 
 export class Client extends LanguageClient {
   get protocolVersion(): number | undefined {
@@ -37,11 +50,19 @@ export class Client extends LanguageClient {
       initialize: () => undefined,
       clear: () => undefined,
     });
-    this.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-      const text = withoutLinks(message);
-      if (type === MessageType.Error) void vscode.window.showErrorMessage(text);
-      else if (type === MessageType.Warning) void vscode.window.showWarningMessage(text);
-      else void vscode.window.showInformationMessage(text);
-    });
+    this.onNotification(ShowMessageNotification.type, (params) => void show(params));
   }
+}
+
+async function show({ type, message }: ShowMessageParams): Promise<void> {
+  const { showErrorMessage, showWarningMessage, showInformationMessage } = vscode.window;
+  const remedies = REMEDIES.filter(({ sign }) => sign.test(message));
+  const notify =
+    type === MessageType.Error
+      ? showErrorMessage
+      : type === MessageType.Warning
+        ? showWarningMessage
+        : showInformationMessage;
+  const remedy = await notify(withoutLinks(message), ...remedies);
+  if (remedy) await vscode.commands.executeCommand(remedy.command, ...remedy.arguments);
 }

@@ -1,7 +1,9 @@
 // VS Code's settings and secret storage, as the variables that the server reads.
 import * as vscode from "vscode";
 import manifest from "../../package.json";
-import type { Options, Variables } from "../protocol";
+import type { Options } from "../protocol";
+
+type Variables = Record<string, unknown>;
 
 const SECRETS = [
   { label: "OpenAI", description: "OPENAI_API_KEY" },

@@ -1,12 +1,13 @@
 // How a step's state and risk read, wherever they are shown.
-import type { Risk, Step, StepState } from "../protocol";
+import type { Phase, Risk, Step } from "../protocol";
 
-export const LOOKS: Record<StepState, { icon: string; color: string }> = {
+export const LOOKS: Record<Phase, { icon: string; color: string }> = {
   idle: { icon: "circle-large-outline", color: "testing.iconUnset" },
   running: { icon: "loading~spin", color: "progressBar.background" },
   passed: { icon: "pass", color: "testing.iconPassed" },
   failed: { icon: "error", color: "testing.iconFailed" },
   skipped: { icon: "debug-step-over", color: "testing.iconSkipped" },
+  interrupted: { icon: "debug-stop", color: "testing.iconSkipped" },
   refused: { icon: "circle-slash", color: "testing.iconErrored" },
   unknown: { icon: "question", color: "testing.iconQueued" },
 };

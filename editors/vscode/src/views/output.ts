@@ -4,6 +4,7 @@ import * as protocol from "../protocol";
 import { columnOf, editorOf, normalUri, reveal } from "../runbooks";
 import type { Server } from "../server";
 
+const TAIL_LINES = 12;
 const LANGUAGE = "mdstep-output";
 const MIN_REFRESH_MS = 60;
 /** VS Code compares the whole text on each refresh, so a long document is refreshed less often. */
@@ -25,6 +26,8 @@ export class Outputs implements vscode.Disposable {
   private readonly documents = new Map<string, OutputDocument>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   private readonly subscriptions: vscode.Disposable;
+  /** Settles once the document that was last asked for is in view. */
+  opened: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly server: Server) {
     const selector = { scheme: protocol.OUTPUT_SCHEME };
@@ -52,14 +55,17 @@ export class Outputs implements vscode.Disposable {
     this.scheduleRefresh(document);
   }
 
-  async show(request: protocol.ShowOutput): Promise<void> {
-    const document = this.documentOf(request);
-    document.following = request.line === null;
-    const editor = editorOf(request.output) ?? (await this.open(document));
-    if (request.line === null) return this.follow(document.uri);
-    const line = new vscode.Selection(request.line, 0, request.line, 0);
-    editor.selection = line;
-    editor.revealRange(line, vscode.TextEditorRevealType.AtTop);
+  show(request: protocol.ShowOutput): void {
+    this.opened = this.reveal(request).catch(() => undefined);
+  }
+
+  /** The end of the last step's section. */
+  tail(runbook: string | null): string {
+    const isWanted = (document: OutputDocument) =>
+      runbook && normalUri(document.runbook) === normalUri(runbook);
+    const lines = [...this.documents.values()].find(isWanted)?.lines.slice(-TAIL_LINES) ?? [];
+    const start = lines.findLastIndex((line) => line.startsWith("## "));
+    return lines.slice(Math.max(start, 0)).join("\n").trim();
   }
 
   async revealSource(runbook: string, line: number): Promise<void> {
@@ -80,6 +86,16 @@ export class Outputs implements vscode.Disposable {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  private async reveal(request: protocol.ShowOutput): Promise<void> {
+    const document = this.documentOf(request);
+    document.following = request.line === null;
+    const editor = editorOf(request.output) ?? (await this.open(document));
+    if (request.line === null) return this.follow(document.uri);
+    const line = new vscode.Selection(request.line, 0, request.line, 0);
+    editor.selection = line;
+    editor.revealRange(line, vscode.TextEditorRevealType.AtTop);
   }
 
   private documentOf({ uri: runbook, output }: { uri: string; output: string }): OutputDocument {

@@ -2,6 +2,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { NotificationType } from "vscode-languageclient";
+import type { Stage } from "../prompt/stage";
 import * as protocol from "../protocol";
 import { normalUri, type Runbooks } from "../runbooks";
 import type { Server } from "../server";
@@ -15,10 +16,10 @@ export class Terminals implements vscode.Disposable {
     string,
     { terminal: vscode.Terminal; screen: vscode.EventEmitter<string> }
   >();
-  lastInputTime = 0;
 
   constructor(
     private readonly server: Server,
+    private readonly stage: Stage,
     runbooks: Runbooks,
   ) {
     runbooks.onDidStartWaiting((state) => this.offer(state));
@@ -58,10 +59,7 @@ export class Terminals implements vscode.Disposable {
           attach(size ?? { rows: 24, columns: 80 });
         },
         setDimensions: attach,
-        handleInput: (text: string) => {
-          this.lastInputTime = Date.now();
-          this.notify(protocol.terminalInput, { uri, text });
-        },
+        handleInput: (text: string) => this.notify(protocol.terminalInput, { uri, text }),
         close: () => {
           if (this.terminals.delete(uri)) this.notify(protocol.terminalDetach, { uri });
         },
@@ -76,8 +74,14 @@ export class Terminals implements vscode.Disposable {
   }
 
   private async offer({ uri, waiting, steps }: protocol.State): Promise<void> {
-    const open = this.terminals.get(normalUri(uri));
-    if (open) return open.terminal.show(true);
+    const open = this.terminals.get(normalUri(uri))?.terminal;
+    // Whoever sees a password prompt starts typing, and that must not go into the runbook. Another terminal that is in
+    // use keeps its keys, though.
+    if (open && (open === vscode.window.activeTerminal || this.stage.isInvited(uri))) {
+      const takesKeyboard = waiting === "secret" || this.stage.isInvited(uri);
+      await this.stage.clear(uri);
+      return open.show(!takesKeyboard);
+    }
     const name = steps.findLast((step) => step.state === "running")?.name;
     const wanted = WANTED[waiting ?? "input"];
     const message = withoutLinks(`${name ? `"${name}"` : "The command"} seems to be waiting for ${wanted}.`);

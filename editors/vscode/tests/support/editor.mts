@@ -186,14 +186,16 @@ export class Editor {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
-  /** Waits until the prompt with this heading has the keyboard. */
+  /** Waits for the prompt with this heading, and says whether it has the keyboard. */
+  async hasKeyboard(heading: string): Promise<boolean> {
+    const title = this.prompt.locator("h1", { hasText: heading });
+    await this.insist(`the prompt "${heading}"`, () => title.waitFor(PATIENCE));
+    return title.evaluate(() => document.hasFocus());
+  }
+
+  /** Gives that prompt the keyboard, which it does not take if it was slow to come. */
   async promptFor(heading: string): Promise<FrameLocator> {
-    await until(`the prompt "${heading}"`, () =>
-      this.prompt
-        .locator("h1", { hasText: heading })
-        .evaluate(() => document.hasFocus(), undefined, { timeout: 2000 })
-        .catch(() => false),
-    );
+    if (!(await this.hasKeyboard(heading))) await this.prompt.locator("h1").click();
     return this.prompt;
   }
 

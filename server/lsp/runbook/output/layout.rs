@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::lsp::wire::remedies;
 use crate::run::StepRef;
 use crate::text::visible;
 
@@ -16,6 +17,10 @@ pub fn title(step: &StepRef) -> String {
 pub fn head(step: &StepRef, script: &str) -> String {
     let line = if step.line == 0 { String::new() } else { format!(" (line {})", step.line) };
     format!("## {}{line}\n{}", title(step), prefixed("$ ", "> ", script))
+}
+
+pub fn noted(note: &str) -> String {
+    prefixed("! ", "! ", &remedies::for_editor(note))
 }
 
 pub fn prefixed(first: &str, rest: &str, text: &str) -> String {

@@ -17,7 +17,7 @@ use crate::lsp::protocol::Splice;
 use crate::run::{StepRef, StepResult};
 use crate::shell::Capture;
 pub use layout::title;
-use layout::{END_LINES, ends, head, prefixed, tail_start};
+use layout::{END_LINES, ends, head, noted, prefixed, tail_start};
 
 /// The head and tail that are shown while a step runs. When it ends, its stored output replaces them.
 const LIVE_BYTES: usize = 128 << 10;
@@ -97,13 +97,13 @@ impl Output {
             (section.body, section.live, section.live_text) = (body, None, String::new());
         }
         section.running = false;
-        section.foot = result.notes.iter().map(|note| prefixed("! ", "! ", note)).collect();
+        section.foot = result.notes.iter().map(|note| noted(note)).collect();
         section.foot += &format!("{}\n\n", state.title());
         log.shed();
     }
 
     pub fn note(&self, message: &str) {
-        self.log.lock().add(None, prefixed("! ", "! ", message) + "\n");
+        self.log.lock().add(None, noted(message) + "\n");
     }
 
     pub fn details(&self, title: &str, body: &str) {

@@ -44,7 +44,7 @@ local function add_findings(page, request)
 end
 
 ---@param page mdstep.Page
----@param details { label: string, value: string }[]
+---@param details mdstep.Row[]
 local function add_details(page, details)
   local width = vim.iter(details):fold(0, function(widest, detail)
     return math.max(widest, #detail.label)
@@ -60,6 +60,7 @@ end
 ---@return mdstep.View
 function M.open(request, answer)
   local page = Page.new()
+  add_details(page, request.details)
   page:paragraph(request.prose, 'MdstepMuted')
   local first_line = #page.lines + 1
   add_script(page, request)
@@ -68,18 +69,23 @@ function M.open(request, answer)
     page:code(request.diff, 'diff')
   end
   add_findings(page, request)
-  add_details(page, request.details)
 
   local keys = vim.tbl_map(function(choice)
     return {
       key = choice.key,
       title = choice.title,
       result = { choice = choice.choice, hash = request.hash },
-      default = choice.choice == 'run' and request.risk ~= 'high',
+      default = choice.choice == 'run' and not choice.guarded,
+      guarded = choice.guarded,
+      meaning = choice.meaning,
     }
   end, request.choices)
   local risk = request.risk == 'blocked' and ' blocked ' or (' %s risk '):format(request.risk)
-  local title = { { risk, ui.RISK_GROUPS[request.risk] }, { ('· %s '):format(request.title), 'FloatTitle' } }
+  local title = {
+    { risk, ui.RISK_GROUPS[request.risk] },
+    { ('· %s '):format(request.title), 'FloatTitle' },
+    { ('· %s '):format(request.runbook), 'MdstepMuted' },
+  }
   return float.open(
     { uri = request.uri, title = title, page = page, keys = keys, first_line = first_line },
     answer

@@ -1,4 +1,6 @@
 -- A floating window that shows a page and waits for one key.
+local Page = require('mdstep.prompt.page')
+local attention = require('mdstep.attention')
 local runbooks = require('mdstep.runbooks')
 local ui = require('mdstep.ui')
 
@@ -12,6 +14,8 @@ local BORDER, PADDING = 2, 2
 ---@field title string
 ---@field result table
 ---@field default? boolean whether Enter picks it too
+---@field guarded? boolean whether "yes" must be spelled out
+---@field meaning? string with it, the key is listed only after `?`
 
 ---@class mdstep.Float
 ---@field uri? string
@@ -34,24 +38,59 @@ local function columns_for(uri)
   return left + math.floor((room - width - BORDER) / 2), width
 end
 
----@param float mdstep.Float
+---@param keys mdstep.Key[]
 ---@param width integer
-local function add_keys(float, width)
+---@param page mdstep.Page
+local function add_keys(keys, width, page)
+  local shown = vim.tbl_filter(function(key)
+    return not key.meaning
+  end, keys)
+  if #shown < #keys then
+    table.insert(shown, { key = '?', title = 'More' })
+  end
   local chunks, used = {}, 0
-  for _, key in ipairs(float.keys) do
-    local needed = vim.fn.strdisplaywidth(key.key .. key.title) + 3
+  for _, key in ipairs(shown) do
+    local name = key.guarded and 'yes' or key.key
+    local needed = vim.fn.strdisplaywidth(name .. key.title) + 3
     -- Numbered choices read as a list.
     if used > 0 and (used + needed > width or tonumber(key.key)) then
-      float.page:line(chunks)
+      page:line(chunks)
       chunks, used = {}, 0
     end
     vim.list_extend(
       chunks,
-      { { used > 0 and '  ' or '' }, { '[' .. key.key .. ']', 'MdstepKey' }, { ' ' .. key.title } }
+      { { used > 0 and '  ' or '' }, { '[' .. name .. ']', 'MdstepKey' }, { ' ' .. key.title } }
     )
     used = used + needed + 2
   end
-  float.page:line(chunks)
+  page:line(chunks)
+end
+
+---@param keys mdstep.Key[]
+---@return mdstep.Page
+local function explained(keys)
+  local page = Page.new()
+  for _, key in ipairs(keys) do
+    if key.meaning then
+      page:line({
+        { '[' .. key.key .. ']', 'MdstepKey' },
+        { ' ' .. key.title .. ': ' },
+        { key.meaning, 'MdstepMuted' },
+      })
+    end
+  end
+  return page
+end
+
+---@param key mdstep.Key
+---@return boolean
+local function is_confirmed(key)
+  -- The `y` that was pressed is the start of "yes".
+  local question =
+    { prompt = 'The risk is high. Type yes and Enter: ', default = key.key == 'y' and 'y' or '' }
+  local finished, typed = pcall(vim.fn.input, question)
+  vim.api.nvim_echo({ { '' } }, false, {})
+  return finished and vim.trim(typed):lower() == 'yes'
 end
 
 ---@param window integer
@@ -62,6 +101,9 @@ local function set_footer(window, float)
     return key.default
   end)
   local hint = (default and (' Enter: %s ·'):format(default.title) or '') .. ' Esc: cancel '
+  if window ~= vim.api.nvim_get_current_win() then
+    hidden, hint = 0, ' :Mdstep prompt to answer '
+  end
   local footer = hidden > 0
       and { (' ↓ %d more lines: scroll with j or CTRL-D '):format(hidden), 'MdstepWaiting' }
     or { hint, 'MdstepMuted' }
@@ -86,19 +128,18 @@ end
 ---@param keys mdstep.Key[]
 ---@param answer mdstep.Answer
 local function map_keys(buffer, keys, answer)
-  local function map(key, title, result)
-    ui.map(buffer, key, title, function()
-      answer(result)
+  for _, name in ipairs({ '<Esc>', '<C-c>', 'q' }) do
+    ui.map(buffer, name, 'Cancel', function()
+      answer(nil)
     end)
   end
-  for _, key in ipairs({ '<Esc>', '<C-c>', 'q' }) do
-    map(key, 'Cancel', nil)
-  end
   for _, key in ipairs(keys) do
-    map(key.key:upper(), key.title, key.result)
-    map(key.key:lower(), key.title, key.result)
-    if key.default then
-      map('<CR>', key.title, key.result)
+    for _, name in ipairs({ key.key:upper(), key.key:lower(), key.default and '<CR>' or nil }) do
+      ui.map(buffer, name, key.title, function()
+        if not key.guarded or is_confirmed(key) then
+          answer(key.result)
+        end
+      end)
     end
   end
 end
@@ -108,7 +149,7 @@ end
 ---@return mdstep.View
 function M.open(float, answer)
   local _, width = columns_for(float.uri)
-  add_keys(float, width - PADDING)
+  add_keys(float.keys, width - PADDING, float.page)
   local buffer = vim.api.nvim_create_buf(false, true)
   vim.bo[buffer].bufhidden = 'wipe'
   vim.bo[buffer].filetype = 'mdstep-prompt'
@@ -116,7 +157,7 @@ function M.open(float, answer)
   float.page:render(buffer)
   map_keys(buffer, float.keys, answer)
 
-  local window = vim.api.nvim_open_win(buffer, true, {
+  local window = vim.api.nvim_open_win(buffer, attention.is_invited(), {
     relative = 'editor',
     row = 0,
     col = 0,
@@ -138,12 +179,21 @@ function M.open(float, answer)
     winhighlight = 'FoldColumn:NormalFloat',
   })
   fit(window, float)
-  if float.first_line and vim.fn.line('w$') < vim.fn.line('$') then
+  vim.api.nvim_win_call(window, function()
+    if float.first_line and vim.fn.line('w$') < vim.fn.line('$') then
+      vim.cmd('normal! Gzb')
+      local top = math.min(vim.fn.line('w0'), float.first_line)
+      vim.fn.winrestview({ topline = top, lnum = float.first_line, skipcol = 0 })
+    end
+  end)
+  set_footer(window, float)
+  local length = #float.page.lines
+  ui.map(buffer, '?', 'Explain the other keys', function()
+    local more = vim.fn.line('$') == length and explained(float.keys) or Page.new()
+    more:write(buffer, length)
+    fit(window, float)
     vim.cmd('normal! Gzb')
-    local top = math.min(vim.fn.line('w0'), float.first_line)
-    vim.fn.winrestview({ topline = top, lnum = float.first_line, skipcol = 0 })
-    set_footer(window, float)
-  end
+  end)
 
   local group = vim.api.nvim_create_augroup('mdstep.float', {})
   local function on(event, pattern, react)
@@ -156,6 +206,7 @@ function M.open(float, answer)
     })
   end
   on('VimResized', '*', fit)
+  on('WinEnter', '*', set_footer)
   on('WinScrolled', tostring(window), set_footer)
   on('BufWinLeave', ('<buffer=%d>'):format(buffer), function()
     vim.api.nvim_clear_autocmds({ group = group })

@@ -1,4 +1,5 @@
 -- The server's approvals and questions, shown one at a time.
+local attention = require('mdstep.attention')
 local ui = require('mdstep.ui')
 
 local M = {}
@@ -6,6 +7,7 @@ local M = {}
 ---An open prompt. Closing it gives no answer.
 ---@class mdstep.View
 ---@field window? integer
+---@field enter? fun() what going to it does, in place of focusing its window
 ---@field close? fun()
 
 ---@alias mdstep.Answer fun(result: table?)
@@ -42,6 +44,9 @@ local function show_first()
   local opened, view = pcall(prompt.open, prompt.answer)
   if opened then
     prompt.view = view
+    if view.window and view.window ~= vim.api.nvim_get_current_win() then
+      ui.info('a prompt is waiting. Go to it with :Mdstep prompt.')
+    end
   else
     prompt.answer(nil)
     ui.warn('could not show the prompt: ' .. tostring(view))
@@ -59,7 +64,10 @@ local function await(params, open)
   prompt = {
     id = params.id,
     open = function(answer)
-      return open(params, answer)
+      return open(params, function(result)
+        attention.invite()
+        answer(result)
+      end)
     end,
     answer = function(result)
       if not vim.list_contains(queue, prompt) then
@@ -97,7 +105,7 @@ function M.ask(params)
   return await(params, require('mdstep.prompt.question').open)
 end
 
----@param params { id: integer }
+---@param params mdstep.Dismiss
 function M.dismiss(params)
   for _, prompt in ipairs(queue) do
     if prompt.id == params.id then
@@ -112,11 +120,18 @@ function M.dismiss_all()
   end
 end
 
----Returns to the open prompt after a look at another window.
+---@return boolean
+function M.is_waiting()
+  return queue[1] ~= nil
+end
+
+---Goes to the open prompt.
 function M.focus()
-  local window = queue[1] and queue[1].view and queue[1].view.window
-  if window then
-    vim.api.nvim_set_current_win(window)
+  local view = queue[1] and queue[1].view or {}
+  if view.enter then
+    view.enter()
+  elseif view.window then
+    vim.api.nvim_set_current_win(view.window)
   else
     ui.info('no question is waiting.')
   end

@@ -55,12 +55,19 @@ function Page:code(text, syntax, gutter)
   self:line({})
 end
 
+---Replaces the buffer's lines from `first` on.
+---@param buffer integer
+---@param first integer
+function Page:write(buffer, first)
+  ui.write(buffer, first, -1, self.lines)
+  for _, mark in ipairs(self.marks) do
+    vim.api.nvim_buf_set_extmark(buffer, NAMESPACE, first + mark.row, mark.column, mark.options)
+  end
+end
+
 ---@param buffer integer
 function Page:render(buffer)
-  ui.write(buffer, 0, -1, self.lines)
-  for _, mark in ipairs(self.marks) do
-    vim.api.nvim_buf_set_extmark(buffer, NAMESPACE, mark.row, mark.column, mark.options)
-  end
+  self:write(buffer, 0)
   vim.api.nvim_buf_call(buffer, function()
     vim.b.is_bash = 1
     for index, region in ipairs(self.regions) do

@@ -1,5 +1,6 @@
 -- The server's other questions: a choice, a line of text, or a text to edit.
 local Page = require('mdstep.prompt.page')
+local attention = require('mdstep.attention')
 local float = require('mdstep.prompt.float')
 local ui = require('mdstep.ui')
 
@@ -32,13 +33,6 @@ end
 ---@param answer mdstep.Answer
 ---@return mdstep.View
 local function choose(question, answer)
-  if #question.options > MAX_KEYED_OPTIONS then
-    local prompt = question.title .. (question.detail and ' ' .. question.detail or '')
-    vim.ui.select(question.options, { prompt = prompt, kind = 'mdstep.question' }, function(_, index)
-      answer(index and { choice = index - 1 })
-    end)
-    return {}
-  end
   local page = Page.new()
   page:paragraph(question.title, 'Title')
   page:paragraph(question.detail)
@@ -53,6 +47,17 @@ local function choose(question, answer)
     { uri = question.uri, title = { { ' mdstep ', 'FloatTitle' } }, page = page, keys = keys },
     answer
   )
+end
+
+---@param question mdstep.Ask
+---@param answer mdstep.Answer
+---@return mdstep.View
+local function pick(question, answer)
+  local prompt = question.title .. (question.detail and ' ' .. question.detail or '')
+  vim.ui.select(question.options, { prompt = prompt, kind = 'mdstep.question' }, function(_, index)
+    answer(index and { choice = index - 1 })
+  end)
+  return {}
 end
 
 ---@param question mdstep.Ask
@@ -120,7 +125,35 @@ end
 ---@param answer mdstep.Answer
 ---@return mdstep.View
 function M.open(question, answer)
-  return ({ choose = choose, line = read_line, edit = edit })[question.kind](question, answer)
+  if question.kind == 'choose' and #question.options <= MAX_KEYED_OPTIONS then
+    return choose(question, answer)
+  end
+  local open = ({ choose = pick, line = read_line, edit = edit })[question.kind]
+  if attention.is_invited() then
+    return open(question, answer)
+  end
+  -- These always take the keyboard, so a window stands for them until the user turns to it.
+  local page, view, is_entered = Page.new(), {}, false
+  local function enter()
+    is_entered = true
+    view.close()
+    view.window, view.close, view.enter = nil, nil, nil
+    for name, value in pairs(open(question, answer)) do
+      view[name] = value
+    end
+  end
+  page:paragraph(question.title, 'Title')
+  local keys = { { key = 'a', title = 'Answer', result = {}, default = true } }
+  local door = { uri = question.uri, title = { { ' mdstep ', 'FloatTitle' } }, page = page, keys = keys }
+  view = float.open(door, function(result)
+    if result then
+      enter()
+    elseif not is_entered then
+      answer(nil)
+    end
+  end)
+  view.enter = enter
+  return view
 end
 
 return M
