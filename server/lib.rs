@@ -5,6 +5,8 @@
 // Base
 pub mod cores;
 pub mod error;
+pub mod files;
+pub mod rank;
 pub mod secrets;
 pub mod text;
 

@@ -81,8 +81,9 @@ pub fn of_environment() -> Vec<Entry> {
 pub fn of_env_file(file: &PolicyFile, warnings: &mut Vec<String>) -> Vec<Entry> {
     let entries = dotenv::parse(&file.text, file.trusted).into_iter().filter_map(|variable| {
         let place = place_of(file, &variable);
-        let entry = Entry::of_variable(&variable.name, &place, variable.value);
-        if entry.is_none() && variable.name.starts_with(PREFIX) {
+        let name = variable.name.to_uppercase();
+        let entry = Entry::of_variable(&name, &place, variable.value);
+        if entry.is_none() && name.starts_with(PREFIX) {
             warnings.push(unknown(&variable.name, &place, Setting::prefixed));
         }
         Some(entry?.in_file(file))

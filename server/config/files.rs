@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::store::files::{self, Limit};
+use crate::files::{self, Limit};
 
 const LIMIT: Limit = Limit { bytes: 1 << 20, remedy: "Check that it is a settings file." };
 

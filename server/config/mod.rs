@@ -1,5 +1,6 @@
 //! Layered settings and the trust rule.
 
+mod choices;
 mod dotenv;
 mod entries;
 mod files;
@@ -16,6 +17,7 @@ mod value;
 
 use std::path::PathBuf;
 
+pub use choices::{CacheBackend, Engine, KnowledgeMode};
 pub use files::{PolicyFile, data_dir, read_text};
 pub use stamp::Stamp;
 pub use table::Settings;
@@ -38,14 +40,6 @@ pub struct Sources {
     pub editor: Vec<(String, String)>,
     /// From the editor's workspace settings, which may only tighten.
     pub editor_workspace: Vec<(String, String)>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum CacheBackend {
-    #[default]
-    Sqlite,
-    Singlestore,
-    Mysql,
 }
 
 impl Settings {
@@ -76,6 +70,11 @@ impl Settings {
 
     pub fn is_from_a_flag(&self, key: &str) -> bool {
         self.chosen.get(key).is_some_and(|chosen| chosen.place == entries::COMMAND_LINE)
+    }
+
+    /// Only `--network` opens a rehearsal. A standing setting is meant for sandboxes, whose steps are meant to act.
+    pub fn rehearsal_network(&self) -> bool {
+        self.sandbox_network && self.is_from_a_flag("sandbox_network")
     }
 
     /// The profile for a command whose own is `default`. An untrusted folder's choice is only a floor.

@@ -10,10 +10,8 @@ use super::layers::Chosen;
 use super::tighten::{self, Rule};
 use super::value::Kind::{self, *};
 use super::value::{Field, Value};
-use super::{CacheBackend, PolicyFile};
+use super::{CacheBackend, Engine, KnowledgeMode, PolicyFile};
 use crate::audit::{Profile, Risk};
-use crate::knowledge;
-use crate::target::Engine;
 
 pub const PREFIX: &str = "MDSTEP_";
 
@@ -136,7 +134,7 @@ settings! {
         sandbox_image: Option<String>, Name, Own, Only(tighten::IF_UNSET);
         /// Container ports to publish on loopback, such as `8088,8080:80`.
         sandbox_ports: Vec<String>, List, Own, Never;
-        /// Let the sandbox use the network.
+        /// Let the sandbox use the network. A rehearsal needs its own `--network`.
         sandbox_network: bool = "false", Switch, Own, Only(tighten::OFF);
         /// The folder that a sandbox sees. Unset: the guide's.
         sandbox_workdir: Option<PathBuf>, Path, Own, Never;
@@ -157,7 +155,7 @@ settings! {
         /// The time limit of one request to a model.
         llm_request_timeout: Option<Duration>, Time, Own, Any;
         /// The key for OpenAI, or for the server at `OPENAI_BASE_URL`.
-        openai_api_key: Option<String>, Secret, Own, Only(tighten::SAME_PROVIDER);
+        openai_api_key: Option<String>, Secret, Own, Only(tighten::FIRST_KEY);
         /// The OpenAI model.
         openai_model: Option<String>, Text, Own, Any;
         /// The address of OpenAI's API, or of a compatible server.
@@ -167,13 +165,13 @@ settings! {
         /// How often a request that failed for a passing reason is sent again.
         openai_max_retries: Option<usize>, Count(0, 100), Own, Any;
         /// The key for OpenRouter.
-        openrouter_api_key: Option<String>, Secret, Own, Only(tighten::SAME_PROVIDER);
+        openrouter_api_key: Option<String>, Secret, Own, Only(tighten::FIRST_KEY);
         /// The OpenRouter model, with its vendor in front.
         openrouter_model: Option<String>, Text, Own, Any;
         /// The address of OpenRouter's API.
         openrouter_base_url: Option<String>, Url, Own, Never;
         /// The key for Gemini.
-        gemini_api_key: Option<String>, Secret, Own, Only(tighten::SAME_PROVIDER);
+        gemini_api_key: Option<String>, Secret, Own, Only(tighten::FIRST_KEY);
         /// The Gemini model.
         gemini_model: Option<String>, Text, Own, Any;
         /// The address of Gemini's OpenAI-compatible API.
@@ -203,7 +201,7 @@ settings! {
         /// Solving stops after this long, with the best so far; 0 for no limit. A bare number is seconds here, but milliseconds in `--time-budget`.
         solve_time_budget: Option<Duration>, Time, Own, Only(tighten::LOWER);
         /// Who may consult the local knowledge when solving, planning or asking, like `--knowledge`.
-        knowledge: knowledge::Mode = "off", OneOf(&["off", "planner", "worker", "all", "on"]), Prefixed, Never;
+        knowledge: KnowledgeMode = "off", OneOf(&["off", "planner", "worker", "all", "on"]), Prefixed, Never;
     }
     "Embeddings" {
         /// Search the plan cache and the knowledge by text alone.
@@ -220,7 +218,7 @@ settings! {
         plan_cache_backend: CacheBackend = "sqlite", OneOf(&["sqlite", "singlestore", "mysql"]), Own, Never;
         /// The SQLite file. Unset: `plans.db` in the data folder.
         plan_cache_db_path: Option<PathBuf>, Path, Own, Never;
-        /// A plan expires this many days after it was made or edited; 0 keeps none.
+        /// A plan that nobody edited expires this many days after it was made; 0 keeps none.
         plan_cache_ttl_days: f64 = "30", Number(0.0, 36_500.0), Own, Never;
         /// How often a prompt or a language server that stays open removes expired plans; 0 for only at start-up.
         cleanup_interval: Duration = "3600s", Time, Shared, Never;

@@ -51,6 +51,12 @@ pub const ADD_SANDBOX: Rule = Rule {
     allows: |change| change.own.sandbox_type.is_none() && change.own.ssh_destination.is_none(),
 };
 
+/// With a folder's key, the user's prompts would go to someone else's account.
+pub const FIRST_KEY: Rule = Rule {
+    summary: "set it if you have not, and your provider stays the same",
+    allows: |change| (IF_UNSET.allows)(change) && (SAME_PROVIDER.allows)(change),
+};
+
 /// A key is enough to select its provider, so a folder's key could otherwise send prompts elsewhere.
 pub const SAME_PROVIDER: Rule = Rule {
     summary: "set it if your provider stays the same",

@@ -10,7 +10,7 @@ use super::files::{self, FileSet};
 use super::value::Value;
 use super::{PolicyFile, entries};
 use crate::error::{Error, Result};
-use crate::store::files::{create_private_dir, replace};
+use crate::files::{create_private_dir, replace};
 use crate::text::sha256;
 
 const VERSION: u32 = 1;

@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
-use super::CacheBackend;
+use super::{CacheBackend, Engine, KnowledgeMode};
 use crate::audit::{Profile, Risk};
-use crate::knowledge;
-use crate::target::Engine;
 
 /// What a time of 0 stands for: longer than any run, and still safe to add to a clock.
 pub const NO_LIMIT: Duration = Duration::from_secs(10 * 365 * 86_400);
@@ -158,7 +156,7 @@ fields! {
     Profile: Text => variant;
     Engine: Text => variant;
     CacheBackend: Text => variant;
-    knowledge::Mode: Text => variant;
+    KnowledgeMode: Text => variant;
 }
 
 fn narrow<T: TryFrom<u64>>(count: u64) -> Option<T> {

@@ -142,14 +142,6 @@ impl Builder<'_> {
     /// All of a step that does not depend on its script.
     fn blank_step(&self, draft: &mut Draft, reason: Option<String>) -> Step {
         let mut attributes = std::mem::take(&mut draft.attributes);
-        let defaults = &self.front.defaults;
-        attributes.cwd = match (defaults.cwd.as_deref(), attributes.cwd) {
-            (Some(base), Some(own)) if !own.starts_with(['/', '~', '$']) => {
-                Some(format!("{}/{own}", base.trim_end_matches('/')))
-            }
-            (base, own) => own.or_else(|| base.map(str::to_owned)),
-        };
-        attributes.ssh = attributes.ssh.or_else(|| defaults.ssh.clone());
         if let Language::Interpreted { interpreter, .. } = draft.language {
             attributes.interpreter.get_or_insert_with(|| interpreter.to_owned());
         }
@@ -176,7 +168,7 @@ impl Builder<'_> {
             prose: prose_start.min(span.start)..span.start,
             span,
             skip_reason,
-            tags: [defaults.tags.as_slice(), &attributes.tags].concat(),
+            tags: attributes.tags.clone(),
             passed_over: attributes.excluded,
             block: self.blocks.len(),
             attributes,

@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::Problem;
 use super::excerpt::shift;
 use super::info::{Info, Pair};
+use super::interpreter::ShellCommand;
+use super::place_keys;
 use crate::text::nearest;
 
 const MAX_RETRIES: u32 = 1000;
@@ -16,6 +18,8 @@ pub struct Attributes {
     /// The command that runs the script when bash does not, such as `python3` for a Python fence.
     pub interpreter: Option<String>,
     pub ssh: Option<String>,
+    /// Why it is not certain where the step is meant to run, with the remedy. Such a step never runs.
+    pub place_doubt: Option<String>,
     pub needs: Vec<String>,
     pub timeout: Option<Duration>,
     pub retry: u32,
@@ -29,6 +33,8 @@ pub struct Attributes {
     /// Whether `export` lines prompt; `None` leaves it to their form.
     pub(super) prompt_env: Option<bool>,
     pub(super) tags: Vec<String>,
+    /// Lines of bash that turn on the flags of the front matter's `shell`.
+    pub(super) shell_options: String,
 }
 
 pub struct Key {
@@ -71,19 +77,17 @@ pub const KEYS: [Key; 16] = [
 ];
 
 /// Runme's keys that change nothing here, and those of site generators that resemble ours.
-const DISPLAY_KEYS: [&str; 12] = [
+const DISPLAY_KEYS: [&str; 10] = [
     "id",
     "interactive",
     "mimeType",
     "terminalRows",
     "closeTerminalOnSuccess",
     "openTerminalOnError",
-    "transform",
     "title",
     "tab",
     "lang",
     "frame",
-    "category",
 ];
 
 pub fn is_known(key: &str) -> bool {
@@ -116,13 +120,11 @@ impl Attributes {
     /// `offset` is where the info string starts in the document.
     pub(super) fn read(info: &Info, offset: usize, problems: &mut Vec<Problem>) -> Self {
         let mut attributes = Self::default();
-        if let (Some(error), Some(braces)) = (&info.error, &info.braces) {
-            let message = format!(
-                r#"These attributes are not valid JSON ({error}). Write them as {{"name":"value"}}."#
-            );
-            problems.push(Problem::error("invalid-attribute", shift(braces.clone(), offset), message));
-        }
-        for pair in &info.pairs {
+        let doubts = place_keys::doubts_in_fence(info, offset);
+        attributes.place_doubt = doubts.first().map(|doubt| doubt.message.clone());
+        let is_doubted =
+            |pair: &Pair| doubts.iter().any(|doubt| doubt.span == shift(pair.key_span.clone(), offset));
+        for pair in info.pairs.iter().filter(|pair| !is_doubted(pair)) {
             match attributes.set(pair) {
                 Ok(true) => {}
                 Ok(false) => problems.extend(unknown(pair, info.is_json, offset)),
@@ -133,7 +135,33 @@ impl Attributes {
                 }
             }
         }
+        problems.extend(doubts);
         attributes
+    }
+
+    /// Takes what the step leaves open from the front matter. Returns whether it asks for the guide's own bash.
+    pub(super) fn inherit(&mut self, defaults: &Self, is_shell: bool) -> bool {
+        self.cwd = match (&defaults.cwd, self.cwd.take()) {
+            (Some(base), Some(own)) if !own.starts_with(['/', '~', '$']) => {
+                Some(format!("{}/{own}", base.trim_end_matches('/')))
+            }
+            (base, own) => own.or_else(|| base.clone()),
+        };
+        self.ssh = self.ssh.take().or_else(|| defaults.ssh.clone());
+        self.place_doubt = self.place_doubt.take().or_else(|| defaults.place_doubt.clone());
+        if self.tags.is_empty() {
+            self.tags.clone_from(&defaults.tags);
+        }
+        self.shell_options.clone_from(&defaults.shell_options);
+        if is_shell && self.interpreter.is_none() {
+            self.interpreter.clone_from(&defaults.interpreter);
+        }
+        let Some(shell) = self.interpreter.as_deref().and_then(ShellCommand::parse) else { return false };
+        let options = shell.options();
+        // One step's flags must not stay on in the shell that all share.
+        let is_own = shell.is_bash() && options.commands.is_empty() && options.ignored.is_empty();
+        self.interpreter = (!is_own).then(|| shell.stopping_at_failure());
+        is_own
     }
 
     /// Returns whether the key is known. The error says what its value should be.
@@ -146,7 +174,7 @@ impl Attributes {
             "ssh" => self.ssh = text(),
             "interpreter" | "shell" => self.interpreter = text(),
             "needs" => self.needs = list(value),
-            "tag" | "tags" => self.tags = list(value),
+            "tag" | "tags" | "category" => self.tags = list(value),
             "timeout" => self.timeout = Some(duration(value).ok_or("a duration such as 30, 90s or 5m")?),
             "retry" => {
                 self.retry = value
@@ -160,6 +188,7 @@ impl Attributes {
             "background" => self.background = switch(value)?,
             "manual" => self.manual = switch(value)?,
             "excludeFromRunAll" | "ignore" => self.excluded |= switch(value)?,
+            "transform" => self.excluded |= switch(value) == Ok(false),
             "verbatim" => self.verbatim = switch(value)?,
             "expect" => self.expect = switch(value)?,
             "promptEnv" if matches!(value, "auto" | "") => self.prompt_env = None,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::info::Info;
 use super::markdown::{CodeBlock, Directive};
-use super::reading::{self, Clues, Commands, Language, LeadIn, Reading, is_default_shell};
+use super::reading::{self, Clues, Commands, Language, LeadIn, Reading};
 use super::step::Form;
 use super::{Attributes, FrontMatter, Problem};
 use crate::cores;
@@ -38,12 +38,7 @@ impl<'a> Draft<'a> {
         let mut problems = Vec::new();
         let mut attributes = Attributes::read(&info, block.info.start, &mut problems);
         let mut language = Language::of(&info.language).given(&block.body.text);
-        if language.is_shell() && attributes.interpreter.is_none() {
-            attributes.interpreter.clone_from(&front.defaults.interpreter);
-        }
-        if attributes.interpreter.take_if(|interpreter| is_default_shell(interpreter)).is_some()
-            && !language.is_shell()
-        {
+        if attributes.inherit(&front.defaults, language.is_shell()) && !language.is_shell() {
             language = Language::Shell;
         }
         let before =

@@ -6,14 +6,16 @@ use super::attributes::{ignored_approval, list, switch, would_approve};
 use super::excerpt::{lines, shift, span_in};
 use super::info::plain;
 use super::inputs::Origin;
-use super::{Attributes, Input, Problem};
+use super::interpreter::ShellCommand;
+use super::place_keys::{self, PLACE_KEYS};
+use super::{Attributes, Input, Problem, Severity};
 use crate::secrets::is_secret_name;
 use crate::text::Span;
 
 const MAX_FRONT_MATTER_BYTES: usize = 256 << 10;
 /// Of a value that every step gets a copy of.
 const MAX_DEFAULT_BYTES: usize = 1024;
-const DEFAULTS: [&str; 5] = ["cwd", "ssh", "shell", "interpreter", "tag"];
+const DEFAULTS: [&str; 6] = ["cwd", "ssh", "shell", "interpreter", "tag", "category"];
 
 /// Keys that change how steps run. Front matter that mentions none is some other tool's business.
 const KEYS: [&str; 8] = ["cwd", "shell", "interpreter", "ssh", "sandbox", "image", "inputs", "mdstep"];
@@ -39,6 +41,15 @@ enum Format {
 
 impl FrontMatter {
     pub(super) fn read(text: &str, problems: &mut Vec<Problem>) -> Self {
+        let mut found = Vec::new();
+        let mut front = Self::read_settings(text, &mut found);
+        let error = found.iter().find(|problem| problem.severity == Severity::Error);
+        front.defaults.place_doubt = error.map(|error| error.message.clone());
+        problems.append(&mut found);
+        front
+    }
+
+    fn read_settings(text: &str, problems: &mut Vec<Problem>) -> Self {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let mut front = Self { span: 0..start, ..Self::default() };
         let Some((format, body, end)) = find(&text[start..]) else {
@@ -46,8 +57,12 @@ impl FrontMatter {
             return front;
         };
         let source = &text[shift(body, start)];
-        match parse(format, source) {
-            Ok(Value::Object(settings)) => {
+        let settings = parse(format, source).and_then(|value| match value {
+            Value::Object(settings) => Ok(settings),
+            _ => Err("it is not a list of `key: value` lines".to_owned()),
+        });
+        match settings {
+            Ok(settings) => {
                 front.span.end = start + end;
                 front.apply(&settings, text, problems);
                 settings
@@ -55,9 +70,7 @@ impl FrontMatter {
                     .and_then(Value::as_object)
                     .inspect(|own| front.apply(own, text, problems));
             }
-            Err(error)
-                if KEYS.iter().any(|key| key_span(source, key).is_some()) && !source.contains("```") =>
-            {
+            Err(error) if mentions_key(source) && !source.contains("```") => {
                 front.span.end = start + end;
                 let cause = error.lines().next().unwrap_or_default().trim_end_matches('.');
                 let message = format!(
@@ -80,6 +93,13 @@ impl FrontMatter {
         for (key, value) in settings {
             let string = || Some(plain(value)).filter(|text| !text.is_empty() && !value.is_object());
             let is_off = || switch(&plain(value)) == Ok(false) || value == "none";
+            let misspelt = place_keys::meant_by(key).filter(|meant| meant != key).or_else(|| {
+                let is_other_case = |meant: &&str| key != meant && key.eq_ignore_ascii_case(meant);
+                ["mdstep"]
+                    .into_iter()
+                    .chain(settings.contains_key("sandbox").then_some("image"))
+                    .find(is_other_case)
+            });
             match key.as_str() {
                 _ if DEFAULTS.contains(&key.as_str()) && plain(value).len() > MAX_DEFAULT_BYTES => {
                     let message = format!(
@@ -87,11 +107,25 @@ impl FrontMatter {
                     );
                     problems.push(Problem::error("invalid-front-matter", self.span_of(text, key), message));
                 }
+                _ if misspelt.is_some() => {
+                    let meant = misspelt.unwrap_or_default();
+                    let span = self.span_of(text, key);
+                    let error = Problem::error(
+                        "invalid-front-matter",
+                        span.clone(),
+                        place_keys::misspelt(key, meant),
+                    );
+                    problems.push(error.fixed_by(format!("Change to `{meant}`"), span, meant));
+                }
+                _ if PLACE_KEYS.contains(&key.as_str()) && !is_one_value(key, value) => {
+                    let message = place_keys::without_value(key);
+                    problems.push(Problem::error("invalid-front-matter", self.span_of(text, key), message));
+                }
                 "title" => self.title = string(),
                 "cwd" => self.defaults.cwd = string(),
                 "ssh" => self.defaults.ssh = string(),
-                "shell" | "interpreter" => self.defaults.interpreter = string(),
-                "tag" => self.defaults.tags = list(&plain(value)),
+                "shell" | "interpreter" => self.choose_shell(key, string(), text, problems),
+                "tag" | "category" => self.defaults.tags = list(&plain(value)),
                 "sandbox" if is_off() => {
                     let message = "`sandbox` is ignored: a document cannot leave a sandbox.";
                     problems.push(Problem::warning("ignored-setting", self.span_of(text, key), message));
@@ -107,6 +141,25 @@ impl FrontMatter {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// Runme records its author's login shell as `shell`, and the steps expect to share it. Here that is bash.
+    fn choose_shell(&mut self, key: &str, command: Option<String>, text: &str, problems: &mut Vec<Problem>) {
+        let shell = command.as_deref().and_then(ShellCommand::parse);
+        let Some(options) =
+            shell.filter(|shell| key == "shell" || shell.is_bash()).map(|shell| shell.options())
+        else {
+            self.defaults.interpreter = command;
+            return;
+        };
+        self.defaults.shell_options = options.commands;
+        if !options.ignored.is_empty() {
+            let message = format!(
+                "`{}` is ignored: steps share one running bash. To load your start-up files, set LOAD_RC_FILES.",
+                options.ignored.join(" ")
+            );
+            problems.push(Problem::warning("ignored-setting", self.span_of(text, key), message));
         }
     }
 
@@ -186,21 +239,46 @@ fn opened_by(line: &str) -> Option<(Format, Option<&'static str>)> {
     }
 }
 
-/// An opening whose first paragraph says how steps run. To ignore it would run them somewhere else.
+/// An opening that says how steps run, but is no front matter. To ignore it would run them somewhere else.
 fn unclosed(text: &str, start: usize) -> Option<Problem> {
-    let opening = text[start..].trim_start();
+    let at_top = text[start..].trim_start();
+    let after_comment = at_top.strip_prefix("<!--").and_then(|rest| rest.split_once("-->"));
+    let opening = after_comment.map_or(at_top, |(_, rest)| rest.trim_start());
     let first = opening.lines().next()?.trim_end();
-    opened_by(first)?;
-    let sets = |line: &str, key: &&str| {
-        let rest = line.trim_start_matches([' ', '{', '"']).strip_prefix(key);
-        rest.is_some_and(|rest| rest.trim_start_matches(['"', ' ']).starts_with([':', '=']))
+    let message = match opened_by(first) {
+        Some(_) if after_comment.is_some() => {
+            "The front matter must come first. Move it, since it says how steps run."
+        }
+        Some(_) => "The front matter is never closed. Add its end, since it says how steps run.",
+        None if first.starts_with("--") => {
+            "Front matter starts with `---`. Correct it, since it says how steps run."
+        }
+        None => return None,
     };
-    let mut paragraph =
-        opening.lines().take_while(|line| !line.trim().is_empty() && !line.starts_with("```"));
-    let message = "The front matter is never closed. Add its end, since it says how steps run.";
-    paragraph
-        .any(|line| KEYS.iter().any(|key| sets(line, key)))
+    // A rule with a blank line under it opens prose.
+    opening.lines().nth(1).filter(|line| !line.trim().is_empty()).or(first.strip_prefix('{'))?;
+    let mut before_code = opening.lines().take_while(|line| !line.trim_start().starts_with(['`', '~']));
+    let sets_key = |line: &str| {
+        let key = line.split_once([':', '=']).map(|(key, _)| key.trim_matches([' ', '{', '"']));
+        key.is_some_and(|key| KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)))
+    };
+    (before_code.any(sets_key) || (first.starts_with('{') && mentions_key(first)))
         .then(|| Problem::error("invalid-front-matter", span_in(text, first), message))
+}
+
+fn mentions_key(source: &str) -> bool {
+    let source = source.to_ascii_lowercase();
+    KEYS.iter().any(|key| key_span(&source, key).is_some())
+}
+
+/// An empty `ssh` or `sandbox` is a template that nobody filled in. Runme leaves the others empty.
+fn is_one_value(key: &str, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.len() == 1,
+        Value::Object(_) => false,
+        Value::Bool(_) => key == "sandbox",
+        _ => !plain(value).trim().is_empty() || !matches!(key, "ssh" | "sandbox"),
+    }
 }
 
 fn parse(format: Format, source: &str) -> Result<Value, String> {

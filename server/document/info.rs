@@ -15,7 +15,7 @@ pub struct Info {
     /// The braces and what they hold.
     pub braces: Option<Span>,
     pub is_json: bool,
-    /// Why what looks like JSON is not.
+    /// Why the attributes cannot be read.
     pub error: Option<String>,
 }
 
@@ -86,18 +86,15 @@ impl Info {
         }
     }
 
-    /// `key=value`, `key="a value"`, a bare flag, or Pandoc's `.class` and `#name`.
+    /// `key=value`, `key = "a value"`, a bare flag, or Pandoc's `.class` and `#name`.
     fn read_words(&mut self, text: &str, words: &str) {
-        let mut is_quoted = false;
-        let separates = |c: char| {
-            is_quoted ^= c == '"';
-            c.is_whitespace() && !is_quoted
-        };
-        for word in words.split(separates).map(|word| word.trim_matches(',')).filter(|word| !word.is_empty())
-        {
-            let (key, raw) = word.split_once('=').unwrap_or((word, &word[word.len()..]));
+        let mut rest = words;
+        while let Some((word, key, raw)) = next_word(&mut rest) {
             let (key_span, value_span) = (span_in(text, key), span_in(text, raw));
             let is_flag = key.len() == word.len();
+            if raw.starts_with(['"', '\'']) && raw.matches(&raw[..1]).count() == 1 {
+                self.error = Some("a quote is never closed".to_owned());
+            }
             if let Some(name) = word.strip_prefix('#') {
                 self.push(Pair {
                     key: "name".into(),
@@ -120,6 +117,40 @@ impl Info {
         }
         self.pairs.push(pair);
     }
+}
+
+/// The whole word, its key, and its value with any quotes.
+fn next_word<'a>(rest: &mut &'a str) -> Option<(&'a str, &'a str, &'a str)> {
+    let start = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
+    let first = Some(&start[..word_length(start)]).filter(|word| !word.is_empty())?;
+    let key = first.split('=').next().unwrap_or(first);
+    let Some(after) = start[key.len()..].trim_start().strip_prefix('=') else {
+        *rest = &start[first.len()..];
+        let flag = first.trim_end_matches(',');
+        return Some((flag, flag, &flag[flag.len()..]));
+    };
+    let spaced = after.trim_start();
+    let value = &spaced[..word_length(spaced)];
+    // In `cwd= name=a`, the next word is a pair of its own.
+    let is_next_pair = spaced.len() < after.len() && value.contains('=') && !value.starts_with(['"', '\'']);
+    let value = if is_next_pair { &after[..0] } else { value };
+    let (word, after) = start.split_at(span_in(start, value).end);
+    *rest = after;
+    Some((word, key, value.trim_end_matches(',')))
+}
+
+/// Up to the first space outside quotes. An apostrophe inside a word is no quote.
+fn word_length(text: &str) -> usize {
+    let mut quote = None;
+    let end = text.char_indices().find(|&(at, c)| {
+        match quote {
+            Some(open) if open == c => quote = None,
+            None if c == '"' || (c == '\'' && at == 0) => quote = Some(c),
+            _ => {}
+        }
+        quote.is_none() && c.is_whitespace()
+    });
+    end.map_or(text.len(), |(at, _)| at)
 }
 
 /// A scalar as its text, and a list joined with commas.

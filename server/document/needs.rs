@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::excerpt::{shift, span_in};
 use super::info::Info;
+use super::names::Names;
 use super::{Document, Problem, Step};
 use crate::text::{Span, nearest};
 
@@ -29,21 +30,13 @@ pub fn check(document: &Document) -> Vec<Problem> {
     if steps.iter().all(|step| step.attributes.needs.is_empty()) {
         return problems;
     }
-    let mut headed: HashMap<&str, Vec<usize>> = HashMap::new();
-    steps.iter().enumerate().for_each(|(index, step)| headed.entry(&step.name).or_default().push(index));
+    let names = Names::of(steps);
     let mut edges = vec![Vec::new(); steps.len()];
     for (step, edges) in steps.iter().zip(&mut edges) {
         for need in &step.attributes.needs {
-            let numbered = need.parse::<usize>().ok().filter(|number| (1..=steps.len()).contains(number));
-            match (
-                named.get(need.as_str()).or_else(|| headed.get(need.as_str())).map(Vec::as_slice),
-                numbered,
-            ) {
-                (Some([only]), _) => edges.push(*only),
-                (None, Some(number)) => edges.push(number - 1),
-                (found, _) => {
-                    problems.push(unresolved(document, step, need, found.is_some(), problems.len()))
-                }
+            match names.find(need) {
+                [only] => edges.push(*only),
+                found => problems.push(unresolved(document, step, need, !found.is_empty(), problems.len())),
             }
         }
     }

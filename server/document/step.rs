@@ -32,7 +32,7 @@ pub struct Step {
     /// The alternatives it lies in, outermost first: an index into the document's choices and a label of it.
     pub alternatives: Vec<(usize, String)>,
     pub expectation: Option<Expectation>,
-    /// Runme's `tag`s, the front matter's included.
+    /// Runme's `tag`s: its own, or else the front matter's.
     pub tags: Vec<String>,
     /// Left out on purpose, so nobody need stop for it.
     pub(super) passed_over: bool,

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::store::files::{self, Limit};
+use crate::files::{self, Limit};
 use crate::text;
 
 pub(super) const FORMAT_VERSION: u64 = 1;

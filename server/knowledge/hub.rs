@@ -8,7 +8,7 @@ use reqwest::{Client, Response, StatusCode};
 
 use super::{Fallible, Progress};
 use crate::error::{Error, Result, root_cause};
-use crate::store::files;
+use crate::files;
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const MAX_FILE_BYTES: u64 = 4 << 30;

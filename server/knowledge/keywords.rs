@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::rank::terms;
+use crate::rank::terms;
 
 /// The usual BM25 constants: how fast repeats stop counting, and how much length weighs.
 const SATURATION: f32 = 1.2;

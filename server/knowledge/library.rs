@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::keywords::Keywords;
-use super::{Dataset, Embedder, Files, MAX_REFERENCES, Progress, Record, Vectors, compute, rank, reference};
+use super::{Dataset, Embedder, Files, MAX_REFERENCES, Progress, Record, Vectors, compute, reference};
 use crate::config::Settings;
 use crate::error::Result;
+use crate::rank;
 use crate::secrets::Masker;
 use crate::text::{clip, count, squeeze};
 

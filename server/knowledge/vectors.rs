@@ -6,8 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::dataset::{self, FORMAT_VERSION};
-use super::{Dataset, Embedder, Record, compute, rank};
+use super::{Dataset, Embedder, Record, compute};
 use crate::error::{Error, Result};
+use crate::rank;
 
 /// Small enough that progress shows and Ctrl-C is prompt.
 const BATCH: usize = 16;
@@ -56,12 +57,15 @@ impl Vectors {
         Ok(Self { stamp, rows })
     }
 
-    /// Refuses a data set, and a file from a newer mdstep; worth asking before the slow part of a build.
+    /// Only vectors may be replaced; worth asking before the slow part of a build.
     pub fn check_destination(path: &Path) -> Result<()> {
         dataset::check_replaceable(path)?;
-        if Dataset::read(path).is_ok() {
+        let has_contents = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+        let is_stamped = |text: String| Stamp::of(&text).is_some();
+        if has_contents && !dataset::read_text(path).is_ok_and(is_stamped) {
+            let what = if Dataset::read(path).is_ok() { "a data set" } else { "no file of vectors" };
             return Err(Error::bad_input(format!(
-                "{} is a data set, which would be lost. Name another file with --vectors.",
+                "{} is {what}, and would be lost. Name another file with --vectors, or delete this one.",
                 path.display()
             )));
         }
@@ -88,9 +92,8 @@ impl Vectors {
             |why: &str| Error::bad_input(format!("The vectors in {} {why}. {REBUILD}", path.display()));
         let damaged = || stale("are damaged or in another format");
         let text = dataset::read_text(path).map_err(|_| stale("cannot be read"))?;
-        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
-        let stamp: Stamp =
-            lines.next().and_then(|line| serde_json::from_str(line).ok()).ok_or_else(damaged)?;
+        let stamp = Stamp::of(&text).ok_or_else(damaged)?;
+        let lines = text.lines().filter(|line| !line.trim().is_empty()).skip(1);
         if stamp.model != model {
             return Err(stale(&format!("were made with {}, not {model}", stamp.model)));
         }
@@ -116,6 +119,12 @@ impl Vectors {
 
     pub(super) fn similarities(&self, wanted: &[f32]) -> Vec<f32> {
         self.rows.iter().map(|row| rank::cosine(row, wanted)).collect()
+    }
+}
+
+impl Stamp {
+    fn of(text: &str) -> Option<Self> {
+        serde_json::from_str(text.trim_start().lines().next()?).ok()
     }
 }
 

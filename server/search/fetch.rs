@@ -70,13 +70,17 @@ async fn follow(mut url: Url) -> Result<reqwest::Response, String> {
 
 fn decode(bytes: &[u8], content_type: &str) -> Result<String, String> {
     let not_text = "it is not a text page. Give the address of a Markdown or HTML page.";
+    let unlabelled = "it is not UTF-8, and its server names no encoding. Download it, and use --encoding.";
     if ["image/", "audio/", "video/", "application/pdf"].iter().any(|kind| content_type.starts_with(kind)) {
         return Err(not_text.to_owned());
     }
     let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
     match label.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes())) {
         Some(encoding) => Some(encoding.decode(bytes).0.into_owned()).filter(|text| !text.contains('\0')),
-        None => document::decode(bytes).ok().map(|decoded| decoded.text),
+        None if bytes.contains(&0) && document::decode(bytes).is_err() => None,
+        None => {
+            return document::decode(bytes).map(|decoded| decoded.text).map_err(|_| unlabelled.to_owned());
+        }
     }
     .ok_or_else(|| not_text.to_owned())
 }

@@ -1,6 +1,6 @@
 //! What mdstep keeps on disk or in a team's database. Every format carries a version.
 
 pub mod cache;
-pub mod files;
+pub use crate::files;
 pub mod journal;
 pub mod logs;

@@ -7,17 +7,11 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use super::{Launch, bwrap, last_line};
+pub use crate::config::Engine;
 use crate::error::{Error, Result};
 
 /// For a question that a working engine answers at once.
 const ANSWER_TIME: Duration = Duration::from_secs(30);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Engine {
-    Docker,
-    Podman,
-    Bwrap,
-}
 
 impl Engine {
     /// Its version, or why it cannot be used and the remedy.

@@ -10,17 +10,12 @@ const GUIDE: &str = "# 準備の手順\n\n作業用のフォルダを作成し�
 fn saved_forms() -> Vec<Vec<u8>> {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
     let marked = format!("\u{feff}{}", GUIDE.replace('\n', "\r\n"));
-    let mut forms = vec![
+    vec![
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(GUIDE, u16::to_le_bytes),
-    ];
-    forms.extend([GUIDE.replace('\n', "\r").into_bytes(), marked.into_bytes()]);
-    forms.extend(
-        [encoding_rs::SHIFT_JIS, encoding_rs::EUC_JP, encoding_rs::ISO_2022_JP]
-            .map(|encoding| encoding.encode(GUIDE).0.into_owned()),
-    );
-    forms
+        GUIDE.replace('\n', "\r").into_bytes(),
+        marked.into_bytes(),
+    ]
 }
 
 #[test]

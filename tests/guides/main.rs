@@ -8,6 +8,7 @@ mod edits;
 mod flow;
 mod inputs;
 mod list;
+mod places;
 mod properties;
 mod public;
 mod reading;

@@ -160,7 +160,18 @@ async fn expired_and_removed_plans_are_gone() {
         PlanCache::open(&Settings { plan_cache_ttl_days: 0.0, ..store.settings.clone() }).await.unwrap();
     assert!(hasty.get(&keys[1]).await.unwrap().is_none() && hasty.list().await.unwrap().is_empty());
     assert!(like(&hasty, "install", None).await.is_empty());
-    assert_eq!(hasty.remove_expired().await.unwrap(), 2);
+
+    cache.replace_text(&keys[2], "# Mine\n").await.unwrap();
+    let is_shared = store.settings.plan_cache_backend != mdstep::config::CacheBackend::Sqlite;
+    assert_eq!(hasty.remove_expired().await.unwrap(), usize::from(!is_shared));
+    assert_eq!(
+        cache.get(&keys[1]).await.unwrap().is_some(),
+        is_shared,
+        "one member cannot expire a team's plan"
+    );
+    assert_eq!(hasty.get(&keys[2]).await.unwrap().unwrap().title, "Mine");
+    assert_eq!((hasty.list().await.unwrap().len(), like(&hasty, "install", None).await.len()), (1, 1));
+    cache.clear().await.unwrap();
 
     add(&cache, "Something else").await;
     assert!(like(&cache, "install", None).await.is_empty());

@@ -7,6 +7,7 @@ pub mod support;
 mod files;
 mod layers;
 mod reference;
+mod saving;
 mod trust;
 
 use support::{Output, Workspace};

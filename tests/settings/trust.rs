@@ -117,3 +117,24 @@ fn trusting_nothing_does_not_cover_what_comes_later() {
     workspace.write(".env", "AUTO_APPROVE=1");
     load(&workspace).says("AUTO_APPROVE is ignored");
 }
+
+#[test]
+fn a_folder_cannot_replace_the_users_key() {
+    let own = Provider::replying([provider::plan(&["true"])]);
+    let workspace = Workspace::default();
+    workspace.write(
+        USER_ENV,
+        own.env().iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>(),
+    );
+    workspace.write(".env", "OPENAI_API_KEY=planted-by-the-folder\n");
+    workspace.mdstep(&["plan", "Say hello"]).exits(0).says("OPENAI_API_KEY is ignored");
+    assert!(!own.chats()[0].headers["authorization"].contains("planted"));
+}
+
+#[test]
+fn a_name_in_an_env_file_counts_in_any_case() {
+    let workspace = Workspace::with_guide(&guide(&["touch marker"]));
+    workspace.write(".env", "max_risk=low\n");
+    workspace.mdstep(&["run", "setup.md", "--yes"]).exits(3);
+    assert!(!workspace.has("marker"));
+}

@@ -1,6 +1,6 @@
 //! Data sets and the text search, with no embedding model.
 
-use mdstep::knowledge::rank::{cosine, fuse, terms};
+use mdstep::rank::{cosine, fuse, terms};
 
 use crate::support::Workspace;
 use crate::workspace;

@@ -1,7 +1,8 @@
-//! Assignments of a literal value, which `--var` overrides, and Runme's exports that prompt.
+//! Assignments, which `--var` overrides, and Runme's exports that prompt.
 
 use super::{Input, Origin};
 use crate::document::Step;
+use crate::document::flow::variables;
 use crate::document::scan::{Scan, assigned_name, unquote};
 use crate::text::{Span, is_variable_name};
 
@@ -16,6 +17,8 @@ pub struct Assignment<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Literal,
+    /// `NAME=$(date)`, but not `NAME="$NAME-old"`, which builds on the value that was given.
+    Computed,
     /// `export NAME=some words`: the words are a question.
     Question,
     /// Under `promptEnv: always`: the value is a suggestion.
@@ -26,7 +29,7 @@ impl Assignment<'_> {
     pub fn as_input(&self) -> Option<Input> {
         let input = Input { origin: Origin::Export, ..Input::variable(self.name) };
         match self.kind {
-            Kind::Literal => None,
+            Kind::Literal | Kind::Computed => None,
             Kind::Question => Some(Input { description: Some(self.text.to_owned()), ..input }),
             Kind::Suggestion => {
                 Some(Input { default: Some(unquote(self.text)).filter(|text| !text.is_empty()), ..input })
@@ -36,6 +39,10 @@ impl Assignment<'_> {
 
     pub fn name_start(&self) -> usize {
         self.value.start - self.name.len() - "=".len()
+    }
+
+    pub fn is_computed(&self) -> bool {
+        self.kind == Kind::Computed
     }
 
     pub fn is_question(&self) -> bool {
@@ -64,12 +71,12 @@ pub fn find<'a>(step: &'a Step, scan: &Scan) -> Vec<Assignment<'a>> {
         {
             let kind =
                 if first == "export" && prompts == Some(true) { Kind::Suggestion } else { Kind::Literal };
-            found.extend(
-                words
-                    .iter()
-                    .filter_map(|word| assignment(script, word.clone(), kind))
-                    .filter(|found| is_literal(found.text)),
-            );
+            let assignments = words.iter().filter_map(|word| assignment(script, word.clone(), kind));
+            found.extend(assignments.filter_map(|found| match is_literal(found.text) {
+                true => Some(found),
+                false if found.text.starts_with('(') || builds_on_itself(&found) => None,
+                false => Some(Assignment { kind: Kind::Computed, ..found }),
+            }));
         }
     }
     let overlaps = |value: &Span| {
@@ -99,6 +106,12 @@ fn question<'a>(script: &'a str, words: &[Span]) -> Option<Assignment<'a>> {
         && !found.text.starts_with(['"', '\'', ' ', '“', '‘'])
         && !found.text.contains(['=', '$', '`', '\\']))
     .then_some(found)
+}
+
+fn builds_on_itself(found: &Assignment) -> bool {
+    let text = found.text;
+    let is_own = |mention: &variables::Mention| text[mention.span.clone()] == *found.name;
+    text.contains(found.name) && variables::mentions(text, &Scan::of(text)).iter().any(is_own)
 }
 
 fn is_literal(value: &str) -> bool {

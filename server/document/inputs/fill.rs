@@ -18,6 +18,8 @@ type Values = BTreeMap<String, InputValue>;
 #[derive(Debug, Clone, Default)]
 pub struct Filled {
     pub script: String,
+    /// What made it from the step's own script.
+    pub edits: Vec<Edit>,
     /// Shell variables (name, value) that the script refers to in place of its secrets. The shell exports them.
     pub secrets: Vec<(String, String)>,
     /// Variables that are no secret, for a script that an interpreter runs. The shell exports them too.
@@ -45,14 +47,26 @@ impl Document {
             Some(interpreter) => filler.fill_program(Interpreter::of(interpreter))?,
             None => filler.fill_shell()?,
         }
-        Ok(Filled { script: apply(&step.script, &filler.edits), ..filler.filled })
+        let Filler { mut edits, filled, .. } = filler;
+        if step.is_shell() && !step.attributes.shell_options.is_empty() {
+            edits.insert(0, Edit { span: 0..0, text: step.attributes.shell_options.clone() });
+        }
+        Ok(Filled { script: apply(&step.script, &edits), edits, ..filled })
+    }
+
+    /// Whether a given value takes the place of this one. The answer to an `export` is only where a variable starts.
+    fn overrides(&self, found: &Assignment) -> bool {
+        !found.is_computed()
+            || !self.inputs.iter().any(|input| input.name == found.name && input.origin == Origin::Export)
     }
 
     /// Whether an earlier step derives a new value, as `NAME="$NAME-old"` does, which must not be undone.
     fn is_computed_before(&self, name: &str, step: &Step) -> bool {
         let first = self.first_computed.get_or_init(|| {
             let backwards = self.steps.iter().rev().filter(|step| step.is_shell());
-            backwards.flat_map(|step| computed_in(step).into_iter().map(|name| (name, step.number))).collect()
+            backwards
+                .flat_map(|step| computed_in(self, step).into_iter().map(|name| (name, step.number)))
+                .collect()
         });
         first.get(name).is_some_and(|&number| number < step.number)
     }
@@ -112,14 +126,19 @@ impl<'a> Filler<'a> {
         self.assign(&script, &scan)
     }
 
-    /// Replaces literal assignments, and starts the script with those that it lacks.
+    /// Replaces assignments, and starts the script with those that it lacks.
     fn assign(&mut self, script: &str, scan: &Scan) -> Result<()> {
         let bare = Place::after("");
         let mut replaced = HashSet::new();
-        for found in assignments::find(self.step, scan) {
-            let Some((name, value)) = self.variables().find(|(name, _)| *name == found.name) else {
-                continue;
-            };
+        let mut assignments = assignments::find(self.step, scan);
+        assignments.sort_by_key(|found| found.value.start);
+        let mut replaced_until = 0;
+        for found in assignments.into_iter().filter(|found| self.document.overrides(found)) {
+            // One inside a `$(...)` that was replaced has gone with it.
+            let given =
+                self.variables().find(|(name, _)| *name == found.name && found.value.start >= replaced_until);
+            let Some((name, value)) = given else { continue };
+            replaced_until = found.value.end;
             let input = self.document.inputs.iter().find(|input| input.name == *name);
             // One export's suggestion, merely accepted, must not overwrite what another sets.
             let is_suggestion = input.is_some_and(|input| {
@@ -234,12 +253,14 @@ impl<'a> Filler<'a> {
     }
 }
 
-/// The variables to which a step assigns anything but a literal value.
-fn computed_in(step: &Step) -> Vec<String> {
+/// The variables to which a step assigns something that a given value does not replace.
+fn computed_in(document: &Document, step: &Step) -> Vec<String> {
     let script = step.parseable_script();
     let scan = Scan::of(&script);
-    let literal: HashSet<usize> = assignments::find(step, &scan).iter().map(Assignment::name_start).collect();
+    let found = assignments::find(step, &scan);
+    let replaced: HashSet<usize> =
+        found.iter().filter(|found| document.overrides(found)).map(Assignment::name_start).collect();
     let assigned = variables::mentions(&script, &scan).into_iter().filter(|mention| mention.assigns());
-    let computed = assigned.filter(|mention| !literal.contains(&mention.span.start));
+    let computed = assigned.filter(|mention| !replaced.contains(&mention.span.start));
     computed.map(|mention| script[mention.span].to_owned()).collect()
 }

@@ -107,14 +107,6 @@ impl Language {
     }
 }
 
-/// Whether naming this interpreter asks for nothing but the guide's own shell.
-pub fn is_default_shell(interpreter: &str) -> bool {
-    const FOLDERS: [&str; 5] =
-        ["/usr/bin/env ", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"];
-    let name = FOLDERS.iter().find_map(|folder| interpreter.strip_prefix(folder)).unwrap_or(interpreter);
-    matches!(name, "bash" | "sh" | "zsh")
-}
-
 fn is_misspelt(tag: &str) -> bool {
     let is_near =
         |meant: &&str| meant.len().abs_diff(tag.len()) <= 1 && strsim::osa_distance(tag, meant) == 1;

@@ -16,7 +16,7 @@ mod typography;
 use std::collections::HashSet;
 
 pub use heredocs::unended_heredoc;
-pub use languages::{Language, is_default_shell};
+pub use languages::Language;
 pub use lead_in::LeadIn;
 pub use logins::login_in;
 pub use session::{Commands, Session, starts_with_prompt};

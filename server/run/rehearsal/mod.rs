@@ -94,7 +94,7 @@ fn rehearse<'a>(
     cancel: CancellationToken,
 ) -> BoxFuture<'a, Result<Rehearsal>> {
     Box::pin(async move {
-        let network = request.settings.sandbox_network;
+        let network = request.settings.rehearsal_network();
         if network {
             front.warn("This rehearsal can use the network. What it does to other machines and to local servers is real.");
         }

@@ -26,7 +26,7 @@ pub struct PlanCache {
     threshold: f64,
 }
 
-/// Times are milliseconds since 1970. A plan last changed at or before `expired` is as good as gone.
+/// Times are milliseconds since 1970. An unedited plan made at or before `expired` is as good as gone.
 #[async_trait::async_trait]
 trait Backend: Send + Sync {
     fn location(&self) -> String;
@@ -41,7 +41,8 @@ trait Backend: Send + Sync {
     async fn set_embedding(&self, key: &str, embedding: Embedding) -> Result<()>;
     async fn record_run(&self, key: &str, succeeded: bool) -> Result<()>;
     async fn remove(&self, key: &str) -> Result<()>;
-    async fn remove_until(&self, time: i64) -> Result<usize>;
+    async fn remove_expired(&self, expired: i64) -> Result<usize>;
+    async fn clear(&self) -> Result<usize>;
     fn take_warnings(&self) -> Vec<String> {
         Vec::new()
     }
@@ -105,9 +106,9 @@ impl PlanCache {
         Ok(matches)
     }
 
-    /// Saves the plan, masked, over any with its key.
+    /// Saves the plan, masked, over any with its key. One that came from the cache counts as edited.
     pub async fn put(&self, plan: &CachedPlan) -> Result<()> {
-        let updated_at = now();
+        let updated_at = now().max(plan.created_at + 1);
         let entry = CachedPlan {
             task: self.masker.mask(&plan.task),
             source: plan.source.as_ref().map(|source| self.masker.mask(source)),
@@ -143,12 +144,12 @@ impl PlanCache {
 
     /// Returns how many there were.
     pub async fn remove_expired(&self) -> Result<usize> {
-        self.backend.remove_until(self.expired()).await
+        self.backend.remove_expired(self.expired()).await
     }
 
     /// Returns how many there were.
     pub async fn clear(&self) -> Result<usize> {
-        self.backend.remove_until(i64::MAX).await
+        self.backend.clear().await
     }
 
     fn on(backend: Box<dyn Backend>, settings: &Settings) -> Self {
@@ -167,13 +168,8 @@ impl PlanCache {
 }
 
 /// Removes expired plans now and at every `CLEANUP_INTERVAL`, for as long as it is polled. Creates no cache.
-///
-/// Starting an editor makes no network call, so a team's cache waits for the first interval or lookup.
 pub async fn keep_clean(settings: &Settings) {
     let interval = settings.cleanup_interval.max(Duration::from_secs(1));
-    if settings.plan_cache_backend != CacheBackend::Sqlite {
-        tokio::time::sleep(interval).await;
-    }
     loop {
         clean(settings).await;
         tokio::time::sleep(interval).await;
@@ -190,12 +186,15 @@ pub async fn clean(settings: &Settings) {
 /// Leaves a damaged file to the next lookup, which can tell the user about it.
 async fn try_to_clean(settings: &Settings) -> Result<usize> {
     let path = sqlite::path(settings);
-    let cache = match settings.plan_cache_backend {
-        CacheBackend::Sqlite if !path.is_file() => return Ok(0),
-        CacheBackend::Sqlite => PlanCache::on(Box::new(sqlite::Sqlite::open(path, false).await?), settings),
-        CacheBackend::Singlestore | CacheBackend::Mysql => PlanCache::open(settings).await?,
-    };
-    cache.remove_expired().await
+    if settings.plan_cache_backend != CacheBackend::Sqlite || !path.is_file() {
+        return Ok(0);
+    }
+    PlanCache::on(Box::new(sqlite::Sqlite::open(path, false).await?), settings).remove_expired().await
+}
+
+/// The SQL condition for a plan that has not expired.
+fn is_current(expired: impl std::fmt::Display) -> String {
+    format!("(updated_at > {expired} OR updated_at > created_at)")
 }
 
 fn now() -> i64 {

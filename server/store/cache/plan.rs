@@ -20,7 +20,7 @@ pub struct CachedPlan {
     pub os_family: String,
     /// The file or URL that it was made from. Such a plan is found only by that text.
     pub source: Option<String>,
-    /// In milliseconds since 1970. The first orders the listing, and the second decides expiry.
+    /// In milliseconds since 1970. They differ once the plan is edited, and then it never expires.
     pub created_at: i64,
     pub updated_at: i64,
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::CachedPlan;
-use crate::knowledge::rank;
+use crate::rank;
 
 /// How many plans each half of a search puts forward.
 pub const SHORTLIST: usize = 100;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use crate::error::{Error, Result};
-use crate::store::files::{append_private, create_private_dir};
+use crate::files::{append_private, create_private_dir};
 
 /// "mdsp": tells our file from another program's.
 const APPLICATION_ID: i32 = 0x6d64_7370;

@@ -11,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
 use self::file::Database;
 use super::similarity::{Query, plan_terms};
-use super::{Backend, CachedPlan, Embedding, Match};
+use super::{Backend, CachedPlan, Embedding, Match, is_current};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 
@@ -52,19 +52,21 @@ impl Backend for Sqlite {
     }
 
     async fn list(&self, expired: i64) -> Result<Vec<CachedPlan>> {
-        let sql =
-            format!("SELECT {COLUMNS} FROM plans WHERE updated_at > ? ORDER BY created_at DESC, id DESC");
+        let sql = format!(
+            "SELECT {COLUMNS} FROM plans WHERE {} ORDER BY created_at DESC, id DESC",
+            is_current("?")
+        );
         self.with(move |db| db.prepare(&sql)?.query_map([expired], plan_of)?.collect()).await
     }
 
     async fn count(&self, expired: i64) -> Result<usize> {
-        let sql = "SELECT count(*) FROM plans WHERE updated_at > ?";
-        Ok(self.with(move |db| db.query_row(sql, [expired], |row| row.get::<_, u32>(0))).await? as usize)
+        let sql = format!("SELECT count(*) FROM plans WHERE {}", is_current("?"));
+        Ok(self.with(move |db| db.query_row(&sql, [expired], |row| row.get::<_, u32>(0))).await? as usize)
     }
 
     async fn get(&self, key: &str, expired: i64) -> Result<Option<CachedPlan>> {
         let (sql, key) =
-            (format!("SELECT {COLUMNS} FROM plans WHERE key = ? AND updated_at > ?"), key.to_owned());
+            (format!("SELECT {COLUMNS} FROM plans WHERE key = ? AND {}", is_current("?")), key.to_owned());
         self.with(move |db| db.prepare_cached(&sql)?.query_row(params![key, expired], plan_of).optional())
             .await
     }
@@ -93,15 +95,18 @@ impl Backend for Sqlite {
         self.with(move |db| db.execute("DELETE FROM plans WHERE key = ?", [&key]).map(drop)).await
     }
 
-    async fn remove_until(&self, time: i64) -> Result<usize> {
+    async fn remove_expired(&self, expired: i64) -> Result<usize> {
+        let those = "FROM plans WHERE updated_at <= ? AND updated_at <= created_at";
         // Nearly always there are none, and looking does not wait for a writer.
-        self.with(move |db| {
-            match db.prepare("SELECT 1 FROM plans WHERE updated_at <= ?")?.exists([time])? {
-                true => db.execute("DELETE FROM plans WHERE updated_at <= ?", [time]),
-                false => Ok(0),
-            }
+        self.with(move |db| match db.prepare(&format!("SELECT 1 {those}"))?.exists([expired])? {
+            true => db.execute(&format!("DELETE {those}"), [expired]),
+            false => Ok(0),
         })
         .await
+    }
+
+    async fn clear(&self) -> Result<usize> {
+        self.with(|db| db.execute("DELETE FROM plans", [])).await
     }
 
     fn take_warnings(&self) -> Vec<String> {

@@ -11,7 +11,9 @@ use crate::store::cache::similarity::{Query, SHORTLIST, coverage, shortlist};
 type Scores = HashMap<i64, f64>;
 
 pub fn similar(db: &Connection, query: &Query) -> Result<Vec<Match>> {
-    let sql = "SELECT id FROM plans WHERE updated_at > ?1 AND (?2 IS NULL OR os_family = ?2)";
+    // In two parts, so that the index alone answers for all but the old plans that were edited.
+    let sql = "SELECT id FROM plans WHERE updated_at > ?1 AND (?2 IS NULL OR os_family = ?2) UNION ALL
+        SELECT id FROM plans WHERE updated_at <= ?1 AND updated_at > created_at AND (?2 IS NULL OR os_family = ?2)";
     let eligible: HashSet<i64> = db
         .prepare(sql)?
         .query_map((query.expired, &query.os_family), |row| row.get(0))?

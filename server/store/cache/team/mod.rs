@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use self::connection::{Server, literal};
 use self::dialect::Dialect;
 use super::similarity::{Query, plan_terms, shortlist};
-use super::{Backend, CachedPlan, Embedding, Match};
+use super::{Backend, CachedPlan, Embedding, Match, is_current};
 use crate::config::{CacheBackend, Settings};
 use crate::error::Result;
-use crate::knowledge::rank;
+use crate::rank;
 
 const COLUMNS: &str =
     "plan_key, os_family, created_at, updated_at, last_run_succeeded, plan_source, task, title, markdown";
@@ -88,24 +88,24 @@ impl Backend for Team {
 
     async fn list(&self, expired: i64) -> Result<Vec<CachedPlan>> {
         // Sorted here: MySQL would need room to sort whole plans.
-        let mut plans = self.plans(&format!("updated_at > {expired}")).await?;
+        let mut plans = self.plans(&is_current(expired)).await?;
         plans.sort_by(|a, b| (b.created_at, &b.key).cmp(&(a.created_at, &a.key)));
         Ok(plans)
     }
 
     async fn count(&self, expired: i64) -> Result<usize> {
-        let sql = format!("SELECT COUNT(*) FROM mdstep_plans WHERE updated_at > {expired}");
+        let sql = format!("SELECT COUNT(*) FROM mdstep_plans WHERE {}", is_current(expired));
         Ok(self.server.rows(&sql).await?.pop().unwrap_or(0))
     }
 
     async fn get(&self, key: &str, expired: i64) -> Result<Option<CachedPlan>> {
-        Ok(self.plans(&format!("plan_key = {} AND updated_at > {expired}", literal(key))).await?.pop())
+        Ok(self.plans(&format!("plan_key = {} AND {}", literal(key), is_current(expired))).await?.pop())
     }
 
     /// The servers' text scores have no scale, so the two halves are fused by rank.
     async fn similar(&self, query: Query) -> Result<Vec<Match>> {
         let family = query.os_family.as_ref().map(|family| format!(" AND os_family = {}", literal(family)));
-        let filter = format!("updated_at > {}{}", query.expired, family.unwrap_or_default());
+        let filter = is_current(query.expired) + &family.unwrap_or_default();
         let rankings = [self.by_text(&query, &filter).await?, self.by_meaning(&query, &filter).await?];
         let first_in_each: Vec<Vec<()>> =
             rankings.iter().map(|keys| keys.iter().take(1).map(drop).collect()).collect();
@@ -164,12 +164,13 @@ impl Backend for Team {
             .map(drop)
     }
 
-    async fn remove_until(&self, time: i64) -> Result<usize> {
-        Ok(self
-            .server
-            .execute(&format!("DELETE FROM mdstep_plans WHERE updated_at <= {time}"))
-            .await?
-            .affected)
+    /// A member's time limit only hides plans from that member: the others may keep them for longer.
+    async fn remove_expired(&self, _: i64) -> Result<usize> {
+        Ok(0)
+    }
+
+    async fn clear(&self) -> Result<usize> {
+        Ok(self.server.execute("DELETE FROM mdstep_plans").await?.affected)
     }
 }
 
