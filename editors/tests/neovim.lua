@@ -49,10 +49,10 @@ test('follows a real guide, step by step in one shell', function(screen)
     { '1. Make a virtualenv', 'virtualenv: True' },
     { '2. Start the server', '## 2. Start the server' },
     { '3. Query it', '│All systems go' },
-    { '4. Stop it', 'Stopped after 1 request' },
+    { '4. Stop it', 'Stopped after 1 request', 'yes\r' },
   }) do
     screen:enter(':Mdstep advance')
-    choose(screen, step[1], 'y')
+    choose(screen, step[1], step[3] or 'y')
     screen:see(step[2])
     screen:wait(step[1] .. ' to pass', function()
       return screen:text():find(('step %s · passed'):format(step[1]:sub(1, 1)))
@@ -136,7 +136,7 @@ test('shows a long script whole, with control characters as text', function(scre
   screen:enter(':Mdstep all')
   screen:see('more lines', '1 │ touch', '[2K**bold**')
   screen:press('G')
-  screen:see('82 │ echo the-very-end', APPROVAL)
+  screen:see('82 │ echo the-very-end', '[yes] Run')
 end)
 
 test('keeps typed text from answering a prompt', function(screen)

@@ -13,6 +13,8 @@ syntax match mdstepOutputRunning /^… .*/
 syntax region mdstepOutputDiff start=/^@@ .* @@/ end=/^\ze\%([^ +@-]\|$\)/ contains=mdstepOutputAdded,mdstepOutputRemoved
 syntax match mdstepOutputAdded /^+.*/ contained
 syntax match mdstepOutputRemoved /^-.*/ contained
+syntax match mdstepOutputAdded /^! +.*/
+syntax match mdstepOutputRemoved /^! -.*/
 syntax sync minlines=50
 
 highlight default link mdstepOutputHeading Title

@@ -1,12 +1,13 @@
 // Keys go where the user put them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { after, before } from "node:test";
 import { Editor, runbook, until } from "./support/editor.mts";
 import { scenariosIn } from "./support/scenario.mts";
 
 const editor = new Editor();
-const WAIT = "touch began; until [ -e go ]; do sleep 0.1; done; unlink go; unlink began";
+const WAIT = "touch began; until [ -e go ]; do sleep 0.1; done";
 
 const FILES = {
   "danger.md": runbook({ Wait: WAIT, Delete: "rm -rf data" }),
@@ -25,6 +26,7 @@ const scenario = scenariosIn<keyof typeof FILES>(editor);
 const type = (text: string) => editor.page.keyboard.type(text);
 
 async function startWaiting(): Promise<void> {
+  for (const name of ["began", "go"]) rmSync(`${editor.folder}/${name}`, { force: true });
   await editor.lens("Run all").click();
   await editor.choose("1. Wait", "y");
   await until("the first step", () => editor.exists("began"));
@@ -35,7 +37,7 @@ const BOXES = {
   "search box": { command: "Search: Find in Files", box: ".search-view textarea:focus", text: "" },
   "commit box": {
     command: "Source Control: Focus on Changes View",
-    box: ".scm-editor .focused",
+    box: ".scm-editor .monaco-editor.focused",
     text: ".scm-editor",
   },
 };

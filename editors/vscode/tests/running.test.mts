@@ -47,7 +47,8 @@ scenario("follows a real guide, step by step in one shell", "guide.md", async ()
   await editor.line("server=$!").click();
   for (const step of ["2. Start the server", "3. Query it", "4. Stop it"]) {
     await editor.pressInStep("Shift+Enter");
-    await editor.choose(step, "y");
+    await editor.promptFor(step);
+    await type(step === "4. Stop it" ? "yes\n" : "y");
     await editor.output(`## ${step}`).waitFor();
     await editor.idle();
   }
@@ -177,6 +178,7 @@ scenario("interrupts a step, reports a failure and links it both ways", "trouble
   await editor.pick("Run");
   await editor.output("failed with status 2").waitFor();
   await editor.lens(/failed\swith\sstatus\s2/).waitFor();
+  await editor.output("failed with status 2").locator("span:not(.mtk1) > span:not(.mtk1)").first().waitFor();
   await editor.followLink(editor.output("## 1. Slow"));
   await editor.page.getByText("Ln 5, Col 1").waitFor();
 });
