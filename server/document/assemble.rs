@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::draft::{Draft, read_all};
 use super::excerpt::{Excerpt, with_line_feeds};
 use super::hosts::Hosts;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Requests};
 use super::markdown::{self, CodeBlock};
 use super::reading::{self, Commands, Language, Reading};
 use super::scan::Scan;
@@ -21,6 +21,7 @@ pub fn assemble(document: &mut Document) {
     let mut problems = Vec::new();
     let front = FrontMatter::read(&with_line_feeds(text), &mut problems);
     let page = markdown::read(text, front.span.end);
+    let requests = Requests::read(text, &page);
     let sections = sections::outline(page.headings, text.len());
 
     let title = front.title.as_ref().or(sections.first().map(|section| &section.title));
@@ -31,7 +32,7 @@ pub fn assemble(document: &mut Document) {
         front: &front,
         sections: &sections,
         hosts: Hosts::new(&page.directives, prompted),
-        inputs: Inputs::new(&front.inputs),
+        inputs: Inputs::new(&front.inputs, requests),
         occurrences: HashMap::with_capacity(drafts.len()),
         steps: Vec::with_capacity(drafts.len()),
         blocks: Vec::with_capacity(drafts.len()),

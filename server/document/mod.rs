@@ -69,6 +69,7 @@ pub struct Document {
     pub problems: Vec<Problem>,
     /// For each variable, the number of the first step that computes it; worked out when a step is filled.
     first_computed: OnceLock<HashMap<String, usize>>,
+    input_index: OnceLock<inputs::Index>,
 }
 
 impl Document {
@@ -87,6 +88,7 @@ impl Document {
             inline_code: Vec::new(),
             problems: Vec::new(),
             first_computed: OnceLock::new(),
+            input_index: OnceLock::new(),
         };
         if document.text.len() > MAX_DOCUMENT_BYTES {
             let message =

@@ -9,7 +9,7 @@ use crate::support::Output;
 use crate::{fence, sh};
 
 /// Each prints `<it>` between brackets. `ssh` here is a function that does what sshd does.
-pub const PLACES: [&str; 20] = [
+pub const PLACES: [&str; 21] = [
     "printf %s [<it>]",
     "printf %s '[<it>]'",
     "printf %s \"[<it>]\"",
@@ -26,6 +26,7 @@ pub const PLACES: [&str; 20] = [
     "env bash -ec \"printf %s '[<it>]'\"",
     "sh -c 'sh -c \"printf %s [<it>]\"'",
     "eval printf %s [<it>]",
+    "builtin eval printf %s [<it>]",
     "ssh -p 22 db1 printf %s [<it>]",
     "ssh -p 22 db1 'printf %s \"[<it>]\"'",
     "bash <<END\nprintf %s \"[<it>]\"\nEND",

@@ -12,6 +12,7 @@ mod places;
 mod properties;
 mod public;
 mod reading;
+mod requests;
 mod structure;
 
 use mdstep::document::Document;

@@ -3,6 +3,7 @@
 use super::literals::{self, Interpreter, Literal};
 use crate::document::hosts::ssh_destination;
 use crate::document::scan::{Heredoc, Quoting, Role, Scan, assigned_name, unquote};
+use crate::syntax::wrappers;
 use crate::text::{backslashed, is_name_char, program, shell_quote};
 
 /// Of shells started by shells. Each level can double the length of a value.
@@ -188,20 +189,9 @@ fn joined_code(words: &[&str]) -> Option<usize> {
         assigned_name(word).is_some()
             || word.starts_with('-')
             || word.starts_with(|c: char| c.is_ascii_digit())
-            || matches!(
-                word,
-                "sudo"
-                    | "env"
-                    | "exec"
-                    | "command"
-                    | "nohup"
-                    | "timeout"
-                    | "sshpass"
-                    | "bundle"
-                    | "knife"
-                    | "tsh"
-                    | "xargs"
-            )
+            || wrappers::find(word).is_some()
+            // These have an `ssh` subcommand.
+            || matches!(word, "bundle" | "knife" | "tsh")
     };
     let is_option_value = |at: usize| {
         at > 0

@@ -1,6 +1,6 @@
 //! Puts the values of inputs into a step's script.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::assignments::Assignment;
 use super::escape::Place;
@@ -33,11 +33,6 @@ impl Document {
             return Err(Error::bad_input(format!(
                 "Step {} needs a value for {name}. Give it with --var.",
                 step.number
-            )));
-        }
-        if let Some((name, _)) = values.iter().find(|(_, value)| value.text.contains('\0')) {
-            return Err(Error::bad_input(format!(
-                "The value of {name} holds a NUL character, which bash cannot. Remove it."
             )));
         }
         let mut filler =
@@ -82,7 +77,8 @@ struct Filler<'a> {
 
 impl<'a> Filler<'a> {
     fn fill_program(&mut self, interpreter: Interpreter) -> Result<()> {
-        for (Placeholder { name, span }, value) in self.placeholders() {
+        for (Placeholder { name, span, .. }, value) in self.placeholders() {
+            refuse_nul(name, value)?;
             let literal = literals::open_string(&self.step.script[..span.start]);
             let text = literal.and_then(|literal| match value.secret {
                 true => literal.splice(&self.keep_secret(name, &value.text), interpreter),
@@ -90,7 +86,9 @@ impl<'a> Filler<'a> {
             });
             self.edits.push(Edit { span: span.clone(), text: text.ok_or_else(|| self.unfit(name))? });
         }
-        for (name, value) in self.variables() {
+        let (document, values) = (self.document, self.values);
+        for (name, value) in values.iter().filter(|(name, _)| is_variable(document, name)) {
+            refuse_nul(name, value)?;
             let list = if value.secret { &mut self.filled.secrets } else { &mut self.filled.variables };
             list.push((name.clone(), value.text.clone()));
         }
@@ -105,7 +103,7 @@ impl<'a> Filler<'a> {
         };
         let opened: Vec<&Heredoc> =
             scan.heredocs.iter().filter(|heredoc| heredoc.quoted && holds_secret(&heredoc.body)).collect();
-        for (Placeholder { name, span }, value) in self.placeholders() {
+        for (Placeholder { name, span, .. }, value) in self.placeholders() {
             let mut place = Place::after(&script[..span.start]);
             if opened.iter().any(|heredoc| heredoc.body.contains(&span.start)) {
                 place.unquote_heredoc();
@@ -135,13 +133,11 @@ impl<'a> Filler<'a> {
         let mut replaced_until = 0;
         for found in assignments.into_iter().filter(|found| self.document.overrides(found)) {
             // One inside a `$(...)` that was replaced has gone with it.
-            let given =
-                self.variables().find(|(name, _)| *name == found.name && found.value.start >= replaced_until);
+            let given = self.variable(found.name).filter(|_| found.value.start >= replaced_until);
             let Some((name, value)) = given else { continue };
             replaced_until = found.value.end;
-            let input = self.document.inputs.iter().find(|input| input.name == *name);
             // One export's suggestion, merely accepted, must not overwrite what another sets.
-            let is_suggestion = input.is_some_and(|input| {
+            let is_suggestion = self.document.input(name).is_some_and(|input| {
                 input.origin == Origin::Export && input.default.as_ref() == Some(&value.text)
             });
             if !is_suggestion || found.is_question() {
@@ -151,12 +147,17 @@ impl<'a> Filler<'a> {
             replaced.insert(found.name_start());
         }
         let mentions = variables::mentions(script, scan);
+        let first_mentions: HashMap<&str, usize> = mentions
+            .iter()
+            .rev()
+            .map(|mention| (&script[mention.span.clone()], mention.span.start))
+            .collect();
+        let names: BTreeSet<&str> =
+            first_mentions.keys().copied().chain(self.step.inputs.iter().map(String::as_str)).collect();
         let mut exports = String::new();
-        for (name, value) in self.variables() {
-            let first = mentions.iter().find(|mention| script[mention.span.clone()] == **name);
-            let is_needed =
-                first.map_or(self.step.inputs.contains(name), |first| !replaced.contains(&first.span.start));
-            if is_needed {
+        for name in names {
+            let is_needed = first_mentions.get(name).is_none_or(|first| !replaced.contains(first));
+            if let Some((name, value)) = self.variable(name).filter(|_| is_needed) {
                 let export = format!("export {name}={}\n", self.text_for(&bare, name, value)?);
                 exports += &if self.document.is_computed_before(name, self.step) {
                     format!("[ -n \"${{{name}+set}}\" ] || {export}")
@@ -208,6 +209,7 @@ impl<'a> Filler<'a> {
     }
 
     fn text_for(&mut self, place: &Place, name: &str, value: &InputValue) -> Result<String> {
+        refuse_nul(name, value)?;
         let text = match value.secret {
             true => {
                 place.for_inner_code(&value.text).and_then(|text| place.refer(&self.keep_secret(name, &text)))
@@ -231,18 +233,17 @@ impl<'a> Filler<'a> {
         }
     }
 
+    /// An example that is kept stays as written, so that a `~` or `*` in it still expands.
     fn placeholders(&self) -> impl Iterator<Item = (&'a Placeholder, &'a InputValue)> + use<'a> {
-        let values = self.values;
-        self.step.placeholders.iter().filter_map(move |found| Some((found, values.get(&found.name)?)))
+        let (step, values) = (self.step, self.values);
+        let given = step.placeholders.iter().filter_map(move |found| Some((found, values.get(&found.name)?)));
+        given.filter(move |(found, value)| {
+            !(found.is_example && step.script[found.span.clone()] == value.text)
+        })
     }
 
-    /// The values that stand for variables of the shell, and not only for placeholders.
-    fn variables(&self) -> impl Iterator<Item = (&'a String, &'a InputValue)> + use<'a> {
-        let inputs = &self.document.inputs;
-        let is_placeholder = move |name: &str| {
-            inputs.iter().any(|input| input.name == name && input.origin == Origin::Placeholder)
-        };
-        self.values.iter().filter(move |(name, _)| is_variable_name(name) && !is_placeholder(name))
+    fn variable(&self, name: &str) -> Option<(&'a String, &'a InputValue)> {
+        self.values.get_key_value(name).filter(|_| is_variable(self.document, name))
     }
 
     fn unfit(&self, name: &str) -> Error {
@@ -251,6 +252,20 @@ impl<'a> Filler<'a> {
             self.step.number
         ))
     }
+}
+
+/// Whether a value of this name stands for a variable of the shell, and not only for placeholders.
+fn is_variable(document: &Document, name: &str) -> bool {
+    is_variable_name(name) && document.input(name).is_none_or(|input| input.origin != Origin::Placeholder)
+}
+
+fn refuse_nul(name: &str, value: &InputValue) -> Result<()> {
+    if value.text.contains('\0') {
+        return Err(Error::bad_input(format!(
+            "The value of {name} holds a NUL character, which bash cannot. Remove it."
+        )));
+    }
+    Ok(())
 }
 
 /// The variables to which a step assigns something that a given value does not replace.

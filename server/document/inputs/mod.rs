@@ -1,15 +1,23 @@
-//! The values that a guide leaves to its reader: placeholders, prompting exports and declared inputs.
+//! The values that a guide leaves to its reader: placeholders, what its prose says to replace,
+//! prompting exports and declared inputs.
 
 mod assignments;
+mod cues;
 mod escape;
 mod fill;
+mod hints;
+mod index;
 mod literals;
 mod placeholders;
+mod requests;
+mod sentences;
 
 use std::collections::{HashMap, HashSet};
 
 pub use fill::Filled;
+pub(super) use index::Index;
 pub use placeholders::{Placeholder, mask};
+pub(super) use requests::Requests;
 
 use super::scan::Scan;
 use super::{Problem, Step};
@@ -49,10 +57,9 @@ pub struct InputValue {
 impl Input {
     /// Whether `--var name=...` means this input. Case, and spaces against `-` and `_`, do not count.
     pub fn answers_to(&self, name: &str) -> bool {
-        let plain = |text: &str| text.trim_matches(['<', '>']).to_lowercase().replace([' ', '_'], "-");
         match self.origin {
             Origin::Placeholder => {
-                plain(&self.name) == plain(name) || self.aliases.iter().any(|alias| alias == name)
+                plain_name(&self.name) == plain_name(name) || self.aliases.iter().any(|alias| alias == name)
             }
             Origin::Export | Origin::Declared => self.name == name,
         }
@@ -64,26 +71,33 @@ impl Input {
     }
 }
 
+fn plain_name(name: &str) -> String {
+    name.trim_matches(['<', '>', '[', ']', '{', '}']).to_lowercase().replace([' ', '_'], "-")
+}
+
 /// Gathers a document's inputs, step by step.
 pub(super) struct Inputs {
     all: Vec<Input>,
     by_name: HashMap<String, usize>,
     declared: usize,
+    requests: Requests,
 }
 
 impl Inputs {
-    pub fn new(declared: &[Input]) -> Self {
+    pub fn new(declared: &[Input], requests: Requests) -> Self {
         let by_name = declared.iter().enumerate().map(|(index, input)| (input.name.clone(), index)).collect();
-        Self { all: declared.to_vec(), by_name, declared: declared.len() }
+        Self { all: declared.to_vec(), by_name, declared: declared.len(), requests }
     }
 
     /// Notes the step's inputs, and leaves in `scan` that of its parseable script.
     pub fn collect(&mut self, step: &mut Step, scan: &mut Scan, problems: &mut Vec<Problem>) {
         if !step.attributes.verbatim {
+            let requested =
+                self.requests.find(&step.script, step.is_shell().then_some(scan), step.span.start);
             step.placeholders = if step.is_shell() {
-                placeholders::in_shell(&step.script, scan)
+                placeholders::in_shell(&step.script, scan, requested)
             } else {
-                placeholders::in_program(&step.script)
+                placeholders::in_program(&step.script, requested)
             };
         }
         if step.placeholders.len() > MAX_PLACEHOLDERS {
@@ -98,7 +112,7 @@ impl Inputs {
         }
         let mut used = Vec::new();
         for placeholder in &mut step.placeholders {
-            used.push(self.add_placeholder(&step.script, placeholder));
+            used.push(self.add_placeholder(&step.script, step.span.start, placeholder));
         }
         if step.is_shell() && !step.attributes.verbatim && step.script.contains("export") {
             let exports = assignments::find(step, scan).into_iter().filter_map(|found| found.as_input());
@@ -130,24 +144,29 @@ impl Inputs {
         self.all
     }
 
-    fn add_placeholder(&mut self, script: &str, placeholder: &mut Placeholder) -> usize {
+    /// `offset` is that of the step.
+    fn add_placeholder(&mut self, script: &str, offset: usize, placeholder: &mut Placeholder) -> usize {
+        let (text, hint) = (&script[placeholder.span.clone()], placeholder.name.clone());
         let variable = placeholder.assigned_to(script);
         let mut aliases: Vec<String> = variable.iter().map(|name| (*name).to_owned()).collect();
-        let known = self.by_name.get(&placeholder.name).map(|index| &self.all[*index]);
-        // `USER=CHANGEME` and `PASSWORD=CHANGEME` want different values.
-        if let (Some(variable), Some(known)) = (variable, known)
-            && placeholder.is_generic()
-            && known.aliases != aliases
+        let mut description = variable.map(|variable| format!("The value of {variable}"));
+        if let Some(variable) = variable
+            && !self.claim(placeholder, variable)
         {
-            aliases = vec![std::mem::replace(&mut placeholder.name, variable.to_owned())];
+            aliases.clear();
+            description = Some(hint.clone());
+            placeholder.name = variable.to_owned();
         }
-        let name = placeholder.name.clone();
-        let secret = is_secret_name(&name.to_uppercase().replace(['-', ' '], "_"))
-            || variable.is_some_and(is_secret_name);
-        let description = variable.map(|variable| format!("The value of {variable}"));
+        let request = self.requests.about(text, offset).or_else(|| self.requests.about(&hint, offset));
+        let secret = is_secret_name(&hint)
+            || variable.is_some_and(is_secret_name)
+            || request.is_some_and(|request| request.is_secret);
+        // An example of a secret is public, so it is never offered.
+        placeholder.is_example &= !secret;
         self.add(Input {
-            name,
-            description,
+            name: placeholder.name.clone(),
+            description: request.map(|request| request.sentence.clone()).or(description),
+            default: placeholder.is_example.then(|| text.to_owned()),
             secret,
             aliases,
             origin: Origin::Placeholder,
@@ -155,10 +174,30 @@ impl Inputs {
         })
     }
 
+    /// Whether `variable` may take the input of the placeholder's name. `A=<id>` and `B=<id>` want two values.
+    fn claim(&mut self, placeholder: &Placeholder, variable: &str) -> bool {
+        let Some(&index) = self.by_name.get(&placeholder.name) else { return true };
+        let known = &mut self.all[index];
+        match known.aliases.first() {
+            // As `http_proxy` and `HTTP_PROXY` are.
+            Some(owner) => owner.eq_ignore_ascii_case(variable),
+            None if placeholder.is_generic() => false,
+            None if known.origin == Origin::Placeholder => {
+                known.aliases.push(variable.to_owned());
+                true
+            }
+            None => true,
+        }
+    }
+
     fn add(&mut self, input: Input) -> usize {
         let index = *self.by_name.entry(input.name.clone()).or_insert(self.all.len());
         match self.all.get_mut(index) {
-            Some(known) => known.secret |= input.secret && index >= self.declared,
+            Some(known) if index >= self.declared => {
+                known.secret |= input.secret;
+                known.description = known.description.take().or(input.description);
+            }
+            Some(_) => {}
             None => self.all.push(input),
         }
         index

@@ -1,28 +1,37 @@
 //! Finds what a reader is meant to replace: `<your-token>`, `CHANGEME`, `vX.Y.Z`, `{{ name }}`.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::literals;
+use super::{hints, literals};
 use crate::document::scan::{Quoting, Scan};
 use crate::text::{Span, is_variable_name, program};
 
-const MAX_NAME_BYTES: usize = 100;
+pub const MAX_NAME_BYTES: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Placeholder {
     pub name: String,
     /// In the script.
     pub span: Span,
+    /// Its text works as it stands, and the prose only offers to replace it.
+    pub is_example: bool,
 }
 
 impl Placeholder {
+    pub(super) fn new(name: &str, span: Span) -> Self {
+        Self { name: name.to_owned(), span, is_example: false }
+    }
+
     /// The variable whose whole value it is.
     pub(super) fn assigned_to<'a>(&self, script: &'a str) -> Option<&'a str> {
         let before = script[..self.span.start].trim_end_matches(['"', '\'']).strip_suffix('=')?;
         let name = before.rsplit([' ', '\n', '\t']).next()?;
         (is_variable_name(name)
-            && script[self.span.end..].trim_start_matches(['"', '\'']).starts_with(char::is_whitespace))
+            && script[self.span.end..]
+                .trim_start_matches(['"', '\''])
+                .starts_with(|c: char| c.is_whitespace() || c == ';'))
         .then_some(name)
     }
 
@@ -37,7 +46,7 @@ pub fn mask<'a>(script: &'a str, placeholders: &[Placeholder]) -> Cow<'a, str> {
     let mut masked = Cow::Borrowed(script);
     for Placeholder { span, .. } in placeholders {
         let text = &script[span.clone()];
-        if text.ends_with(['>', '}', '＞']) {
+        if text.ends_with(['>', '}', ']', '＞']) || text.contains(' ') {
             let word: String = text
                 .bytes()
                 .map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '_' })
@@ -48,10 +57,13 @@ pub fn mask<'a>(script: &'a str, placeholders: &[Placeholder]) -> Cow<'a, str> {
     masked
 }
 
-pub fn in_shell(script: &str, scan: &Scan) -> Vec<Placeholder> {
-    let mut found = find(script, |at| {
+/// `requested` holds what the prose says to replace.
+pub fn in_shell(script: &str, scan: &Scan, mut requested: Vec<Placeholder>) -> Vec<Placeholder> {
+    let quoting_at = |at: usize| {
         scan.marks.get(at).copied().filter(|mark| !matches!(mark, Quoting::Comment | Quoting::Escaped))
-    });
+    };
+    requested.retain(|placeholder| quoting_at(placeholder.span.start).is_some());
+    let mut found = outermost(find(script, quoting_at), requested);
     if !found.is_empty() {
         let spared = spared(script, scan);
         found.retain(|placeholder| {
@@ -63,10 +75,18 @@ pub fn in_shell(script: &str, scan: &Scan) -> Vec<Placeholder> {
 }
 
 /// In another language, only inside a string.
-pub fn in_program(script: &str) -> Vec<Placeholder> {
-    let mut found = find(script, |_| Some(Quoting::Double));
+pub fn in_program(script: &str, requested: Vec<Placeholder>) -> Vec<Placeholder> {
+    let mut found = outermost(find(script, |_| Some(Quoting::Single)), requested);
     found.truncate(super::MAX_PLACEHOLDERS + 1);
     found.retain(|placeholder| literals::open_string(&script[..placeholder.span.start]).is_some());
+    found
+}
+
+/// Both in order, without those that overlap an earlier or longer one.
+fn outermost(mut found: Vec<Placeholder>, requested: Vec<Placeholder>) -> Vec<Placeholder> {
+    found.extend(requested);
+    found.sort_by_key(|placeholder| (placeholder.span.start, Reverse(placeholder.span.end)));
+    found.dedup_by(|next, kept| next.span.start < kept.span.end);
     found
 }
 
@@ -107,7 +127,9 @@ fn find(script: &str, quoting_at: impl Fn(usize) -> Option<Quoting>) -> Vec<Plac
         let word = bytes[at..].iter().take_while(|byte| is_word_byte(byte)).count();
         let placeholder = quoting_at(at).and_then(|quoting| match byte {
             b'<' => angled(script, at, quoting, closing_tags.get_or_insert_with(|| closing_tags_of(script))),
-            b'{' => templated(script, at, quoting),
+            b'{' => templated(script, at, quoting).or_else(|| hints::braced(script, at, quoting)),
+            b'$' => hints::braced(script, at, quoting),
+            b'[' => hints::bracketed(script, at, quoting),
             b'/' => path(script, at),
             _ if word > 0 => bare(script, at..at + word),
             _ => None,
@@ -140,7 +162,7 @@ fn angled(script: &str, at: usize, quoting: Quoting, closing_tags: &HashSet<&str
         Quoting::Arithmetic => before.trim_end().ends_with(|c: char| c.is_alphanumeric() || c == ')'),
         _ => is_markup(before, name),
     };
-    (!is_syntax).then(|| Placeholder { name: name.to_owned(), span: at..at + length + 2 })
+    (!is_syntax).then(|| Placeholder::new(name, at..at + length + 2))
 }
 
 /// `sort <in>out`, `cat <in 2>/dev/null`, `cat <in | tr a b>out`.
@@ -191,7 +213,7 @@ fn templated(script: &str, at: usize, quoting: Quoting) -> Option<Placeholder> {
         && name.chars().all(|c| c.is_alphanumeric() || " _-.".contains(c));
     let start = at - usize::from(script[..at].ends_with('$'));
     (is_wordy && !name.contains(" .") && name != "end")
-        .then(|| Placeholder { name: name.to_owned(), span: start..at + inside.len() + 4 })
+        .then(|| Placeholder::new(name, start..at + inside.len() + 4))
 }
 
 fn path(script: &str, at: usize) -> Option<Placeholder> {
@@ -200,11 +222,11 @@ fn path(script: &str, at: usize) -> Option<Placeholder> {
         rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(byte)).count();
     let span = at..script.len() - rest.len() + length;
     let starts_word = script[..at].ends_with([' ', '=', '"', '\'', '\n', ':']) || at == 0;
-    (starts_word && length > 0).then(|| Placeholder { name: script[span.clone()].to_owned(), span })
+    (starts_word && length > 0).then(|| Placeholder::new(&script[span.clone()], span))
 }
 
 fn bare(script: &str, word: Span) -> Option<Placeholder> {
-    let span = version(script, &word).or_else(|| {
+    let span = hints::address(script, word.start).or_else(|| version(script, &word)).or_else(|| {
         let text = &script[word.clone()];
         let (before, after) = (&script[..word.start], &script[word.end..]);
         let is_marked =
@@ -217,9 +239,12 @@ fn bare(script: &str, word: Span) -> Option<Placeholder> {
                     && script.len() < 1 << 16
                     && (script.contains(&format!("${text}")) || script.contains(&format!("${{{text}"))))
         };
-        (is_marked && !is_variable()).then_some(word)
+        is_marked
+            .then(|| word.clone())
+            .or_else(|| hints::run_together(script, &word))
+            .filter(|_| !is_variable())
     })?;
-    Some(Placeholder { name: script[span.clone()].to_owned(), span })
+    Some(Placeholder::new(&script[span.clone()], span))
 }
 
 /// `X.Y.Z` or `vX.Y.Z`, which starts with the last letter of `word`.
