@@ -26,7 +26,6 @@ pub use value::NO_LIMIT;
 
 use crate::audit::Profile;
 use crate::error::Result;
-use crate::secrets::Masker;
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
@@ -46,17 +45,6 @@ impl Settings {
     /// Never changes the process's environment.
     pub fn load(sources: &Sources) -> Result<Self> {
         layers::load(sources)
-    }
-
-    /// A new masker that knows the API keys and passwords: also overridden and ignored ones, and the environment's.
-    pub fn masker(&self) -> Masker {
-        let masker = Masker::default();
-        self.add_secrets_to(&masker);
-        masker
-    }
-
-    pub fn add_secrets_to(&self, masker: &Masker) {
-        self.secrets.iter().for_each(|secret| masker.add(secret));
     }
 
     /// For each setting that is not at its default: the variable, its value (masked) and where it came from.

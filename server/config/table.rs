@@ -64,7 +64,7 @@ macro_rules! settings {
             pub policy_files: Vec<PolicyFile>,
             /// By key, the settings that some layer gave.
             pub chosen: BTreeMap<&'static str, Chosen>,
-            pub secrets: Vec<String>,
+            pub secrets: Vec<(String, String)>,
             $($(#[doc = $description] pub $key: $type,)*)*
         }
 

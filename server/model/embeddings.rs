@@ -57,7 +57,7 @@ impl Model {
         // An empty input fails the whole request.
         let prepare = |text: &String| match text.as_str() {
             "" => " ".to_owned(),
-            text => clip(&self.shared.masker.mask(text), MAX_INPUT_BYTES),
+            text => clip(&self.shared.masker.mask_strictly(text), MAX_INPUT_BYTES),
         };
         let body = json!({ "model": model, "input": texts.iter().map(prepare).collect::<Vec<_>>() });
         let reply: Value = self.client().await?.embeddings().create_byot(body).await?;

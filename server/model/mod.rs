@@ -21,7 +21,7 @@ use self::fault::Fault;
 use self::provider::{Endpoint, Provider};
 use crate::config::Settings;
 use crate::error::{Error, Exit, Result};
-use crate::secrets::Masker;
+use crate::secrets::{Masker, StandIns};
 
 /// A cautious figure: English takes about four bytes a token, and Japanese about three.
 const BYTES_PER_TOKEN: usize = 3;
@@ -122,12 +122,17 @@ impl Model {
         T: serde::de::DeserializeOwned + schemars::JsonSchema + Send,
     {
         let format = schema::response_format::<T>(self.max_items);
-        let read =
-            |content: String| reply::parse(&content).and_then(|value| validate(&value).map(|()| value));
+        let mut stand_ins = StandIns::default();
+        let mut hide = |text: &str| stand_ins.hide(&self.shared.masker.mask(text));
+        let mut prompt = Prompt { system: hide(&prompt.system), user: hide(&prompt.user), ..*prompt };
+        prompt.system.extend(stand_ins.explanation().map(|explanation| format!("\n{explanation}")));
+        let read = |content: String| {
+            reply::parse(&stand_ins.reveal(&content)).and_then(|value| validate(&value).map(|()| value))
+        };
         self.in_time(async {
-            let problem = match read(self.chat(prompt, &format).await?) {
+            let problem = match read(self.chat(&prompt, &format).await?) {
                 Ok(value) => return Ok(value),
-                Err(problem) => problem,
+                Err(problem) => self.shared.masker.mask_strictly(&problem),
             };
             // One message rather than a longer conversation, from which Ollama would drop the task first.
             let user = format!("{}\n\nYour last reply was invalid: {problem}. Answer again.", prompt.user);
@@ -160,11 +165,11 @@ impl Model {
     }
 
     fn request(&self, prompt: &Prompt, format: &Value, temperature: Option<f64>) -> Value {
-        let Shared { endpoint, masker, .. } = &*self.shared;
+        let endpoint = &self.shared.endpoint;
         let messages: Vec<Value> = [("system", &prompt.system), ("user", &prompt.user)]
             .into_iter()
             .filter(|(_, text)| !text.is_empty())
-            .map(|(role, text)| json!({ "role": role, "content": masker.mask(text) }))
+            .map(|(role, text)| json!({ "role": role, "content": text }))
             .collect();
         let mut body = json!({ "model": endpoint.model, "messages": messages, "response_format": format });
         let limit =

@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
 
+use super::cursor::continues_word;
+use super::{Findings, LONGEST_SECRET};
 use crate::text::Span;
-
-/// No key is longer, so a stream never holds back more.
-const LONGEST_KEY: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 enum Body {
@@ -64,40 +63,27 @@ struct Candidate {
     open: bool,
 }
 
-pub(super) fn find(bytes: &[u8]) -> Vec<Span> {
-    candidates(bytes).filter(|candidate| candidate.is_key).map(|candidate| candidate.span).collect()
+pub fn find(bytes: &[u8], findings: &mut Findings) {
+    for candidate in candidates(bytes) {
+        findings.note_unfinished(candidate.open.then_some(candidate.span.start));
+        findings.secrets.extend(candidate.is_key.then_some(candidate.span));
+    }
 }
-
-/// Where a key starts whose end may not have arrived.
-pub(super) fn unfinished(bytes: &[u8]) -> Option<usize> {
-    candidates(bytes).find(|candidate| candidate.open).map(|candidate| candidate.span.start)
-}
-
-/// How many bytes a stream must remember to recognise a prefix, and what precedes it, across reads.
-pub(super) const LOOKBEHIND: usize = 16;
 
 fn candidates(bytes: &[u8]) -> impl Iterator<Item = Candidate> {
     let mut scanned = 0;
     PREFIXES.iter().flat_map(move |prefixes| prefixes.find_iter(bytes)).filter_map(move |prefix| {
         let start = prefix.start();
         let body = FORMATS[prefix.pattern()].1;
-        let inside_word =
-            start > 0 && bytes[start - 1].is_ascii_alphanumeric() && !ends_with_colour(&bytes[..start]);
-        if start < scanned || (inside_word && !matches!(body, Body::Pem)) {
+        if start < scanned || (continues_word(&bytes[..start]) && !matches!(body, Body::Pem)) {
             return None;
         }
-        let rest = &bytes[prefix.end()..bytes.len().min(start + LONGEST_KEY)];
+        let rest = &bytes[prefix.end()..bytes.len().min(start + LONGEST_SECRET)];
         let (length, is_key) = body.measure(rest)?;
         let end = prefix.end() + length;
         scanned = end;
-        Some(Candidate { span: start..end, is_key, open: end == bytes.len() && end - start < LONGEST_KEY })
+        Some(Candidate { span: start..end, is_key, open: end == bytes.len() && end - start < LONGEST_SECRET })
     })
-}
-
-fn ends_with_colour(bytes: &[u8]) -> bool {
-    let mut backwards = bytes.iter().rev().take(LOOKBEHIND);
-    backwards.next() == Some(&b'm')
-        && backwards.find(|byte| !byte.is_ascii_digit() && **byte != b';') == Some(&b'[')
 }
 
 impl Body {

@@ -1,117 +1,187 @@
 //! Recognises secrets and masks them in text and in streams.
+//!
+//! A secret is known by its shape (`formats`), by its label (`labels`), or because it was learnt (`known`) from an
+//! input, a variable or a script. Scripts are read by `syntax::credentials`; nothing here splits shell text.
 
+mod cursor;
 mod formats;
+mod known;
+mod labels;
+mod names;
+mod stand_ins;
 mod stream;
+mod values;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
 use parking_lot::RwLock;
 
+pub use known::Slot;
+pub use names::{Hint, hint, is_secret, is_secret_name};
+pub use stand_ins::StandIns;
 pub use stream::MaskedStream;
 
-use crate::text::{Span, is_name_char};
+use self::known::Known;
+use crate::text::Span;
 
 pub const MASK: &str = "***";
 
-/// A guessed secret shorter than this would mask ordinary words and numbers.
-const SHORTEST_GUESS: usize = 4;
-/// A line of a longer secret is masked by itself from this length.
-const SHORTEST_LINE: usize = 8;
+/// A stream holds back no more while it waits for the end of a labelled value or a key.
+const LONGEST_SECRET: usize = 256 << 10;
+/// How far before a secret its label or program is looked for.
+const CONTEXT: usize = 256;
+/// With no label, shorter text is not taken for a secret, however random.
+const SHORTEST_UNLABELLED: usize = 12;
 
 /// A cheap handle: clones share what they know.
 #[derive(Clone, Default)]
-pub struct Masker {
-    known: Arc<RwLock<Known>>,
+pub struct Masker(Arc<RwLock<Knowledge>>);
+
+#[derive(Clone, Default)]
+struct Knowledge {
+    known: Known,
+    variables: BTreeMap<String, Taint>,
+}
+
+/// What the scripts say about a variable, whatever its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taint {
+    /// The answer of a program that was given a secret: a count of rows, or a session's token.
+    Fetched,
+    /// Has had a secret inside it, as a database's address does.
+    Holds,
+    /// Made from a secret, as by `base64`.
+    Derived,
+    /// Used as a credential.
+    Secret,
+    /// Typed with echo off.
+    Typed,
 }
 
 #[derive(Default)]
-struct Known {
-    values: BTreeSet<String>,
-    searcher: Option<AhoCorasick>,
+struct Findings {
+    secrets: Vec<Span>,
+    /// Where something starts that more text could make a secret, or a longer one.
+    unfinished: Option<usize>,
 }
 
 impl Masker {
+    /// A copy that learns by itself.
+    pub fn fork(&self) -> Self {
+        Self(Arc::new(RwLock::new(self.0.read().clone())))
+    }
+
+    /// A value that the user gave as a secret.
     pub fn add(&self, value: &str) {
-        let value = value.trim();
-        if value.is_empty() || self.known.read().values.contains(value) {
-            return;
-        }
-        let mut known = self.known.write();
-        known.values.insert(value.to_owned());
-        // A terminal changes line ends, so the whole of such a value would never match.
-        let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
-        known.values.extend(lines.map(str::to_owned));
-        known.searcher = AhoCorasick::new(&known.values).ok();
+        self.learn(value, true);
     }
 
-    /// Adds the value if the variable's name looks secret.
+    /// A value that stands as a secret somewhere. If it is weak, it is masked only in such places.
+    pub fn add_found(&self, value: &str) {
+        if !values::is_no_secret(value.trim()) {
+            self.learn(value, false);
+        }
+    }
+
+    /// Learns what is secret in a variable's value: all of it, a password inside it, or nothing.
     pub fn add_variable(&self, name: &str, value: &str) {
-        let is_switch =
-            || ["true", "false", "none", "null"].iter().any(|word| value.eq_ignore_ascii_case(word));
-        if value.len() >= SHORTEST_GUESS && is_secret_name(name) && !is_switch() {
+        let taint = self.taint(name);
+        if taint == Some(Taint::Typed) {
             self.add(value);
+        } else if taint == Some(Taint::Secret)
+            || (taint == Some(Taint::Derived) && values::looks_random(value))
+            || is_secret(name, value)
+        {
+            self.add_found(value);
+        }
+        self.add_labelled(value);
+        if taint < Some(Taint::Holds) && self.holds_secret(value) {
+            self.mark(name, Taint::Holds);
         }
     }
 
-    /// Adds the literal values that `script` assigns to secret-looking names, so that they are known before it runs.
-    pub fn add_assignments(&self, script: &str) {
-        for (at, _) in script.match_indices('=') {
-            let before = &script[..at];
-            let name = &before[before.trim_end_matches(is_name_char).len()..];
-            let starts_a_word =
-                before[..at - name.len()].chars().next_back().is_none_or(|c| c.is_whitespace() || c == ';');
-            if starts_a_word && is_secret_name(name) {
-                self.add_variable(name, literal_word(&script[at + 1..]).unwrap_or_default());
-            }
-        }
+    /// Learns the values that a file or a program labels as secrets.
+    pub fn add_labelled(&self, text: &str) {
+        find_labelled(text)
+            .into_iter()
+            .filter_map(|span| text.get(span))
+            .for_each(|value| self.add_found(value));
     }
 
-    /// Adds the values of secret-looking keys in a file such as a `.env`, or YAML, JSON, TOML or INI.
-    pub fn add_settings(&self, text: &str) {
-        let quoting = |c: char| c.is_whitespace() || "\"'{}[]".contains(c);
-        for entry in text.lines().chain(text.split([',', '\n'])) {
-            let Some((key, value)) = entry.split_once([':', '=']) else { continue };
-            self.add_variable(
-                key.trim_matches(quoting).rsplit(quoting).next().unwrap_or(key),
-                value.trim_matches(quoting),
-            );
-        }
+    pub fn add_slot(&self, slot: Slot) {
+        self.0.write().known.add_slot(slot);
     }
 
-    /// Masks known values and well-known key formats.
+    pub fn mark(&self, variable: &str, taint: Taint) {
+        let mut knowledge = self.0.write();
+        let known = knowledge.variables.entry(variable.to_owned()).or_insert(taint);
+        *known = taint.max(*known);
+    }
+
+    pub fn taint(&self, variable: &str) -> Option<Taint> {
+        self.0.read().variables.get(variable).copied()
+    }
+
+    /// Whether a variable holds a secret or was made from one, and so must not be stored.
+    pub fn withholds(&self, name: &str, value: &str) -> bool {
+        let is_tainted = match self.taint(name) {
+            None | Some(Taint::Holds) => false,
+            Some(Taint::Fetched) => !values::random_parts(value, SHORTEST_UNLABELLED).is_empty(),
+            Some(Taint::Secret) => !values::is_no_secret(value),
+            Some(Taint::Derived | Taint::Typed) => !value.is_empty(),
+        };
+        is_tainted || is_secret(name, value) || self.holds_secret(value)
+    }
+
     pub fn mask(&self, text: &str) -> String {
-        let mut masked = Vec::with_capacity(text.len());
-        write_masked(text.as_bytes(), 0..text.len(), &self.find(text.as_bytes()), &mut masked);
-        String::from_utf8(masked)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        masked(text, &self.find(text.as_bytes()).secrets)
     }
 
     /// As [`Masker::mask`], with no copy of a text that holds no secret.
     pub fn into_masked(&self, text: String) -> String {
-        if self.holds_secret(&text) { self.mask(&text) } else { text }
+        let secrets = self.find(text.as_bytes()).secrets;
+        if secrets.is_empty() { text } else { masked(&text, &secrets) }
+    }
+
+    /// For text that leaves the machine: also masks whatever looks random.
+    pub fn mask_strictly(&self, text: &str) -> String {
+        let text = self.mask(text);
+        masked(&text, &values::random_parts(&text, SHORTEST_UNLABELLED))
+    }
+
+    /// For a model's own text, which must still run. It was shown no secret, so a password in it is its invention.
+    pub fn mask_known(&self, text: &str) -> String {
+        let mut findings = Findings::default();
+        formats::find(text.as_bytes(), &mut findings);
+        self.0.read().known.find(text.as_bytes(), &mut findings);
+        masked(text, &findings.merged().secrets)
     }
 
     pub fn holds_secret(&self, text: &str) -> bool {
-        !self.find(text.as_bytes()).is_empty()
+        !self.find(text.as_bytes()).secrets.is_empty()
     }
 
-    /// In order, with overlapping secrets merged.
-    fn find(&self, bytes: &[u8]) -> Vec<Span> {
-        let mut spans = formats::find(bytes);
-        if let Some(searcher) = &self.known.read().searcher {
-            spans.extend(searcher.find_overlapping_iter(bytes).map(|found| found.range()));
+    /// Gives each mask in `proposed` the secret that has the most alike surroundings in `original`.
+    /// A mask that fits none, or several equally well, stays.
+    pub fn restore(&self, original: &str, proposed: &str) -> String {
+        stand_ins::restore(original, &self.find(original.as_bytes()).secrets, proposed)
+    }
+
+    fn learn(&self, value: &str, is_given: bool) {
+        let value = value.trim();
+        let reach = values::reach(value, is_given);
+        if !value.is_empty() && self.0.read().known.reach_of(value) < Some(reach) {
+            self.0.write().known.add(value, reach);
         }
-        spans.sort_unstable_by_key(|span| span.start);
-        spans.dedup_by(|next, kept| {
-            let overlaps = next.start < kept.end;
-            if overlaps {
-                kept.end = kept.end.max(next.end);
-            }
-            overlaps
-        });
-        spans
+    }
+
+    fn find(&self, bytes: &[u8]) -> Findings {
+        let mut findings = Findings::default();
+        formats::find(bytes, &mut findings);
+        labels::find(bytes, &mut findings);
+        self.0.read().known.find(bytes, &mut findings);
+        findings.merged()
     }
 }
 
@@ -121,35 +191,43 @@ impl std::fmt::Debug for Masker {
     }
 }
 
-/// TOKEN, PASSWORD, KEY or SECRET, unless the name ends in _NAME, _FILE, _PATH, _DIR or _SIZE.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase().replace(['-', ' ', '.'], "_");
-    if ["_NAME", "_FILE", "_PATH", "_DIR", "_SIZE"].iter().any(|suffix| name.ends_with(suffix)) {
-        return false;
+impl Findings {
+    fn note_unfinished(&mut self, start: Option<usize>) {
+        self.unfinished = self.unfinished.into_iter().chain(start).min();
     }
-    // KEY and TOKEN must end a word, which spares KEYBOARD and TOKENIZER.
-    let is_secret_word = |word: &str| {
-        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        word == "PASS" || ["KEY", "KEYS", "TOKEN", "TOKENS"].iter().any(|end| word.ends_with(end))
-    };
-    ["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET"].iter().any(|word| name.contains(word))
-        || name.ends_with("_PWD")
-        || name.split('_').any(is_secret_word)
+
+    /// In order, with overlapping secrets as one.
+    fn merged(mut self) -> Self {
+        self.secrets.sort_unstable_by_key(|span| span.start);
+        self.secrets.dedup_by(|next, kept| {
+            let overlaps = next.start < kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        self
+    }
 }
 
 /// Where well-known key formats occur.
 pub fn find_keys(text: &str) -> Vec<Span> {
-    formats::find(text.as_bytes())
+    let mut findings = Findings::default();
+    formats::find(text.as_bytes(), &mut findings);
+    findings.secrets
 }
 
-/// The shell word that starts `text`, if nothing in it is expanded.
-fn literal_word(text: &str) -> Option<&str> {
-    let word = match text.chars().next()? {
-        '\'' => return text[1..].split('\'').next(),
-        '"' => text[1..].split('"').next()?,
-        _ => text.split(|c: char| c.is_whitespace() || ";&|)".contains(c)).next()?,
-    };
-    (!word.contains(['$', '`', '\\', '<', '('])).then_some(word)
+/// Where the values are that the text itself labels as secrets.
+pub fn find_labelled(text: &str) -> Vec<Span> {
+    let mut findings = Findings::default();
+    labels::find(text.as_bytes(), &mut findings);
+    findings.secrets
+}
+
+fn masked(text: &str, secrets: &[Span]) -> String {
+    let mut masked = Vec::with_capacity(text.len());
+    write_masked(text.as_bytes(), 0..text.len(), secrets, &mut masked);
+    String::from_utf8(masked).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// Appends `bytes[part]` to `out`, with a mask for each secret that reaches into it.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::disclosure::may_show_output;
 use super::problem::excerpt;
 use super::replay::Replay;
 use super::{Attempt, Bench};
@@ -11,7 +12,7 @@ use crate::error::Result;
 use crate::knowledge::Lookup;
 use crate::model::{Failure, Model, Prompt, Prompts};
 use crate::secrets::Masker;
-use crate::text::clip;
+use crate::text::{clip, count};
 
 /// Earlier attempts than these are left out of a prompt.
 const REMEMBERED_ATTEMPTS: usize = 3;
@@ -92,7 +93,7 @@ impl Author {
         let mut prompt = Prompt {
             system: prompts.render("solve-worker.md", &[("os_info", bench.runner.system())]),
             user: bench.problem.statement(bench.runner.folder(), |text| masker.mask(text))
-                + &brief.text(masker),
+                + &brief.text(bench, masker),
             temperature: Some(if brief.is_retry { RETRY_TEMPERATURE } else { 0.0 }),
         };
         if brief.may_search {
@@ -109,7 +110,7 @@ impl Author {
 
 impl Brief<'_> {
     /// It only grows at its end from one attempt to the next, which lets a provider reuse its work.
-    fn text(&self, masker: &Masker) -> String {
+    fn text(&self, bench: &Bench<'_>, masker: &Masker) -> String {
         let mut text =
             self.approach.map_or_else(String::new, |approach| format!("Suggested approach: {approach}\n"));
         let recent = &self.tried[self.tried.len().saturating_sub(REMEMBERED_ATTEMPTS)..];
@@ -117,6 +118,12 @@ impl Brief<'_> {
             let objection = attempt.verdict.objection().unwrap_or_default();
             text +=
                 &format!("\nWrong command: {}\nIt {objection}.\n", clip(&attempt.command, FEEDBACK_BYTES));
+            if !may_show_output(&attempt.command, bench.problem, bench.runner.folder()) {
+                let lines = count(String::from_utf8_lossy(&attempt.stdout).lines().count(), "line");
+                text +=
+                    &format!("It printed {lines}, which may come from private files and cannot be shown.\n");
+                continue;
+            }
             for (label, bytes) in [("Its output", &attempt.stdout), ("Its errors", &attempt.stderr)] {
                 // Masked before it is cut, since half a secret would not be recognised.
                 let shown = clip(&masker.mask(&String::from_utf8_lossy(bytes)), FEEDBACK_BYTES);

@@ -6,7 +6,8 @@
 mod approval;
 mod attempt;
 mod author;
-pub mod judge;
+pub mod disclosure;
+mod judge;
 mod ledger;
 mod planner;
 mod problem;
@@ -37,7 +38,6 @@ use crate::config::Settings;
 use crate::error::Result;
 use crate::knowledge::{self, Library};
 use crate::run::{SharedFront, narration};
-use crate::secrets::Masker;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -89,7 +89,7 @@ pub async fn solve(
     front: &SharedFront,
 ) -> Result<Report> {
     problem.validate()?;
-    let masker = masker_for(settings);
+    let masker = settings.masker();
     let author = Author::new(options.replay.clone(), settings, masker.clone())?;
     let ledger = Ledger::open(problem, settings, masker, front.clone());
     let search = async {
@@ -118,14 +118,4 @@ async fn open_library(
         return Ok(None);
     }
     Library::open(&options.knowledge_files, settings, narration(front)).await.map(Some)
-}
-
-/// The `local` runner's candidates can read the environment, and their output goes to a model.
-fn masker_for(settings: &Settings) -> Masker {
-    let masker = Masker::default();
-    settings.add_secrets_to(&masker);
-    for (name, value) in std::env::vars_os() {
-        masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
-    }
-    masker
 }

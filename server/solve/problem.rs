@@ -36,6 +36,11 @@ impl Problem {
         Ok(())
     }
 
+    /// Whether the user has pointed at this file.
+    pub(super) fn names(&self, file: &str) -> bool {
+        super::disclosure::mentions(&self.text, file) || self.expected_file.as_deref() == Some(file)
+    }
+
     /// The samples, then the problem: a small model heeds most what it read last.
     pub(super) fn statement(&self, folder: &Path, mask: impl Fn(&str) -> String) -> String {
         let mut statement = match &self.input {

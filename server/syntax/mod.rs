@@ -1,5 +1,6 @@
 //! Shell text as commands with byte spans, behind our own types.
 
+mod credentials;
 mod depth;
 mod heredoc;
 mod lower;

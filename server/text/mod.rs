@@ -14,7 +14,7 @@ pub use edit::{Edit, Fix, apply, diff};
 pub use escape::{backslashed, fenced};
 pub use line_index::{LineIndex, Position, Unit};
 pub use spelling::{nearest, nearest_or_overlapping};
-pub use words::{has_word, is_name_char, is_variable_name, leading_name, program, shell_quote};
+pub use words::{has_word, is_listed, is_name_char, is_variable_name, leading_name, program, shell_quote};
 
 /// A range of UTF-8 bytes.
 pub type Span = std::ops::Range<usize>;

@@ -37,3 +37,8 @@ pub fn has_word(script: &str, word: &str) -> bool {
 pub fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
+
+/// Whether `word` is one of `list`, which has spaces between its words.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

@@ -47,7 +47,11 @@ impl CachedPlan {
 
     /// With new text, masked. To a shell the mask is a wildcard, so text that lost a secret says so.
     pub fn with_text(self, markdown: &str, masker: &Masker) -> Self {
-        let mut masked = masker.mask(markdown);
+        // The text after an edit is the user's, and may hold a password of theirs.
+        if self.created_at != 0 {
+            masker.add_labelled(markdown);
+        }
+        let mut masked = masker.mask_known(markdown);
         if masked != markdown && !masked.contains(GAP_NOTE) {
             masked = format!("{}\n\n{GAP_NOTE}\n", masked.trim_end());
         }
