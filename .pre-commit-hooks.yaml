@@ -1,8 +1,8 @@
 - id: mdstep-audit
   name: mdstep audit
   description: Finds dangerous commands in Markdown guides.
-  entry: mdstep audit
-  language: rust
+  entry: .github/pre-commit.sh
+  language: script
   files: (?i)\.(md|markdown|mdx|mdown|qmd)$
   # mdstep already uses every core.
   require_serial: true

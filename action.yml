@@ -25,7 +25,7 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         hash=$(find Cargo.toml Cargo.lock server prompts config -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
-    - uses: actions/cache@v4
+    - uses: actions/cache/restore@v6
       id: cache
       with:
         path: ${{ runner.temp }}/mdstep
@@ -34,6 +34,12 @@ runs:
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: cargo install --locked --no-default-features --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/mdstep"
+    # Saved now, because a finding fails the job, and a failed job saves nothing at its end.
+    - uses: actions/cache/save@v6
+      if: steps.cache.outputs.cache-hit != 'true'
+      with:
+        path: ${{ runner.temp }}/mdstep
+        key: ${{ steps.cache.outputs.cache-primary-key }}
     - name: mdstep ${{ inputs.command }}
       shell: bash
       # Inputs travel as variables, so that they stay text.

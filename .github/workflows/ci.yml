@@ -16,15 +16,15 @@ jobs:
       image: rust:1-bookworm
       options: --privileged
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+          node-version: 24
+      - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
 
   macos:
     runs-on: macos-15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: cargo test --locked

@@ -45,3 +45,36 @@ fn the_hooks_take_every_kind_of_file_that_a_folder_audit_does() {
         assert_eq!(names.map(|name| pattern.is_match(name)), names.map(|name| audited.contains(name)));
     }
 }
+
+#[test]
+fn the_hook_builds_once_from_the_lock_file_and_then_audits() {
+    let workspace = Workspace::default();
+    let hooks = std::fs::read_to_string(Path::new(ROOT).join(".pre-commit-hooks.yaml")).unwrap();
+    let entry = hooks.lines().find_map(|line| line.strip_prefix("  entry: ")).unwrap();
+    let hook = workspace.write(format!("clone/{entry}"), "");
+    std::fs::copy(Path::new(ROOT).join(entry), &hook).unwrap();
+    // In place of a release build, this installs the binary under test.
+    let install = r#"echo "$*" >> ../builds; until [ "$1" = --root ]; do shift; done; mkdir -p "$2/bin"; ln -s "$BUILT" "$2/bin/mdstep""#;
+    let cargo = workspace.write("bin/cargo", format!("#!/bin/sh\n{install}\n"));
+    std::fs::set_permissions(cargo, hook.metadata().unwrap().permissions()).unwrap();
+    workspace.write("safe.md", guide(&["ls"]));
+    workspace.write("not safe.md", guide(&["rm -r old"]));
+    for (file, code) in [("safe.md", 0), ("not safe.md", 3)] {
+        let mut command = Command::new("bash");
+        command.arg(&hook).arg(file).current_dir(&workspace.folder).env_clear().envs(workspace.env.clone());
+        command
+            .env("PATH", format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap()));
+        Output::of(command.env("BUILT", env!("CARGO_BIN_EXE_mdstep")), "").exits(code);
+    }
+    let builds = workspace.read("builds");
+    assert!(builds.lines().count() == 1 && builds.contains(" --locked "), "{builds}");
+}
+
+/// The plain cache action saves only after a job that succeeds, so every finding would cost another build.
+#[test]
+fn the_action_saves_its_build_before_a_finding_can_fail_the_job() {
+    let action = std::fs::read_to_string(Path::new(ROOT).join("action.yml")).unwrap();
+    let order =
+        ["actions/cache/restore@", "cargo install --locked", "actions/cache/save@", ".github/action.sh"];
+    assert!(order.map(|step| action.find(step).unwrap()).is_sorted());
+}
