@@ -171,3 +171,20 @@ CONDITIONAL EXPRESSIONS
     ];
     assert_eq!(summaries, expected.map(|(id, summary)| (id, summary.to_owned())));
 }
+
+#[test]
+fn pages_are_formatted_at_a_width_that_mandoc_takes() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let workspace = crate::support::Workspace::default();
+    let pages = workspace.write("man/man1/tool.1", PAGE).ancestors().nth(2).unwrap().display().to_string();
+    let macos_man = r#"[ "$MANWIDTH" -le 1000 ] || { echo "mandoc: -O width=$MANWIDTH: too large" >&2; exit 5; }; cat "$1""#;
+    for (name, script) in [("bin/man", macos_man), ("bin/manpath", r#"echo "$MANPATH""#)] {
+        let program = workspace.write(name, format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap());
+    let workspace = workspace.env("MANPATH", pages).env("PATH", path);
+    workspace.mdstep(&["knowledge", "man", "--commands", "tool", "--dataset", "out"]).exits(0);
+    assert!(workspace.read("out").contains("order by a key"));
+}

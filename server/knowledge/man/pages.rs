@@ -6,8 +6,9 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 
-/// Wide enough that an option's first line is never wrapped, nor most paragraphs.
-const WIDTH: &str = "2000";
+/// Wide enough that an option's first line is never wrapped, nor most paragraphs. mandoc, which macOS uses,
+/// refuses more.
+const WIDTH: &str = "1000";
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 const COMPRESSIONS: [&str; 6] = [".gz", ".bz2", ".xz", ".zst", ".lzma", ".Z"];
 
