@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 
 use mdstep::store::cache::PlanCache;
+use mysql_async::prelude::Queryable;
 
 use crate::Store;
 use crate::contract::add;
@@ -79,4 +80,24 @@ async fn tls_is_on_and_verified_unless_it_is_turned_off() {
     let without_authority = || store.workspace().env("SINGLESTORE_CA_FILE", "");
     runs_without_the_cache(without_authority(), "certificate authority");
     without_authority().env("SINGLESTORE_TLS", "0").mdstep(&["cache", "list"]).exits(0);
+}
+
+#[tokio::test]
+async fn a_certificate_that_does_not_name_the_host_gets_the_remedy_that_works() {
+    let store = Store::empty().await;
+    // Made first, since no new connection would get through to put the good certificate back.
+    let mut administrator = store.connect().await;
+    let mut list_with = async |certificate: &str| {
+        let file = store.settings.singlestore_ca_file.as_ref().unwrap().with_file_name(certificate);
+        administrator.query_drop(format!("SET GLOBAL ssl_cert = '{}'", file.display())).await.unwrap();
+        administrator.query_drop("ALTER INSTANCE RELOAD TLS").await.unwrap();
+        store.workspace().mdstep(&["cache", "list"])
+    };
+    let nameless = [list_with("recipe.pem").await, list_with("nameless.pem").await];
+    let elsewhere = list_with("elsewhere.pem").await;
+    list_with("mended.pem").await.exits(0);
+    for output in nameless {
+        output.exits(4).says("no subject alternative name").says("subjectAltName=IP:127.0.0.1");
+    }
+    elsewhere.exits(4).says("db.example.com").says("Set SINGLESTORE_HOST");
 }

@@ -54,6 +54,13 @@ impl Store {
     }
 
     pub async fn sql(&self, statement: &str) -> Vec<u64> {
+        let mut connection = self.connect().await;
+        let rows = connection.query(statement).await.unwrap();
+        connection.disconnect().await.unwrap();
+        rows
+    }
+
+    pub async fn connect(&self) -> Conn {
         let settings = &self.settings;
         let authorities = settings.singlestore_ca_file.iter().map(|file| file.clone().into()).collect();
         let options = OptsBuilder::default()
@@ -64,10 +71,7 @@ impl Store {
             .db_name(Some(&settings.singlestore_database))
             .ssl_opts(settings.singlestore_tls.then(|| SslOpts::default().with_root_certs(authorities)))
             .prefer_socket(false);
-        let mut connection = Conn::new(options).await.unwrap();
-        let rows = connection.query(statement).await.unwrap();
-        connection.disconnect().await.unwrap();
-        rows
+        Conn::new(options).await.unwrap()
     }
 }
 

@@ -1,5 +1,6 @@
 //! One connection to a MySQL-protocol server, made again when it drops.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use mysql_async::prelude::{FromRow, Queryable};
@@ -126,19 +127,37 @@ impl Server {
             Fault::Silent => "it did not answer in time".to_owned(),
             Fault::Driver(error) => root_cause(error),
         };
-        let is_tls = ["certificate", "tls", "ssl"].iter().any(|word| cause.to_lowercase().contains(word));
+        let says = |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
+        // SingleStore's own recipe gives a certificate with no names, which an older OpenSSL also marks as version 1.
+        if says(&["not valid for any names", "unsupportedcertversion"]) {
+            return self.failed(&format!(
+                "its certificate has no subject alternative name, so it cannot prove which host it belongs to. Have \
+                 it signed again with subjectAltName={}; docs/cache.md has the command.",
+                self.alternative_name()
+            ));
+        }
         let remedy = match fault.code() {
             Some(code) if ACCESS_DENIED.contains(&code) => {
                 "Check SINGLESTORE_USER, its grants and SINGLESTORE_PASSWORD."
             }
             Some(NO_SUCH_DATABASE) => "Create the database, or correct SINGLESTORE_DATABASE.",
             Some(_) => "Check that PLAN_CACHE_BACKEND names this kind of server: singlestore or mysql.",
-            None if is_tls => {
+            None if says(&["not valid for name"]) => {
+                "Set SINGLESTORE_HOST to a name that its certificate lists."
+            }
+            None if says(&["certificate expired"]) => "Have it renewed, or check this machine's clock.",
+            None if says(&["certificate", "tls", "ssl"]) => {
                 "Name its certificate authority in SINGLESTORE_CA_FILE, or set SINGLESTORE_TLS=0."
             }
             None => "Check that it is up, and SINGLESTORE_HOST, SINGLESTORE_PORT and SINGLESTORE_CA_FILE.",
         };
         self.failed(&format!("{}. {remedy}", cause.trim_end_matches('.')))
+    }
+
+    /// The server's host, as OpenSSL spells it in a certificate.
+    fn alternative_name(&self) -> String {
+        let host = self.options.ip_or_hostname();
+        format!("{}:{host}", if host.parse::<IpAddr>().is_ok() { "IP" } else { "DNS" })
     }
 }
 
