@@ -6,6 +6,7 @@
 pub mod cores;
 pub mod error;
 pub mod files;
+pub mod http;
 pub mod rank;
 pub mod secrets;
 pub mod text;

@@ -4,16 +4,18 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, RequestBuilder, StatusCode};
 
 use super::{Fallible, Progress};
 use crate::error::{Error, Result, root_cause};
 use crate::files;
+use crate::http::{self, Patience, Setback};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const MAX_FILE_BYTES: u64 = 4 << 30;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const STALL_TIMEOUT: Duration = Duration::from_secs(120);
+const PATIENCE: Patience = Patience { retries: 3, within: Duration::MAX };
 
 /// Each file, and whether a model must have it. Small ones come first, so that a wrong name fails at once.
 const FILES: [(&str, bool); 5] = [
@@ -45,18 +47,18 @@ pub async fn download(repository: &str, folder: &Path, progress: &Progress) -> R
 }
 
 async fn fetch_all(repository: &str, folder: &Path, progress: &Progress) -> Fallible<()> {
+    if variable("HF_HUB_OFFLINE")
+        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase()))
+    {
+        return Err("HF_HUB_OFFLINE is set".into());
+    }
     let parent = folder.parent().unwrap_or(folder);
     files::create_private_dir(parent)?;
     let partial = tempfile::Builder::new().prefix(".partial-").tempdir_in(parent)?;
-    let client =
-        crate::search::http_client().connect_timeout(CONNECT_TIMEOUT).read_timeout(STALL_TIMEOUT).build()?;
+    let client = http::client().connect_timeout(CONNECT_TIMEOUT).read_timeout(STALL_TIMEOUT).build()?;
     for (file, required) in FILES {
-        let response = request(&client, repository, file).await?;
-        match response.status() {
-            StatusCode::OK => save(response, &partial.path().join(file), file, progress).await?,
-            StatusCode::NOT_FOUND | StatusCode::FORBIDDEN if !required => {}
-            status => return Err(format!("the hub answered {status} for {file}").into()),
-        }
+        let path = partial.path().join(file);
+        PATIENCE.retry(|| save(request(&client, repository, file), &path, file, required, progress)).await?;
     }
     match std::fs::rename(partial.path(), folder) {
         // Another mdstep may have finished the same download first.
@@ -65,36 +67,54 @@ async fn fetch_all(repository: &str, folder: &Path, progress: &Progress) -> Fall
     }
 }
 
-async fn request(client: &Client, repository: &str, file: &str) -> Fallible<Response> {
-    // These belong to Hugging Face's tools, and no folder's settings file may redirect a download.
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    if variable("HF_HUB_OFFLINE")
-        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase()))
-    {
-        return Err("HF_HUB_OFFLINE is set".into());
-    }
+fn request(client: &Client, repository: &str, file: &str) -> RequestBuilder {
     let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned());
-    let url = format!("{}/{repository}/resolve/main/{file}", endpoint.trim().trim_end_matches('/'));
-    let mut request = client.get(url);
-    if let Some(token) = variable("HF_TOKEN") {
-        request = request.bearer_auth(token.trim());
+    let request = client.get(format!("{}/{repository}/resolve/main/{file}", endpoint.trim_end_matches('/')));
+    match variable("HF_TOKEN") {
+        Some(token) => request.bearer_auth(token),
+        None => request,
     }
-    Ok(request.send().await?)
 }
 
-async fn save(mut response: Response, path: &Path, name: &str, progress: &Progress) -> Fallible<()> {
-    let mut file = files::append_private(path)?;
+/// These belong to Hugging Face's tools, and no folder's settings file may redirect a download.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+async fn save(
+    request: RequestBuilder,
+    path: &Path,
+    name: &str,
+    required: bool,
+    progress: &Progress,
+) -> Result<(), Setback<String>> {
+    let broken = |error| Setback::of_connection(&error, http::cause(&error));
+    let unwritable = |error: std::io::Error| Setback::lasting(error.to_string());
+    let mut response = request.send().await.map_err(broken)?;
+    match response.status() {
+        StatusCode::OK => {}
+        StatusCode::NOT_FOUND | StatusCode::FORBIDDEN if !required => return Ok(()),
+        status => {
+            return Err(Setback::of_response(&response, format!("the hub answered {status} for {name}")));
+        }
+    }
+    let mut file = files::append_private(path).map_err(unwritable)?;
+    // An attempt that broke off left its start.
+    file.set_len(0).map_err(unwritable)?;
     let (label, total) = (format!("Downloading {name} (MB)"), response.content_length().unwrap_or(0));
     let mut done = 0;
-    while let Some(chunk) = response.chunk().await? {
+    while let Some(chunk) = response.chunk().await.map_err(broken)? {
         done += chunk.len() as u64;
         if done.max(total) > MAX_FILE_BYTES {
-            return Err(format!("{name} is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30).into());
+            return Err(Setback::lasting(format!(
+                "{name} is larger than the limit of {} GiB",
+                MAX_FILE_BYTES >> 30
+            )));
         }
-        file.write_all(&chunk)?;
+        file.write_all(&chunk).map_err(unwritable)?;
         if total >= 1_000_000 {
             progress(&label, done / 1_000_000, total / 1_000_000);
         }
     }
-    Ok(file.sync_all()?)
+    file.sync_all().map_err(unwritable)
 }

@@ -1,6 +1,6 @@
 //! A provider's embeddings.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Model;
 use super::fault::Fault;
@@ -60,7 +60,7 @@ impl Model {
             text => clip(&self.shared.masker.mask_strictly(text), MAX_INPUT_BYTES),
         };
         let body = json!({ "model": model, "input": texts.iter().map(prepare).collect::<Vec<_>>() });
-        let reply: Value = self.client().await?.embeddings().create_byot(body).await?;
+        let reply = self.post("embeddings", &body).await?;
         let Reply { mut data } = serde_json::from_value(reply).map_err(|_| Fault::NotTheApi)?;
         if data.len() != texts.len() || data.iter().any(|row| row.embedding.is_empty()) {
             return Err(Fault::NotTheApi);

@@ -4,29 +4,39 @@
 
 use std::time::Duration;
 
-use async_openai::error::OpenAIError;
 use humantime::format_duration;
 use serde_json::Value;
 
 use super::provider::{Endpoint, Provider};
 use super::transport::MAX_REPLY_BYTES;
+use crate::http;
 use crate::text::clip;
 
 const MAX_REASON_BYTES: usize = 400;
 
-#[derive(Debug, thiserror::Error)]
-#[error("{self:?}")]
+#[derive(Debug)]
 pub enum Fault {
     Unreachable(String),
     Timeout(Duration),
     Deadline(Duration),
     Key,
     Forbidden,
+    Region,
     Credit,
+    DailyQuota,
+    /// The account's plan allows no use of this model at all.
+    NoQuota,
+    /// One request is larger than the allowance for a whole minute.
+    OverAllowance,
     RateLimit(Option<Duration>),
     NoSuchModel,
     PromptTooLong,
-    Temperature,
+    /// An optional parameter that the model does not take.
+    Rejected(&'static str),
+    /// None of OpenRouter's hosts for the model takes every parameter.
+    NoHost,
+    DataPolicy,
+    Memory,
     /// With the status, and the parameter at fault.
     BadRequest(u16, Option<String>),
     Server(u16),
@@ -50,32 +60,73 @@ impl Fault {
             200..300 => error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(502),
             status => status,
         };
-        let fields = [error, &error["message"], &error["type"], &error["code"]];
-        let text =
-            fields.iter().filter_map(|field| field.as_str()).collect::<Vec<_>>().join(" ").to_lowercase();
+        let quotas = list(&error["details"]).flat_map(|detail| list(&detail["violations"]));
+        let fields = [error, &error["message"], &error["type"], &error["code"], &error["param"]];
+        // OpenRouter passes on its host's own error as text.
+        let fields = fields
+            .into_iter()
+            .chain([&error["metadata"]["raw"]])
+            .chain(quotas.map(|quota| &quota["quotaId"]));
+        let text = fields.filter_map(Value::as_str).collect::<Vec<_>>().join(" ").to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
         match status {
             _ if says(&["insufficient_quota", "credit_balance_exhausted", "spend_limit"]) => Self::Credit,
+            400 | 403
+                if says(&[
+                    "location is not supported",
+                    "unsupported_country",
+                    "in your region",
+                    "in your country",
+                ]) =>
+            {
+                Self::Region
+            }
             401 => Self::Key,
             402 if pause.is_none() => Self::Credit,
+            // These come with a short pause, like a limit that passes.
+            429 if says(&["limit: 0,", "limit: 0\n", "limit: 0 "]) => Self::NoQuota,
+            429 if says(&["request too large"]) => Self::OverAllowance,
+            429 if says(&["perday", "per day", "per-day"]) => Self::DailyQuota,
             402 | 429 => Self::RateLimit(pause),
+            403 if says(&["key limit exceeded"]) => Self::Credit,
+            403 if says(&["reported as leaked"]) => Self::Key,
             403 => Self::Forbidden,
+            500 if says(&["requires more system memory"]) => Self::Memory,
             408 | 409 | 500.. => Self::Server(status),
             300..=399 => Self::NotTheApi,
+            404 if says(&["requested parameters"]) => Self::NoHost,
+            404 if says(&["data policy"]) => Self::DataPolicy,
             404 => Self::NoSuchModel,
             413 => Self::PromptTooLong,
             _ if says(&["api key", "api_key"]) => Self::Key,
             _ if says(&["model_not_found", "not a valid model"]) => Self::NoSuchModel,
-            _ if says(&["context_length", "context length", "maximum number of tokens"]) => {
+            _ if says(&["context_length", "context length", "maximum number of tokens", "payload size"]) => {
                 Self::PromptTooLong
             }
-            _ if says(&["temperature"]) || error["param"] == "temperature" => Self::Temperature,
+            _ if says(&["temperature"]) => Self::Rejected("temperature"),
+            _ if says(&["think value", "reasoning value", "reasoning_effort", "support thinking"]) => {
+                Self::Rejected("reasoning_effort")
+            }
             _ => Self::BadRequest(status, parameter(error)),
         }
     }
 
-    pub fn is_temporary(&self) -> bool {
-        matches!(self, Self::Unreachable(_) | Self::Timeout(_) | Self::RateLimit(_) | Self::Server(_))
+    /// Whether a provider that answered so may answer the same request better later.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::RateLimit(_) => true,
+            Self::Server(status) => http::may_pass(*status),
+            _ => false,
+        }
+    }
+
+    /// The optional parameter without which the request may succeed.
+    pub fn suspect(&self) -> Option<&'static str> {
+        match self {
+            Self::Rejected(parameter) => Some(*parameter),
+            Self::NoHost => Some("temperature"),
+            _ => None,
+        }
     }
 
     /// The cause and the remedy.
@@ -111,6 +162,22 @@ impl Fault {
             Self::Credit => format!(
                 "The {name} account is out of credit or quota. Check its billing, or choose another with --provider."
             ),
+            Self::Region => format!(
+                "{name} does not offer {model} in this country or region, on this account's plan. Choose another \
+                 provider with --provider."
+            ),
+            Self::DailyQuota => format!(
+                "{name}'s daily quota for {model} is used up. Try again tomorrow, raise the quota, or {other_model}."
+            ),
+            Self::NoQuota => {
+                format!(
+                    "The {name} account's plan has no quota for {model}. Turn on billing, or {other_model}."
+                )
+            }
+            Self::OverAllowance => format!(
+                "The request is larger than all that the {name} account may send to {model} in a minute. Shorten it, \
+                 raise the account's limit, or {other_model}."
+            ),
             Self::RateLimit(pause) => {
                 let when = pause.filter(|pause| pause.as_secs() > 0).map_or("later".to_owned(), |pause| {
                     format!("in {}", format_duration(Duration::from_secs(pause.as_secs())))
@@ -126,7 +193,18 @@ impl Fault {
             Self::PromptTooLong => {
                 format!("The request is too long for {model}. Shorten it, or {other_model}.")
             }
-            Self::Temperature => format!("{model} rejected the temperature. Unset LLM_TEMPERATURE."),
+            Self::Rejected(parameter) => {
+                format!("{name} rejected the request, about {parameter}. Check {base_url}, or {other_model}.")
+            }
+            Self::NoHost => format!(
+                "{name} has no host that serves {model} with JSON schemas. Try again later, or {other_model}."
+            ),
+            Self::DataPolicy => format!(
+                "The {name} account's privacy settings rule out every host of {model}. Change them, or {other_model}."
+            ),
+            Self::Memory => format!(
+                "{model} needs more memory than {name} has free. Lower OLLAMA_CONTEXT_LENGTH, or {other_model}."
+            ),
             Self::BadRequest(status, parameter) => {
                 let about = parameter.as_ref().map_or(String::new(), |name| format!(", about {name}"));
                 format!(
@@ -158,13 +236,8 @@ impl Fault {
     }
 }
 
-impl From<OpenAIError> for Fault {
-    fn from(error: OpenAIError) -> Self {
-        match error {
-            OpenAIError::Boxed(boxed) => boxed.downcast().map_or(Self::NotTheApi, |fault| *fault),
-            _ => Self::NotTheApi,
-        }
-    }
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
 }
 
 fn parameter(error: &Value) -> Option<String> {

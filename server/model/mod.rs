@@ -9,9 +9,8 @@ mod schema;
 mod transport;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -25,6 +24,8 @@ use crate::secrets::{Masker, StandIns};
 
 /// A cautious figure: English takes about four bytes a token, and Japanese about three.
 const BYTES_PER_TOKEN: usize = 3;
+/// Given none, Ollama's `/v1` uses 1, whatever the model's own setting. That is too loose for commands.
+const OLLAMA_TEMPERATURE: f64 = 0.2;
 
 #[derive(Debug, Clone, Default)]
 pub struct Prompt {
@@ -49,27 +50,24 @@ pub struct Model {
 }
 
 struct Shared {
-    endpoint: Arc<Endpoint>,
+    endpoint: Endpoint,
     /// Made on first use, because loading certificates is slow.
-    client: OnceCell<transport::Client>,
+    client: OnceCell<reqwest::Client>,
     masker: Masker,
     temperature: Option<f64>,
-    rejects_temperature: AtomicBool,
-    /// For one answer, with all its retries.
-    deadline: Duration,
+    /// The optional parameters that this model has turned down.
+    rejected: Mutex<Vec<&'static str>>,
 }
 
 impl Model {
     /// With no provider, the error says how to set one up. Makes no network call.
     pub fn from_settings(settings: &Settings) -> Result<Self> {
-        let endpoint = Arc::new(Endpoint::choose(settings)?);
         let shared = Arc::new(Shared {
-            endpoint,
+            endpoint: Endpoint::choose(settings)?,
             client: OnceCell::new(),
             masker: settings.masker(),
             temperature: settings.llm_temperature,
-            rejects_temperature: AtomicBool::new(false),
-            deadline: settings.plan_timeout,
+            rejected: Mutex::default(),
         });
         Ok(Self { shared, max_items: None })
     }
@@ -92,6 +90,11 @@ impl Model {
 
     pub fn name(&self) -> &str {
         &self.shared.endpoint.model
+    }
+
+    /// Where requests go, without any login or path.
+    pub fn address(&self) -> String {
+        self.shared.endpoint.base.origin().ascii_serialization()
     }
 
     /// How many bytes of prompt leave room for the reply. Ollama silently drops what does not fit.
@@ -142,29 +145,28 @@ impl Model {
     }
 
     async fn chat(&self, prompt: &Prompt, format: &Value) -> Result<String, Fault> {
-        let client = self.client().await?;
         loop {
-            let temperature = self.temperature(prompt);
-            let body = self.request(prompt, format, temperature);
-            match client.chat().create_byot(body).await.map_err(Fault::from) {
-                Err(Fault::Temperature) if temperature.is_some() => {
-                    self.shared.rejects_temperature.store(true, Ordering::Relaxed);
-                }
-                answer => return reply::content(&answer?),
-            }
+            let body = self.request(prompt, format);
+            let fault = match self.post("chat/completions", &body).await {
+                Ok(completion) => return reply::content(&completion),
+                Err(fault) => fault,
+            };
+            let Some(parameter) = fault.suspect().filter(|&name| body.get(name).is_some()) else {
+                return Err(fault);
+            };
+            self.shared.rejected.lock().push(parameter);
         }
     }
 
     fn temperature(&self, prompt: &Prompt) -> Option<f64> {
+        let endpoint = &self.shared.endpoint;
         // OpenAI's reasoning models take none, so a mere preference is not worth a failed request.
-        let preference = prompt.temperature.filter(|_| !self.shared.endpoint.is_openai_reasoning_model());
-        self.shared
-            .temperature
-            .or(preference)
-            .filter(|_| !self.shared.rejects_temperature.load(Ordering::Relaxed))
+        let preference = prompt.temperature.filter(|_| !endpoint.is_openai_reasoning_model());
+        let default = (endpoint.provider == Provider::Ollama).then_some(OLLAMA_TEMPERATURE);
+        self.shared.temperature.or(preference).or(default)
     }
 
-    fn request(&self, prompt: &Prompt, format: &Value, temperature: Option<f64>) -> Value {
+    fn request(&self, prompt: &Prompt, format: &Value) -> Value {
         let endpoint = &self.shared.endpoint;
         let messages: Vec<Value> = [("system", &prompt.system), ("user", &prompt.user)]
             .into_iter()
@@ -179,19 +181,28 @@ impl Model {
             // Otherwise it may route to a host that ignores the schema.
             body["provider"] = json!({ "require_parameters": true });
         }
-        if let Some(temperature) = temperature {
-            body["temperature"] = temperature.into();
+        let optional = [
+            ("temperature", self.temperature(prompt).map(Value::from)),
+            // Otherwise a thinking model spends the small cap on its thoughts, and never answers.
+            ("reasoning_effort", (endpoint.provider == Provider::Ollama).then(|| "none".into())),
+        ];
+        for (name, value) in optional {
+            if let Some(value) = value.filter(|_| !self.shared.rejected.lock().contains(&name)) {
+                body[name] = value;
+            }
         }
         body
     }
 
-    async fn client(&self) -> Result<&transport::Client, Fault> {
-        self.shared.client.get_or_try_init(|| async { transport::connect(&self.shared.endpoint) }).await
+    async fn post(&self, path: &str, body: &Value) -> Result<Value, Fault> {
+        let Shared { client, endpoint, .. } = &*self.shared;
+        let client = client.get_or_try_init(|| async { transport::connect(endpoint) }).await?;
+        transport::post(client, endpoint, path, body).await
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Failure> {
-        let Shared { endpoint, masker, deadline, .. } = &*self.shared;
-        let limit = if deadline.is_zero() { Duration::MAX } else { *deadline };
+        let Shared { endpoint, masker, .. } = &*self.shared;
+        let limit = endpoint.deadline;
         let result = tokio::time::timeout(limit, work).await.unwrap_or(Err(Fault::Deadline(limit)));
         result.map_err(|fault| {
             let timed_out = matches!(fault, Fault::Deadline(_) | Fault::Timeout(_));

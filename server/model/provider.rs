@@ -1,6 +1,7 @@
 //! Chooses the provider, its address and its model from the settings.
 
 use std::collections::BTreeMap;
+use std::net::Ipv6Addr;
 use std::time::Duration;
 
 use url::Url;
@@ -12,6 +13,7 @@ const DEFAULT_RETRIES: usize = 3;
 /// Far below what hosted models take, which bounds the cost of one request.
 const HOSTED_CONTEXT_TOKENS: usize = 64_000;
 const OLLAMA_CONTEXT_TOKENS: usize = 4096;
+const OLLAMA_PORT: u16 = 11434;
 /// Reasoning counts against this, so it is well above the size of any plan.
 const MAX_REPLY_TOKENS: usize = 16_000;
 
@@ -34,6 +36,8 @@ pub struct Endpoint {
     pub retries: usize,
     /// For one HTTP request.
     pub timeout: Option<Duration>,
+    /// For one answer, with all its retries.
+    pub deadline: Duration,
 }
 
 #[derive(serde::Deserialize)]
@@ -75,6 +79,7 @@ impl Endpoint {
             },
             retries: settings.openai_max_retries.filter(|_| openai).unwrap_or(DEFAULT_RETRIES),
             timeout: openai_timeout.or(settings.llm_request_timeout).filter(|limit| !limit.is_zero()),
+            deadline: if settings.plan_timeout.is_zero() { Duration::MAX } else { settings.plan_timeout },
         })
     }
 
@@ -153,7 +158,7 @@ impl Provider {
     fn checked_key(self, key: Option<&str>) -> Result<String> {
         let variable = self.variable("API_KEY");
         match key {
-            // Ollama ignores it, and the client always sends one.
+            // Ollama ignores it.
             None if self == Self::Ollama => Ok("ollama".to_owned()),
             None => Err(Error::bad_input(format!("{} needs a key. Set {variable}.", self.title()))),
             Some(key) if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.to_owned()),
@@ -164,17 +169,29 @@ impl Provider {
     }
 
     fn checked_base(self, base: &str) -> Result<Url> {
-        let mut base = base.trim_end_matches('/').to_owned();
-        if self == Self::Ollama {
-            // People write its address as Ollama's own tools take it.
-            let scheme = if base.contains("://") { "" } else { "http://" };
-            base = format!("{scheme}{}/v1", base.trim_end_matches("/v1"));
-        }
+        let base = base.trim_end_matches('/');
+        let base =
+            if self == Self::Ollama { ollama_base(base.trim_end_matches("/v1")) } else { base.to_owned() };
         Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
             let variable = self.variable("BASE_URL");
             Error::bad_input(format!("{variable} is not a web address. Start it with http:// or https://."))
         })
     }
+}
+
+/// People write its address as Ollama's own tools take it: with no scheme, the host and the port are both optional.
+fn ollama_base(address: &str) -> String {
+    if address.contains("://") {
+        return format!("{address}/v1");
+    }
+    let (server, path) = address.split_at(address.find('/').unwrap_or(address.len()));
+    let server = match server.rsplit_once(':') {
+        _ if server.parse::<Ipv6Addr>().is_ok() => format!("[{server}]:{OLLAMA_PORT}"),
+        Some(("", port)) => format!("127.0.0.1:{port}"),
+        Some((_, port)) if !port.ends_with(']') => server.to_owned(),
+        _ => format!("{server}:{OLLAMA_PORT}"),
+    };
+    format!("http://{server}{path}/v1")
 }
 
 fn set(value: &Option<String>) -> Option<&str> {

@@ -6,13 +6,14 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, LOCATION};
 use url::Url;
 
 use super::html;
-use super::http::{self, BodyError};
 use crate::document;
 use crate::error::{Error, Result};
+use crate::http::{self, BodyError, Patience, Setback};
 
 const MAX_PAGE_BYTES: usize = 5 << 20;
 const MAX_REDIRECTS: usize = 5;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
+const PATIENCE: Patience = Patience { retries: 2, within: Duration::from_secs(15) };
 
 /// A page as Markdown, within caps on size, time and redirects.
 pub async fn fetch(url: &str) -> Result<String> {
@@ -33,14 +34,7 @@ pub fn is_url(text: &str) -> bool {
 }
 
 async fn read_page(url: Url) -> Result<String, String> {
-    let response = follow(url).await?;
-    let content_type = header(&response, &CONTENT_TYPE).unwrap_or_default().to_lowercase();
-    let bytes = http::read_body(response, MAX_PAGE_BYTES).await.map_err(|error| match error {
-        BodyError::TooLarge => {
-            format!("it is larger than the limit of {} MiB. Save the part you need.", MAX_PAGE_BYTES >> 20)
-        }
-        BodyError::Broken(error) => format!("the download broke off ({}). Try again.", http::cause(&error)),
-    })?;
+    let (bytes, content_type) = PATIENCE.retry(|| download(url.clone())).await?;
     let text = decode(&bytes, &content_type)?;
     if !is_html(&content_type, &text) {
         return Ok(text);
@@ -48,8 +42,29 @@ async fn read_page(url: Url) -> Result<String, String> {
     tokio::task::spawn_blocking(move || html::to_markdown(&text)).await.map_err(|error| error.to_string())?
 }
 
-async fn follow(mut url: Url) -> Result<reqwest::Response, String> {
-    let unreachable = |error| format!("{}. Check the address and the network.", http::cause(&error));
+/// The page, and its content type.
+async fn download(url: Url) -> Result<(Vec<u8>, String), Setback<String>> {
+    let response = follow(url).await?;
+    let content_type = header(&response, &CONTENT_TYPE).unwrap_or_default().to_lowercase();
+    let bytes = http::read_body(response, MAX_PAGE_BYTES).await.map_err(|error| match error {
+        BodyError::TooLarge => Setback::lasting(format!(
+            "it is larger than the limit of {} MiB. Save the part you need.",
+            MAX_PAGE_BYTES >> 20
+        )),
+        BodyError::Broken(error) => Setback::of_connection(
+            &error,
+            format!("the download broke off ({}). Try again.", http::cause(&error)),
+        ),
+    })?;
+    Ok((bytes, content_type))
+}
+
+async fn follow(mut url: Url) -> Result<reqwest::Response, Setback<String>> {
+    let unreachable = |error| {
+        Setback::of_connection(&error, format!("{}. Check the address and the network.", http::cause(&error)))
+    };
+    let unsafe_redirect =
+        "it redirects to an address that is less secure, or not on the web. Give the final address.";
     for _ in 0..=MAX_REDIRECTS {
         let request = http::client_for(&url).build().map_err(unreachable)?.get(url.clone());
         let request = request.header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.5");
@@ -58,14 +73,17 @@ async fn follow(mut url: Url) -> Result<reqwest::Response, String> {
         if status.is_success() {
             return Ok(response);
         }
-        let location = header(&response, &LOCATION).filter(|_| status.is_redirection());
-        let location = location.ok_or_else(|| format!("the server answered {status}. Check the address."))?;
+        let Some(location) = header(&response, &LOCATION).filter(|_| status.is_redirection()) else {
+            let remedy =
+                if http::may_pass(status.as_u16()) { "Try again later" } else { "Check the address" };
+            return Err(Setback::of_response(&response, format!("the server answered {status}. {remedy}.")));
+        };
         let next = url.join(location).ok().filter(is_web);
-        url = next.filter(|next| next.scheme() == "https" || url.scheme() == "http").ok_or(
-            "it redirects to an address that is less secure, or not on the web. Give the final address.",
-        )?;
+        url = next
+            .filter(|next| next.scheme() == "https" || url.scheme() == "http")
+            .ok_or_else(|| Setback::lasting(unsafe_redirect))?;
     }
-    Err(format!("it redirects more than {MAX_REDIRECTS} times. Give the final address."))
+    Err(Setback::lasting(format!("it redirects more than {MAX_REDIRECTS} times. Give the final address.")))
 }
 
 fn decode(bytes: &[u8], content_type: &str) -> Result<String, String> {

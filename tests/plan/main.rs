@@ -13,6 +13,7 @@ mod planning;
 mod providers;
 mod refine;
 mod repair;
+mod services;
 
 /// Blocked, and harmless if it ever ran: there is no such disk.
 const BLOCKED: &str = "mkfs.ext4 /dev/sdzz9";

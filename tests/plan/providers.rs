@@ -31,7 +31,10 @@ fn each_provider_gets_its_own_path_and_parameters() {
         let request = &provider.chats()[0];
         assert_eq!(request.path, path);
         assert!(request.body[limit].is_u64());
-        assert!([other_limit, "temperature", "tools"].iter().all(|name| request.body.get(name).is_none()));
+        assert!([other_limit, "tools"].iter().all(|name| request.body.get(name).is_none()));
+        for name in ["temperature", "reasoning_effort"] {
+            assert_eq!(request.body.get(name).is_some(), api == Api::Ollama, "{name}");
+        }
         assert_eq!(request.body["provider"]["require_parameters"] == true, api == Api::OpenRouter);
         assert_eq!(request.headers["authorization"] == format!("Bearer {KEY}"), api != Api::Ollama);
         assert!(!request.headers.contains_key("openai-organization"));
@@ -90,7 +93,16 @@ fn without_a_provider_the_features_say_how_to_get_one_and_the_rest_works() {
 #[test]
 fn schemas_are_strict_at_every_level() {
     fn check(schema: &Value) {
-        assert!(schema.get("$ref").is_none() && schema.get("default").is_none(), "{schema}");
+        let documented_by_all =
+            ["type", "description", "properties", "required", "additionalProperties", "items", "anyOf"];
+        assert!(
+            schema.as_object().unwrap().keys().all(|key| documented_by_all.contains(&key.as_str())),
+            "{schema}"
+        );
+        match schema["anyOf"].as_array() {
+            Some(variants) => variants.iter().for_each(check),
+            None => assert!(schema["type"].is_string(), "{schema}"),
+        }
         if let Some(properties) = schema["properties"].as_object() {
             assert_eq!(schema["additionalProperties"], false);
             assert_eq!(schema["required"], json!(properties.keys().collect::<Vec<_>>()));
@@ -103,7 +115,10 @@ fn schemas_are_strict_at_every_level() {
     provider.workspace().mdstep(&["plan", "list the files"]).exits(0);
     for chat in provider.chats() {
         assert_eq!(chat.body["response_format"]["json_schema"]["strict"], true);
-        assert_eq!(chat.schema()["properties"]["refusal"]["type"], json!(["string", "null"]));
+        assert_eq!(
+            chat.schema()["properties"]["refusal"]["anyOf"],
+            json!([{ "type": "string" }, { "type": "null" }])
+        );
         check(chat.schema());
     }
     assert!(provider.chats()[1].schema()["properties"]["steps"]["items"]["properties"]["title"].is_object());

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::files;
 
 const LAYERS: [&[&str]; 6] = [
-    &["cores", "error", "files", "rank", "secrets", "text"],
+    &["cores", "error", "files", "http", "rank", "secrets", "text"],
     &["audit", "document", "syntax"],
     &["gate"],
     &["config", "knowledge", "model", "search", "shell", "store", "target"],
@@ -50,9 +50,9 @@ fn a_module_imports_only_from_its_own_layer_and_those_before() {
 #[test]
 fn analysis_and_the_gate_do_no_io() {
     let io = Regex::new(r"\b(std::(fs|net|process|env)|tokio|reqwest|rustix)\b").unwrap();
-    for (_, path, text) in
-        sources().filter(|(module, ..)| module != "files" && layer_of(module) <= LAST_PURE_LAYER)
-    {
+    for (_, path, text) in sources().filter(|(module, ..)| {
+        !["files", "http"].contains(&module.as_str()) && layer_of(module) <= LAST_PURE_LAYER
+    }) {
         assert_eq!(io.find(&text).map(|found| found.as_str()), None, "{path}");
     }
 }
@@ -65,7 +65,8 @@ fn crates_stay_behind_the_module_that_wraps_them() {
         ("shuck_", "syntax"),
         ("portable_pty", "shell"),
         ("rusqlite", "store"),
-        ("async_openai", "model"),
+        ("backon", "http"),
+        ("ndarray", "knowledge"),
     ];
     for (module, path, text) in sources() {
         for (name, home) in homes {

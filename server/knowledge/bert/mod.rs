@@ -1,14 +1,19 @@
 //! A sentence-transformers BERT model, run on the CPU.
 
+mod network;
+mod weights;
+
+use std::num::NonZero;
 use std::path::Path;
 
-use candle_core::{Device, IndexOp, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::bert::{BertModel, Config, DTYPE};
+use ndarray::{Array2, Axis};
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
+use self::network::{Config, Network};
+use self::weights::Weights;
 use super::Fallible;
+use crate::cores;
 use crate::error::{Error, Result};
 
 /// Bounds the memory of one pass.
@@ -17,9 +22,8 @@ const MAX_BATCH: usize = 16;
 const MIN_TOKENS: usize = 8;
 
 pub struct Encoder {
-    model: BertModel,
+    network: Network,
     tokenizer: Tokenizer,
-    dimensions: usize,
     /// Whether a text's vector is its first token's, and not the mean of all.
     pools_first_token: bool,
 }
@@ -36,7 +40,7 @@ impl Encoder {
     }
 
     pub fn dimensions(&self) -> usize {
-        self.dimensions
+        self.network.config.hidden_size
     }
 
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
@@ -47,10 +51,11 @@ impl Encoder {
     fn read(folder: &Path) -> Fallible<Self> {
         let bytes = |name: &str| std::fs::read(folder.join(name)).map_err(|error| format!("{name}: {error}"));
         let optional = |name| bytes(name).ok().and_then(|json| serde_json::from_slice::<Value>(&json).ok());
-        let config: Config = serde_json::from_slice(&bytes("config.json")?)?;
-        if let Some(kind) = config.model_type.as_ref().filter(|&kind| kind != "bert") {
+        let config: Value = serde_json::from_slice(&bytes("config.json")?)?;
+        if let Some(kind) = config["model_type"].as_str().filter(|&kind| kind != "bert") {
             return Err(format!("its type is {kind}").into());
         }
+        let config: Config = serde_json::from_value(config)?;
         let trained_length =
             optional("sentence_bert_config.json").and_then(|json| json["max_seq_length"].as_u64());
         let max_length =
@@ -58,40 +63,33 @@ impl Encoder {
         let truncation = TruncationParams { max_length: max_length.max(MIN_TOKENS), ..Default::default() };
         let mut tokenizer = Tokenizer::from_bytes(bytes("tokenizer.json")?)?;
         tokenizer.with_padding(None).with_truncation(Some(truncation))?;
-        let weights =
-            VarBuilder::from_buffered_safetensors(bytes("model.safetensors")?, DTYPE, &Device::Cpu)?;
+        let weights = Weights::open(&folder.join("model.safetensors"))
+            .map_err(|error| format!("model.safetensors: {error}"))?;
         let pooling = optional("1_Pooling/config.json").unwrap_or_default();
         Ok(Self {
-            model: BertModel::load(weights, &config)?,
+            network: Network::load(config, weights)?,
             tokenizer,
-            dimensions: config.hidden_size,
             pools_first_token: pooling["pooling_mode_cls_token"] == true,
         })
     }
 
-    /// Only texts of one length share a pass, so no time goes on padding.
     fn embed_all(&self, texts: &[String]) -> Fallible<Vec<Vec<f32>>> {
-        let tokenize = |text: &String| Ok(self.tokenizer.encode_fast(text.trim(), true)?.get_ids().to_vec());
-        let tokens: Vec<Vec<u32>> = texts.iter().map(tokenize).collect::<Fallible<_>>()?;
-        let mut order: Vec<usize> = (0..texts.len()).collect();
-        order.sort_by_key(|&text| tokens[text].len());
-        let mut vectors = vec![Vec::new(); texts.len()];
-        let equally_long = order.chunk_by(|&a, &b| tokens[a].len() == tokens[b].len());
-        for batch in equally_long.flat_map(|texts| texts.chunks(MAX_BATCH)) {
-            let ids = Tensor::new(
-                batch.iter().map(|&text| tokens[text].clone()).collect::<Vec<_>>(),
-                &Device::Cpu,
-            )?;
-            for (&text, vector) in batch.iter().zip(self.pass(&ids)?) {
-                vectors[text] = vector;
-            }
-        }
-        Ok(vectors)
+        let share = texts.len().div_ceil(std::thread::available_parallelism().map_or(1, NonZero::get));
+        let batches =
+            cores::map(texts.chunks(share.clamp(1, MAX_BATCH)).collect(), 2, |batch| self.pass(batch));
+        Ok(batches.into_iter().collect::<Fallible<Vec<_>>>()?.concat())
     }
 
-    fn pass(&self, ids: &Tensor) -> candle_core::Result<Vec<Vec<f32>>> {
-        let states = self.model.forward(ids, &ids.zeros_like()?, None)?;
-        let pooled = if self.pools_first_token { states.i((.., 0))? } else { states.mean(1)? };
-        pooled.broadcast_div(&pooled.sqr()?.sum_keepdim(1)?.sqrt()?)?.to_vec2()
+    fn pass(&self, texts: &[String]) -> Fallible<Vec<Vec<f32>>> {
+        let tokenize = |text: &String| Ok(self.tokenizer.encode_fast(text.trim(), true)?.get_ids().to_vec());
+        let tokens: Vec<Vec<u32>> = texts.iter().map(tokenize).collect::<Fallible<_>>()?;
+        Ok(self.network.forward(&tokens)?.iter().map(|states| self.pool(states)).collect())
+    }
+
+    /// At unit length, the sum is the same as the mean.
+    fn pool(&self, states: &Array2<f32>) -> Vec<f32> {
+        let pooled = if self.pools_first_token { states.row(0).to_owned() } else { states.sum_axis(Axis(0)) };
+        let length = pooled.dot(&pooled).sqrt();
+        (pooled / length).to_vec()
     }
 }

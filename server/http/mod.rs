@@ -1,9 +1,12 @@
 //! What every HTTP client here shares.
 
+mod retry;
+
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, RETRY_AFTER};
 use url::{Host, Url};
+
+pub use retry::{Patience, Setback, may_pass, retry_after, seconds};
 
 use crate::error::root_cause;
 
@@ -16,15 +19,14 @@ pub enum BodyError {
 
 /// The builder for every HTTP client, with TLS set up.
 #[expect(deprecated, reason = "ring builds in seconds with a plain C compiler, and aws-lc does not")]
-pub fn http_client() -> reqwest::ClientBuilder {
+pub fn client() -> reqwest::ClientBuilder {
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder().user_agent(concat!("mdstep/", env!("CARGO_PKG_VERSION")))
 }
 
 /// A client for this one address: it follows no redirect, and no proxy stands between it and this machine.
 pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
-    let mut builder =
-        http_client().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
+    let mut builder = client().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
     if is_loopback(url) {
         builder = builder.no_proxy();
         if url.scheme() == "http" {
@@ -53,19 +55,6 @@ pub async fn read_body(mut response: reqwest::Response, limit: usize) -> Result<
 /// Never the error itself, which quotes the address.
 pub fn cause(error: &reqwest::Error) -> String {
     std::error::Error::source(error).map_or("the connection failed".to_owned(), root_cause)
-}
-
-/// The pause that a server asks for.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    seconds(value).or_else(|| {
-        let until = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
-        until.duration_since(jiff::Timestamp::now()).try_into().ok()
-    })
-}
-
-pub fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.parse().ok()?).ok()
 }
 
 fn is_loopback(url: &Url) -> bool {
