@@ -43,6 +43,11 @@ pub fn unreadable(path: &Path, reason: &str) -> Error {
     Error::bad_input(format!("Cannot read {}: {reason}", path.display()))
 }
 
+/// With links followed, as some editors do before they name a file.
+pub fn resolved(file: &Path) -> PathBuf {
+    file.canonicalize().unwrap_or_else(|_| file.to_owned())
+}
+
 pub fn is_same(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }

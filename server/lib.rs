@@ -28,10 +28,16 @@ pub mod shell;
 pub mod store;
 pub mod target;
 
+// Dialogue
+pub mod front;
+
 // Flows
 pub mod plan;
 pub mod run;
 pub mod solve;
+
+// Use cases
+pub mod app;
 
 // Fronts
 pub mod cli;

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use super::flags::{self, Globals, Overrides, PlanningFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
+use crate::app::{Guide, Order, Provenance, Runner, Work};
 use crate::audit::{Context, Profile, Risk};
-use crate::document::Document;
 use crate::error::{Error, Exit, Result};
+use crate::front::{Outcome, RunSummary};
 use crate::gate::{Audited, Origin, Placement, Proposal};
 use crate::model::Model;
 use crate::plan::Assistant;
-use crate::run::{Outcome, RunOptions, RunRequest, RunSummary, Selection, Session, Subject};
+use crate::store::logs::Subject;
 use crate::target::Target;
 use crate::text::{fenced, shell_quote};
 
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
-const DEFAULT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -52,11 +52,11 @@ pub struct Args {
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = args.folder()?;
-    let mut settings = globals.settings(&input::current_folder()?, args.overrides())?;
-    settings.step_timeout.get_or_insert(DEFAULT_TIMEOUT);
-    let policy = Arc::new(flags::policy(&settings, Profile::Strict)?);
-    let (terminal, session) = (Terminal::new(), Session::new(folder.clone()));
-    let assistant = plan::assistant(settings, &folder, session.masker(), terminal.clone())?;
+    let setup = globals.setup(&input::current_folder()?, args.overrides())?;
+    let (terminal, runner) = (Terminal::new(), Arc::new(Runner::new(folder.clone())));
+    let policy = setup.policy(Profile::Strict, &*terminal)?;
+    let (settings, masker) = (Arc::unwrap_or_clone(setup.settings()?), runner.engine().masker().clone());
+    let assistant = plan::assistant(settings, &folder, masker, terminal.clone())?;
     let assistant =
         Assistant { knowledge_files: args.planning.knowledge.files(&assistant.settings), ..assistant };
     let shell = args.shell_name(&assistant.target)?;
@@ -83,18 +83,13 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         return plan::print(&assistant.masker.mask(&script)).map(|()| 0);
     }
 
-    let request = RunRequest {
-        document: Arc::new(Document::parse(fenced("bash", &script))),
-        subject: Subject { task: Some(task), knowledge: suggestion.knowledge, ..Subject::default() },
-        origin: Origin::Model,
-        selection: Selection::Script { name: "Command".to_owned(), script, interpreter },
-        options: RunOptions { yes: args.yes, ..RunOptions::default() },
-        settings: Arc::clone(&assistant.settings),
-        policy,
-        repairer: None,
-    };
-    let summary = terminal.run(&session, request).await;
-    session.reset().await;
+    let subject = Subject { task: Some(task.clone()), ..Subject::default() };
+    let guide = Guide::of_text(&task, fenced("bash", &script), Provenance { origin: Origin::Model, subject });
+    let mut order =
+        Order::new(guide, Work::Suggested { name: "Command".to_owned(), suggestion, interpreter }, setup);
+    order.options.yes = args.yes;
+    let summary = terminal.perform(&runner, order).await;
+    runner.close().await;
     summary.map(|summary| if was_declined(&summary) { 0 } else { summary.exit_code })
 }
 

@@ -1,10 +1,12 @@
 //! Groups of flags that several subcommands share, each a layer over the settings.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ValueEnum;
 
 use super::output;
+use crate::app::Setup;
 use crate::audit::{Policy, Profile};
 use crate::config::{Settings, Sources};
 use crate::error::Result;
@@ -22,22 +24,28 @@ pub struct Globals {
 impl Globals {
     /// Loads the settings for `folder`, and prints what was ignored.
     pub fn settings(&self, folder: &Path, flags: Overrides) -> Result<Settings> {
+        self.setup(folder, flags)?.settings().map(Arc::unwrap_or_clone)
+    }
+
+    /// As `settings`, for a use case.
+    pub fn setup(&self, folder: &Path, flags: Overrides) -> Result<Setup> {
+        let flags = flags.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let sources = Sources {
             folder: folder.to_owned(),
             env_file: self.env_file.clone(),
             flags,
             ..Sources::default()
         };
-        let settings = Settings::load(&sources)?;
-        settings.warnings.iter().for_each(|warning| output::warning(warning));
-        Ok(settings)
+        let setup = Setup::new(sources, None);
+        setup.settings()?.warnings.iter().for_each(|warning| output::notice(warning));
+        Ok(setup)
     }
 }
 
 /// Loads the policy, and prints what was ignored.
 pub fn policy(settings: &Settings, default: Profile) -> Result<Policy> {
     let (policy, warnings) = settings.policy(default)?;
-    warnings.iter().for_each(|warning| output::warning(warning));
+    warnings.iter().for_each(|warning| output::notice(warning));
     Ok(policy)
 }
 

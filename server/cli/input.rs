@@ -1,18 +1,10 @@
-//! Reading the guide that a command names.
+//! The files and folders that a command names.
 
 use std::path::{Path, PathBuf};
 
-use crate::document::{self, Decoded};
 use crate::error::{Error, Result};
-use crate::store::files::{self, Limit};
 
-const GUIDE_LIMIT: Limit = Limit { bytes: document::MAX_DOCUMENT_BYTES, remedy: "Split it." };
 const MARKDOWN_EXTENSIONS: [&str; 5] = ["md", "markdown", "mdx", "mdown", "qmd"];
-
-pub fn read_guide(path: &Path) -> Result<Decoded> {
-    document::decode(&files::read(path, GUIDE_LIMIT)?)
-        .map_err(|error| files::unreadable(path, &error.message))
-}
 
 pub fn is_markdown(path: &Path) -> bool {
     has_extension(path, &MARKDOWN_EXTENSIONS)

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::flags::{self, Globals, PolicyFlags};
-use super::input::{folder_of, read_guide};
+use super::input::folder_of;
 use super::output::{self, Format};
+use crate::app::read_guide;
 use crate::audit::{Auditor, Profile, Risk};
 use crate::document::{Block, Document, Severity, Step};
 use crate::error::Result;

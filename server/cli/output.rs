@@ -1,8 +1,10 @@
 //! Writing to standard output and error, either of which may be a closed pipe or a full disk.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use parking_lot::Mutex;
 
 use crate::error::{Error, Exit, Result};
 use crate::text::visible;
@@ -43,6 +45,14 @@ pub fn note(message: &str) {
 
 pub fn warning(message: &str) {
     status(&format!("{} {}", paint(YELLOW, "warning:"), visible(message)));
+}
+
+/// A warning about the settings, which is shown only once.
+pub fn notice(message: &str) {
+    static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SHOWN.lock().insert(message.to_owned()) {
+        warning(message);
+    }
 }
 
 pub fn error(message: &str) {

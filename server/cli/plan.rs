@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::flags::{self, Globals, PlanningFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output};
+use crate::app::Provenance;
 use crate::audit::{Auditor, Policy, Profile, Risk};
 use crate::config::Settings;
 use crate::document::{Document, FrontMatter};
 use crate::error::{Error, Result};
+use crate::front::SharedFront;
+use crate::gate::Origin;
 use crate::model::Prompts;
 use crate::plan::{Assistant, Goal};
-use crate::run::SharedFront;
 use crate::search;
 use crate::secrets::Masker;
 use crate::store::files;
@@ -51,7 +53,15 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     });
     let markdown = plan.await?.markdown;
     match &destination {
-        Some(path) => save(path, markdown.as_bytes(), &markdown)?,
+        Some(path) => {
+            save(path, markdown.as_bytes(), &markdown)?;
+            if let Err(error) = (Provenance { origin: Origin::Model, ..Provenance::default() }).remember(path)
+            {
+                output::warning(&format!(
+                    "Cannot record that a model wrote it: {error}. It will count as your own text."
+                ));
+            }
+        }
         None => print(&markdown)?,
     }
     warn_of_risks(&markdown, policy);
@@ -106,7 +116,7 @@ async fn goal(text: &str, assistant: &Assistant) -> Result<Goal> {
     // A mistyped file name must not be planned as a task.
     if path.is_file() || (one_word && text.is_ascii() && (text.contains('/') || is_document)) {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        return Ok(Goal::File { text: input::read_guide(path)?.text, path: absolute });
+        return Ok(Goal::File { text: crate::app::read_guide(path)?.text, path: absolute });
     }
     if text.is_empty() {
         return Err(Error::bad_input("The task is empty. Say what the runbook should do."));

@@ -1,16 +1,15 @@
 //! `mdstep refine`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::flags::{Globals, ModelFlags, TargetFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
-use crate::document::Decoded;
+use crate::app::refining::Home;
 use crate::error::{Error, Result};
-use crate::plan::{Assistant, loses_a_secret, loses_untried_steps};
+use crate::plan::{Assistant, loses_a_secret};
 use crate::secrets::Masker;
-use crate::store::cache::PlanCache;
-use crate::store::logs::{self, LoggedRun};
+use crate::store::logs;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -42,18 +41,6 @@ struct Saving {
     force: bool,
 }
 
-/// Where the run's text is kept now.
-enum Home {
-    File(PathBuf, Decoded),
-    Cache {
-        cache: PlanCache,
-        key: String,
-        markdown: String,
-    },
-    /// A web page, or a file or plan that is gone.
-    Nowhere,
-}
-
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
     let settings = globals.settings(&folder, [args.model.overrides(), args.target.overrides()].concat())?;
@@ -72,15 +59,16 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
         plan::check_destination(path, saving.force)?;
     }
     let home = Home::of(&run, assistant).await?;
-    let original = home.text().unwrap_or(&run.document);
-    let mut refined = cancellable(assistant.refinement(&run, original)).await?;
-    let has_destination = saving.output.is_some() || home.text().is_some();
+    let original = home.as_ref().map_or(run.document.as_str(), Home::text);
+    let mut refined =
+        cancellable(assistant.refinement(&run, original, saving.output.is_some() || home.is_none())).await?;
+    let has_destination = saving.output.is_some() || home.is_some();
     if refined == original && saving.output.is_none() && !saving.dry_run {
         output::note("The runbook is already clean; nothing changed.");
         return Ok(0);
     }
     // A variable that was set for running steps is no consent to rewrite the user's own file.
-    let yes = saving.yes || (assistant.settings.auto_approve && matches!(home, Home::Cache { .. }));
+    let yes = saving.yes || (assistant.settings.auto_approve && matches!(home, Some(Home::Cache { .. })));
     if has_destination && assistant.front.attended() && !saving.yes && !saving.dry_run {
         let Some(accepted) = cancellable(async { Ok(assistant.review(original, refined).await) }).await?
         else {
@@ -95,32 +83,25 @@ async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Re
             plan::print(&assistant.masker.mask(&refined))?;
             return unsaved(saving.dry_run, has_destination);
         }
-        if saving.output.is_none() {
-            check_nothing_is_lost(assistant, &run, original, &refined)?;
+        // Nobody has read the diff, and there is no other copy.
+        if saving.output.is_none()
+            && assistant.masker.holds_secret(original)
+            && loses_a_secret(original, &refined)
+        {
+            return Err(Error::bad_input(
+                "Nothing was saved, because a secret would be lost. Add --output FILE.",
+            ));
         }
     }
-    match &saving.output {
-        Some(path) => plan::save(path, refined.as_bytes(), &refined)?,
-        None => home.save(&refined).await?,
+    if let Some(path) = &saving.output {
+        plan::save(path, refined.as_bytes(), &refined)?;
+    } else if let Some(home) = &home
+        && let Err(error) = home.save(&refined, assistant).await
+    {
+        plan::print(&refined)?;
+        return Err(Error::new(error.exit, format!("{error} The runbook was printed instead.")));
     }
     Ok(0)
-}
-
-/// Nobody has read the diff, and there is no other copy.
-fn check_nothing_is_lost(
-    assistant: &Assistant,
-    run: &LoggedRun,
-    original: &str,
-    refined: &str,
-) -> Result<()> {
-    let lost = if assistant.masker.holds_secret(original) && loses_a_secret(original, refined) {
-        "a secret"
-    } else if run.subject.cache_key.is_none() && loses_untried_steps(run, original, refined) {
-        "steps that this run never tried"
-    } else {
-        return Ok(());
-    };
-    Err(Error::bad_input(format!("Nothing was saved, because {lost} would be lost. Add --output FILE.")))
 }
 
 fn unsaved(dry_run: bool, has_destination: bool) -> Result<u8> {
@@ -133,51 +114,4 @@ fn unsaved(dry_run: bool, has_destination: bool) -> Result<u8> {
         );
     }
     Ok(0)
-}
-
-impl Home {
-    async fn of(run: &LoggedRun, assistant: &Assistant) -> Result<Self> {
-        if let Some(key) = run.subject.cache_key.clone() {
-            let cache = PlanCache::open(&assistant.settings).await?;
-            let plan = cache.get(&key).await?;
-            return Ok(plan.map_or(Self::Nowhere, |plan| Self::Cache {
-                cache,
-                key,
-                markdown: plan.markdown,
-            }));
-        }
-        match run.subject.file.clone().filter(|path| path.is_file()) {
-            Some(path) => input::read_guide(&path).map(|decoded| Self::File(path, decoded)),
-            None => Ok(Self::Nowhere),
-        }
-    }
-
-    fn text(&self) -> Option<&str> {
-        match self {
-            Self::File(_, decoded) => Some(&decoded.text),
-            Self::Cache { markdown, .. } => Some(markdown),
-            Self::Nowhere => None,
-        }
-    }
-
-    async fn save(&self, refined: &str) -> Result<()> {
-        match self {
-            Self::File(path, decoded) => save_file(path, decoded, refined),
-            Self::Cache { cache, key, .. } => {
-                cache.replace_text(key, refined).await?;
-                output::note("Saved over the cached plan.");
-                Ok(())
-            }
-            Self::Nowhere => plan::print(refined),
-        }
-    }
-}
-
-fn save_file(path: &Path, read: &Decoded, refined: &str) -> Result<()> {
-    if input::read_guide(path)?.text != read.text {
-        plan::print(refined)?;
-        let message = format!("{} changed meanwhile, so the runbook was printed instead.", path.display());
-        return Err(Error::unavailable(message));
-    }
-    plan::save(path, &read.encode(refined)?, refined)
 }

@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::flags::{self, Globals, PolicyFlags, given};
+use super::flags::{Globals, PolicyFlags, given};
 use super::input;
 use super::output::{self, Format};
 use super::run::StepFlags;
 use super::terminal::Terminal;
-use crate::audit::Profile;
-use crate::document::Document;
+use crate::app::{Guide, Order, Runner, Work};
 use crate::error::Result;
-use crate::gate::Origin;
-use crate::run::{RunRequest, Session, Subject};
 use crate::text::visible;
 
 #[derive(clap::Args)]
@@ -33,27 +30,21 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    let document = Arc::new(Document::parse(input::read_guide(&args.file)?.text));
-    let folder = input::folder_of(&args.file);
+    let (guide, folder) = (Guide::of_file(&args.file)?, input::folder_of(&args.file));
     let network = given([("SANDBOX_NETWORK", args.network.then(|| "true".to_owned()))]);
-    let settings =
-        globals.settings(&folder, [network, args.steps.overrides(), args.policy.overrides()].concat())?;
-    let request = RunRequest {
-        document,
-        subject: Subject::default(),
-        origin: Origin::Document,
-        selection: args.steps.selection(),
+    let setup =
+        globals.setup(&folder, [network, args.steps.overrides(), args.policy.overrides()].concat())?;
+    let selection = args.steps.selection();
+    let order = Order {
         options: args.steps.options(),
-        policy: Arc::new(flags::policy(&settings, Profile::Runbook)?),
-        settings: Arc::new(settings),
-        repairer: None,
+        ..Order::new(guide, Work::Rehearse(selection.clone()), setup)
     };
-    let (session, terminal) = (Session::new(folder), Terminal::new());
+    let (runner, terminal) = (Arc::new(Runner::new(folder)), Terminal::new());
     if args.format == Format::Json {
         terminal.show_output_on_stderr();
     }
-    let rehearsal =
-        terminal.drive(&session, session.rehearse_quietly(request, Arc::clone(&terminal) as _)).await?;
+    let (turn, front) = (runner.enqueue(&order, None)?, Arc::clone(&terminal) as _);
+    let rehearsal = terminal.drive(&runner, runner.rehearse(&turn, &order, selection, &front)).await?;
     match args.format {
         Format::Text => output::print(&visible(&rehearsal.describe()))?,
         Format::Json => output::print_json(&rehearsal.to_json())?,

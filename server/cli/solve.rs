@@ -11,7 +11,7 @@ use super::{input, output};
 use crate::audit::Risk;
 use crate::config::Settings;
 use crate::error::{Error, Exit, Result};
-use crate::run::SharedFront;
+use crate::front::SharedFront;
 use crate::solve::replay::Replay;
 use crate::solve::{self, MAX_SAMPLE_BYTES, Options, Problem, RunnerKind};
 use crate::store::files::{self, Limit};

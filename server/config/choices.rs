@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 /// The programs that make sandboxes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Engine {
     Docker,
     Podman,

@@ -107,7 +107,7 @@ pub fn of_pairs(pairs: &[(impl AsRef<str>, String)], place: &str, warnings: &mut
 }
 
 /// An empty flag is not unset: `--ssh "$HOST"` with no HOST must not run here.
-pub fn of_flags(flags: &[(&'static str, String)], warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
+pub fn of_flags(flags: &[(String, String)], warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
     let mut entries = of_pairs(flags, COMMAND_LINE, warnings);
     for entry in &mut entries {
         if let Some((_, flag)) = FLAGS.iter().find(|(variable, _)| *variable == entry.name) {

@@ -27,14 +27,14 @@ pub use value::NO_LIMIT;
 use crate::audit::Profile;
 use crate::error::Result;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Sources {
     /// The document's folder, or else the current one.
     pub folder: PathBuf,
     /// Read in place of the folder's `.env`. The user named it, so it is trusted.
     pub env_file: Option<PathBuf>,
     /// (VARIABLE, value) pairs from flags, the strongest layer.
-    pub flags: Vec<(&'static str, String)>,
+    pub flags: Vec<(String, String)>,
     /// From the editor's user settings and secret storage; as strong as flags.
     pub editor: Vec<(String, String)>,
     /// From the editor's workspace settings, which may only tighten.

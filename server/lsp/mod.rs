@@ -1,7 +1,7 @@
 //! The language server. Only this module knows protocol types.
 //!
 //! One thread reads messages and answers each at once, in order, so a click always meets the text that was on screen.
-//! Anything slow is a [`job::Job`], which runs in the background and is the [`crate::run::Front`] of its flow.
+//! Anything slow is a [`job::Job`], which runs in the background and is the [`crate::front::Front`] of its flow.
 
 mod commands;
 mod job;

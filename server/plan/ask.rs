@@ -13,7 +13,7 @@ const MAX_COMMAND_BYTES: usize = 8 << 10;
 const MAX_SENTENCE_BYTES: usize = 2000;
 const MAX_DETAILS: usize = 8;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, Deserialize)]
 pub struct Suggestion {
     pub command: String,
     pub explanation: String,

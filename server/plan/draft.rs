@@ -124,6 +124,11 @@ pub fn finish_script(script: &str) -> String {
     text::apply(&script, &noninteractive::edits(&script))
 }
 
+/// As [`finish_script`], for another language than bash.
+pub fn finish_program(program: &str) -> String {
+    format!("{}\n", unfenced(&program.replace("\r\n", "\n")).trim_start_matches('\n').trim_end())
+}
+
 /// The commands, without prompt signs and with a final newline; `None` if there are none.
 fn as_a_step(script: &str) -> Option<String> {
     let script = script.replace("\r\n", "\n").replace('\r', "\n");

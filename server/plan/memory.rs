@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{Assistant, Goal};
 use crate::error::{Error, Result};
+use crate::front::{Detail, Outcome, RunEnd, RunSummary, StepResult};
 use crate::knowledge::Embedder;
 use crate::model::Model;
-use crate::run::{Detail, Outcome, RunSummary};
 use crate::store::cache::{CachedPlan, Embedding, Match, PlanCache};
 use crate::text::squeeze;
 
@@ -55,12 +55,14 @@ impl Assistant {
         Ok(Plan { cache_key: self.or_warn(saved).map(|()| entry.key), ..plan })
     }
 
-    /// Records how the plan's run ended. Problems are warnings.
-    pub async fn remember_run(&self, cache_key: &str, summary: &RunSummary) {
-        let Some(succeeded) = verdict(summary) else { return };
+    /// Records how a run of `markdown` ended, if that is the plan as it is cached. Problems are warnings.
+    pub async fn remember_run(&self, cache_key: &str, markdown: &str, summary: &RunSummary, is_whole: bool) {
+        let Some(succeeded) = verdict(summary, is_whole) else { return };
         let record = async {
             let cache = PlanCache::open(&self.settings).await?;
-            let recorded = cache.record_run(cache_key, succeeded).await;
+            let is_it = |plan: CachedPlan| squeeze(&plan.markdown) == squeeze(&self.masker.mask(markdown));
+            let is_cached = cache.get(cache_key).await?.is_some_and(is_it);
+            let recorded = if is_cached { cache.record_run(cache_key, succeeded).await } else { Ok(()) };
             self.pass_on_warnings(&cache);
             recorded
         };
@@ -173,22 +175,21 @@ impl Assistant {
     }
 }
 
-/// `None` if the run says nothing about the plan: a dry run, or one that was left before anything failed.
-fn verdict(summary: &RunSummary) -> Option<bool> {
-    let any = |outcome| summary.results.iter().any(|result| result.outcome == outcome);
-    let was_quit = summary.exit_code == Error::interrupted().exit.code();
+/// `None` if the run says nothing about the plan: a dry run, or a part of it in which nothing failed.
+fn verdict(summary: &RunSummary, is_whole: bool) -> Option<bool> {
+    let failed = |result: &StepResult| {
+        matches!(result.outcome, Outcome::Failed | Outcome::Unknown)
+            && !result.stopped
+            && !result.is_interrupted
+    };
     // A plan that needed repair is still cached as it was, and will fail in the same way.
-    if !summary.repairs.is_empty() {
-        Some(false)
-    } else if summary.exit_code == 0 {
-        any(Outcome::Passed).then_some(true)
-    } else {
-        let failed = |result: &crate::run::StepResult| {
-            matches!(result.outcome, Outcome::Failed | Outcome::Unknown)
-                && !(was_quit && result.status == Some(130))
-        };
-        summary.results.iter().any(failed).then_some(false)
+    if summary.needed_repair() || (summary.exit_code != 0 && summary.results.iter().any(failed)) {
+        return Some(false);
     }
+    let ran_as_it_is = summary.amendments.is_empty()
+        && summary.results.iter().all(|result| result.outcome != Outcome::Skipped);
+    (is_whole && summary.end == RunEnd::Completed && ran_as_it_is && !summary.results.is_empty())
+        .then_some(true)
 }
 
 fn label(found: &Match) -> String {

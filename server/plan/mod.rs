@@ -14,13 +14,13 @@ use std::sync::Arc;
 
 pub use ask::Suggestion;
 pub use masks::{loses_a_secret, restore_secrets};
-pub use refine::loses_untried_steps;
+pub use repair::{Failure, Repair};
 
 use crate::config::Settings;
 use crate::error::{Error, Result};
+use crate::front::{Front, SharedFront};
 use crate::knowledge;
 use crate::model::{Model, Prompt, Prompts};
-use crate::run::{Front, SharedFront};
 use crate::secrets::Masker;
 use crate::target::{SystemInfo, Target};
 use crate::text::clip;

@@ -1,6 +1,6 @@
 //! Makes a clean runbook from the log of a run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::draft::{Runbook, ScriptCheck};
 use super::masks::{loses_a_secret, restore_secrets};
@@ -8,9 +8,9 @@ use super::planner::SOURCES_HEADING;
 use super::{Assistant, reason_in, unless_refused};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
+use crate::front::Detail;
 use crate::gate::Origin;
 use crate::model::Prompt;
-use crate::run::Detail;
 use crate::secrets::Masker;
 use crate::store::logs::{Entry, LoggedRun, Outcome};
 use crate::text::{self, Edit, clip, fenced};
@@ -27,13 +27,15 @@ struct Success<'a> {
 }
 
 impl Assistant {
-    /// The text to replace `original`, which is the run's document as it is now.
-    pub async fn refinement(&self, run: &LoggedRun, original: &str) -> Result<String> {
+    /// A clean version of `original`, which is the run's document as it is now. `is_a_copy` if that stays as it is.
+    pub async fn refinement(&self, run: &LoggedRun, original: &str, is_a_copy: bool) -> Result<String> {
         self.masker.add_assignments(original);
         let document = Document::parse(original);
         let mut successes = last_successes(run, &document);
-        // New text would lose where and how such steps run, so their scripts are replaced where they stand.
-        let must_stay = document.steps.iter().any(is_placed);
+        // New text would lose the user's own prose, or where and how a step runs, so scripts are replaced where they stand.
+        let is_own = !is_a_copy && run.subject.cache_key.is_none() && run.subject.url.is_none();
+        let must_stay =
+            is_own || document.steps.iter().any(|step| step.is_placed() || step.attributes.background);
         successes.retain(|success| success.step.is_some() || !must_stay);
         if successes.is_empty() {
             let advice = "Run it again, or name another from `mdstep logs list`.";
@@ -101,24 +103,17 @@ impl Assistant {
     }
 }
 
-/// Whether `refined` lacks a step of `original` about which the run says nothing.
-pub fn loses_untried_steps(run: &LoggedRun, original: &str, refined: &str) -> bool {
-    let tries = run.entries.iter().filter(|entry| entry.outcome != Outcome::Skipped);
-    let tried: HashSet<&str> = tries.map(|entry| entry.step_id.as_str()).collect();
-    let kept: HashSet<String> = Document::parse(refined).steps.into_iter().map(|step| step.script).collect();
-    Document::parse(original)
-        .steps
-        .iter()
-        .any(|step| !tried.contains(&*step.id) && !kept.contains(&step.script))
-}
-
 impl Success<'_> {
     /// With its placeholders, rather than the values that filled them this time.
     fn script(&self) -> &str {
-        match self.step {
-            Some(step) if !step.inputs.is_empty() && self.entry.origin == Origin::Document => &step.script,
-            _ => &self.entry.script,
-        }
+        let entry = self.entry;
+        let ran_its_own = |step: &&Step| {
+            entry.origin == Origin::Document
+                || !step.inputs.is_empty()
+                || entry.script.ends_with(&step.script)
+        };
+        let own = self.step.filter(ran_its_own).map(|step| &step.script);
+        entry.as_written.as_ref().or(own).unwrap_or(&entry.script)
     }
 }
 
@@ -161,14 +156,6 @@ fn history(run: &LoggedRun, successes: &[Success<'_>]) -> String {
     successes.iter().map(story).collect()
 }
 
-fn is_placed(step: &Step) -> bool {
-    let attributes = &step.attributes;
-    [&attributes.cwd, &attributes.interpreter, &attributes.ssh, &step.host]
-        .iter()
-        .any(|place| place.is_some())
-        || attributes.background
-}
-
 fn replacements(
     document: &Document,
     successes: &[Success<'_>],
@@ -181,8 +168,16 @@ fn replacements(
         let is_bash = step.attributes.interpreter.is_none();
         let script = if is_bash { drafted.script() } else { success.script().to_owned() };
         let script = restore_secrets(masker, &step.script, &script);
+        let edit = document.replace_script(step, &script);
+        let keeps_its_inputs = || {
+            let edited = Document::parse(text::apply(&document.text, std::slice::from_ref(&edit)));
+            edited
+                .steps
+                .get(step.number - 1)
+                .is_some_and(|now| step.inputs.iter().all(|name| now.inputs.contains(name)))
+        };
         let is_better = script != step.script && !loses_a_secret(&step.script, &script);
-        is_better.then(|| document.replace_script(step, &script))
+        (is_better && (step.inputs.is_empty() || keeps_its_inputs())).then_some(edit)
     };
     successes.iter().zip(&runbook.steps).filter_map(replace).collect()
 }

@@ -1,15 +1,14 @@
 //! Proposes a replacement for a failed step.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::draft::{ScriptCheck, finish_script};
+use super::draft::{ScriptCheck, finish_program, finish_script};
 use super::{Assistant, Consultation, or_empty, prose, reason_in, unless_refused};
 use crate::error::Result;
-use crate::model::{Model, Prompt};
-use crate::run::{Failure, Front, Repair, Repairer};
+use crate::front::Front;
+use crate::model::Prompt;
+use crate::target::Target;
 use crate::text::{clip, fenced};
 
 /// From each end of the output.
@@ -17,12 +16,35 @@ const OUTPUT_LINES: usize = 10;
 const MAX_LINE_BYTES: usize = 300;
 const MAX_DIAGNOSIS_BYTES: usize = 1000;
 
+/// A failed step, masked, as a model may see it.
+#[derive(Debug, Clone, Default)]
+pub struct Failure {
+    pub task: String,
+    pub target: Target,
+    pub name: String,
+    pub script: String,
+    /// `None` for bash.
+    pub language: Option<String>,
+    pub status: Option<i32>,
+    pub output: String,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+    /// Earlier proposals for this step, each with the user's feedback, the gate's refusal or how it failed.
+    pub tried: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Repair {
+    pub script: String,
+    pub diagnosis: String,
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct Fix {
     /// Why the step failed.
     #[serde(default, deserialize_with = "or_empty")]
     diagnosis: String,
-    /// The whole corrected step, as bash without a Markdown fence.
+    /// The whole corrected step, in its own language and without a Markdown fence.
     #[serde(default, alias = "command", deserialize_with = "or_empty")]
     script: String,
     /// Why no command can fix the step; otherwise null.
@@ -30,22 +52,16 @@ struct Fix {
 }
 
 impl Assistant {
-    /// `None` with no provider.
-    pub fn repairer(&self) -> Option<Arc<dyn Repairer>> {
-        Model::from_settings(&self.settings).ok().map(|_| Arc::new(self.clone()) as _)
-    }
-}
-
-#[async_trait::async_trait]
-impl Repairer for Assistant {
-    async fn propose(&self, failure: &Failure, front: &dyn Front) -> Result<Repair> {
+    /// Proposes one replacement. The run loop shows it, counts the tries and notices repeats.
+    pub async fn repair(&self, failure: &Failure, front: &dyn Front) -> Result<Repair> {
         let consultation = Consultation::begin(&self.settings, &self.masker, &failure.target, front).await?;
         let prompt = consultation.repair_prompt(failure).await?;
         let check = ScriptCheck::default();
-        let fix = consultation.answer("Repairing", prompt, |fix: &Fix| fix.validate(&check)).await?;
+        let fix = consultation.answer("Repairing", prompt, |fix: &Fix| fix.validate(failure, &check)).await?;
         unless_refused(&fix.refusal)?;
         let diagnosis = clip(&prose::one_line(&fix.diagnosis), MAX_DIAGNOSIS_BYTES);
-        Ok(Repair { script: finish_script(&fix.script), diagnosis })
+        let finish = if failure.language.is_some() { finish_program } else { finish_script };
+        Ok(Repair { script: finish(&fix.script), diagnosis })
     }
 }
 
@@ -59,11 +75,18 @@ impl Consultation<'_> {
         let output = self.masker.mask(&failure.output);
         let status = failure.status.map_or("no known status".to_owned(), |status| format!("status {status}"));
         let request = format!(
-            "The step \"{}\":\n{}failed with {status} and this output:\n{}{}Correct the step.",
+            "The step \"{}\":\n{}failed with {status} and this output:\n{}{}Correct the step.{}",
             prose::one_line(&failure.name),
-            fenced("bash", &failure.script),
+            fenced(failure.language.as_deref().unwrap_or("bash"), &failure.script),
             fenced("", &ends_of(&output, MAX_LINE_BYTES.min(share / OUTPUT_LINES))),
             self.earlier_tries(&failure.tried, share),
+            failure
+                .language
+                .as_ref()
+                .map(|language| format!(
+                    " It is {language}, not bash, and the script must be {language} too."
+                ))
+                .unwrap_or_default(),
         );
         let room = self.room_beside(&[&system, &request])?;
         let findings = self.search(&query(failure, &output), failure.tried.len(), room).await;
@@ -99,8 +122,13 @@ impl Consultation<'_> {
 }
 
 impl Fix {
-    fn validate(&self, check: &ScriptCheck) -> Result<(), String> {
-        if reason_in(&self.refusal).is_some() { Ok(()) } else { check.validate(&self.script) }
+    fn validate(&self, failure: &Failure, check: &ScriptCheck) -> Result<(), String> {
+        match &failure.language {
+            _ if reason_in(&self.refusal).is_some() => Ok(()),
+            None => check.validate(&self.script),
+            Some(language) if self.script.trim().is_empty() => Err(format!("the script holds no {language}")),
+            Some(_) => Ok(()),
+        }
     }
 }
 

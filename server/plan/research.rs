@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Assistant, Consultation, prose};
+use crate::front::narration;
 use crate::knowledge::{Library, Lookup, Mode};
-use crate::run::narration;
 use crate::search::{Hit, Tavily};
 use crate::text::clip;
 

@@ -3,50 +3,102 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::execution::{judge, run_until};
-use super::flow::{Flow, Halt, Run};
+use super::flow::{judge, run_until};
+use super::halt::Halt;
+use super::listener::Listener;
 use super::task::Task;
-use super::{Event, Outcome, Session, StepResult};
-use crate::error::Error;
+use crate::front::{Event, SharedFront, StepResult};
 use crate::gate::Approved;
-use crate::shell::{Controls, Ending};
+use crate::secrets::Masker;
+use crate::shell::{Controls, Ending, Shell};
 
 /// The next step waits this long, so that a server has begun to start and a typo is seen at once.
 const HEAD_START: Duration = Duration::from_millis(150);
 
-pub(super) struct Background {
-    id: String,
+#[derive(Default)]
+pub struct Background(Mutex<Vec<Running>>);
+
+/// All that a step needs to run by itself.
+pub(super) struct Launch {
+    pub shell: Shell,
+    pub controls: Controls,
+    pub approved: Approved,
+    pub result: StepResult,
+    pub listener: Arc<Listener>,
+    pub front: SharedFront,
+    pub masker: Masker,
     /// Asked for by itself in an editor, so it outlives that run.
+    pub lingers: bool,
+}
+
+struct Running {
+    id: String,
     lingers: bool,
     stop: CancellationToken,
     ended: CancellationToken,
     /// Its exit code, once it has failed by itself.
     failure: Arc<OnceLock<u8>>,
-    /// Its result, and the exit code that it gives the run.
-    work: JoinHandle<(StepResult, u8)>,
+    work: JoinHandle<StepResult>,
     _stop_on_drop: DropGuard,
 }
 
-impl Session {
-    /// The ids of the background steps that are running.
-    pub fn background_steps(&self) -> Vec<String> {
-        self.background
+impl Background {
+    /// The ids that the running steps had when they started.
+    pub fn steps(&self) -> Vec<String> {
+        self.0.lock().iter().filter(|step| !step.ended.is_cancelled()).map(|step| step.id.clone()).collect()
+    }
+
+    pub fn stop(&self, id: &str) {
+        self.0.lock().iter().filter(|step| step.id == id).for_each(|step| step.stop.cancel());
+    }
+
+    pub(super) async fn start(&self, task: &Task, launch: Launch) {
+        let (id, lingers) = (task.step.id.clone(), launch.lingers);
+        self.end(|step| step.id == id && step.lingers).await;
+        let (stop, ended, failure) =
+            (CancellationToken::new(), CancellationToken::new(), Arc::new(OnceLock::new()));
+        let failing = (!task.attributes.allow_failure).then(|| Arc::clone(&failure));
+        let work = tokio::spawn(launch.run(task.attributes.timeout, stop.clone(), ended.clone(), failing));
+        let _ = tokio::time::timeout(HEAD_START, ended.cancelled()).await;
+        let _stop_on_drop = stop.clone().drop_guard();
+        self.0.lock().push(Running { id, lingers, stop, ended, failure, work, _stop_on_drop });
+    }
+
+    /// A background step that has failed stops the run as any other does.
+    pub(super) fn failure(&self) -> Option<Halt> {
+        let code = *self
+            .0
             .lock()
             .iter()
-            .filter(|step| !step.ended.is_cancelled())
-            .map(|step| step.id.clone())
-            .collect()
+            .filter(|step| !step.lingers)
+            .find_map(|step| step.failure.get().copied())
+            .as_ref()?;
+        Some(Halt::failure(code, "Stopped: a background step failed.".to_owned()))
     }
 
-    pub fn stop_background(&self, step_id: &str) {
-        self.background.lock().iter().filter(|step| step.id == step_id).for_each(|step| step.stop.cancel());
+    /// Ends the steps of the run in hand. Returns their results, and the first failure among them.
+    pub(super) async fn collect(&self) -> (Vec<StepResult>, Option<Halt>) {
+        let own: Vec<CancellationToken> = {
+            let steps = self.0.lock();
+            let own = || steps.iter().filter(|step| !step.lingers);
+            own().for_each(|step| step.stop.cancel());
+            own().map(|step| step.ended.clone()).collect()
+        };
+        futures_util::future::join_all(own.iter().map(CancellationToken::cancelled)).await;
+        let failure = self.failure();
+        (self.end(|step| !step.lingers).await, failure)
     }
 
-    pub(super) async fn end_background(&self, which: impl Fn(&Background) -> bool) -> Vec<(StepResult, u8)> {
-        let ending: Vec<Background> = self.background.lock().extract_if(.., |step| which(step)).collect();
+    pub(super) async fn end_all(&self) {
+        self.end(|_| true).await;
+    }
+
+    async fn end(&self, which: impl Fn(&Running) -> bool) -> Vec<StepResult> {
+        let ending: Vec<Running> = self.0.lock().extract_if(.., |step| which(step)).collect();
         ending.iter().for_each(|step| step.stop.cancel());
         let mut results = Vec::new();
         for step in ending {
@@ -56,99 +108,39 @@ impl Session {
     }
 }
 
-impl Run<'_> {
-    pub(super) fn is_in_background(&self, task: &Task) -> bool {
-        task.attributes.background && self.session.background_steps().contains(&task.step.id)
-    }
-
-    /// A background step that has failed stops the run as any other does, at the next step.
-    pub(super) fn check_background(&self) -> Flow {
-        let background = self.session.background.lock();
-        let mut own = background.iter().filter(|step| !step.lingers);
-        let stop = |&code: &u8| Halt::failure(code, "Stopped: a background step failed.".to_owned());
-        own.find_map(|step| step.failure.get()).map(stop).map_or(Ok(()), Err)
-    }
-
-    pub(super) async fn start_in_background(&mut self, task: &Task, approved: Approved) -> Flow {
-        self.session.end_background(|step| step.id == task.step.id && step.lingers).await;
-        let live = self
-            .live_shell(&task.target)
-            .ok_or_else(|| Error::unavailable("The shell has ended. Run the step again."))?;
-        let (controls, login) = (Controls::default(), self.recorder(""));
-        let mut shell = live.shell.sibling(controls.clone(), login.observer()).await?;
-
-        let mut result = self.announce(task, &approved);
-        let (stop, ended) = (CancellationToken::new(), CancellationToken::new());
-        let (recorder, front, masker) =
-            (self.recorder(&task.step.id), Arc::clone(&self.front), self.session.masker());
-        let (timeout, allow_failure) = (task.attributes.timeout, task.attributes.allow_failure);
-        if self.is_single() {
-            self.log(&mut StepResult {
-                notes: vec!["It was started in the background.".to_owned()],
-                ..result.clone()
-            });
-        }
-        let (stopping, ending) = (stop.clone(), ended.clone());
-        let failure = Arc::new(OnceLock::new());
-        let failing = Arc::clone(&failure);
-        let work = tokio::spawn(async move {
-            let start = Instant::now();
-            let end =
-                run_until(&stopping, &mut shell, &controls, &approved, timeout, recorder.observer()).await;
-            result.duration = start.elapsed();
-            let code = match end {
-                Ok(end) if stopping.is_cancelled() && end.ending == Ending::Interrupted => {
-                    result.stopped = true;
-                    0
-                }
-                Ok(end) => judge(&mut result, &end, timeout),
-                Err(error) => {
-                    result.notes.push(error.message);
-                    error.exit.code()
-                }
-            };
-            for (name, variable) in &shell.state().variables {
-                masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+impl Launch {
+    async fn run(
+        self,
+        timeout: Option<Duration>,
+        stop: CancellationToken,
+        ended: CancellationToken,
+        failure: Option<Arc<OnceLock<u8>>>,
+    ) -> StepResult {
+        let Self { mut shell, controls, approved, mut result, listener, front, masker, .. } = self;
+        let (start, ended) = (Instant::now(), ended.drop_guard());
+        let end = run_until(&stop, &controls, shell.run(&approved, timeout, listener.observer())).await;
+        result.duration = start.elapsed();
+        let code = match end {
+            Ok(end) if stop.is_cancelled() && end.ending == Ending::Interrupted => {
+                result.stopped = true;
+                0
             }
-            result.output = masker.into_masked(recorder.finish());
-            let code = if allow_failure { 0 } else { code };
-            if code != 0 {
-                let _ = failing.set(code);
+            Ok(end) => judge(&mut result, &end, timeout),
+            Err(error) => {
+                result.notes.push(error.message);
+                error.exit.code()
             }
-            ending.cancel();
-            front.report(Event::StepFinished(&result));
-            // Jobs that it started with `&` live as long as its shell.
-            stopping.cancelled().await;
-            shell.close().await;
-            (result, code)
-        });
-        if !self.is_single() && self.agenda.tasks().next().is_none() {
-            self.front.warn(&format!("No step follows {}, so it ends at once with the run.", task.step));
+        };
+        for (name, variable) in &shell.state().variables {
+            masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
         }
-        let _ = tokio::time::timeout(HEAD_START, ended.cancelled()).await;
-        let (id, lingers, _stop_on_drop) =
-            (task.step.id.clone(), self.is_single(), stop.clone().drop_guard());
-        self.session.background.lock().push(Background {
-            id,
-            lingers,
-            stop,
-            ended,
-            failure,
-            work,
-            _stop_on_drop,
-        });
-        self.settle(task, Outcome::Unknown);
-        Ok(())
-    }
-
-    /// Ends this run's background steps, and returns the exit code of the first that failed by itself.
-    pub(super) async fn collect_background(&mut self) -> Option<u8> {
-        let mut failure = None;
-        for (mut result, code) in self.session.end_background(|step| !step.lingers).await {
-            self.log(&mut result);
-            self.summary.results.push(result);
-            failure = failure.or((code != 0).then_some(code));
-        }
-        failure
+        result.output = masker.into_masked(listener.finish());
+        failure.filter(|_| code != 0).inspect(|failure| _ = failure.set(code));
+        drop(ended);
+        front.report(&Event::StepFinished(Box::new(result.clone())));
+        // Jobs that it started with `&` live as long as its shell.
+        stop.cancelled().await;
+        shell.close().await;
+        result
     }
 }

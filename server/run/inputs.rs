@@ -2,125 +2,109 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::flow::{Flow, Run};
+use super::filling::Filling;
 use super::task::Task;
-use super::{Detail, RunRequest, StepRef};
-use crate::document::{FreeVariable, Input, InputValue};
+use crate::document::{Document, Input, InputValue};
 use crate::error::{Error, Result};
+use crate::front::{Detail, Front, StepRef};
 use crate::secrets::{Masker, is_secret_name};
-use crate::syntax::noninteractive;
-use crate::text::{self, has_word, is_variable_name, shell_quote};
+use crate::text::{Edit, has_word, is_variable_name, shell_quote};
 
-#[derive(Default)]
-pub(super) struct Inputs {
-    pub values: BTreeMap<String, InputValue>,
-    /// Variables that a resumed run was given again, since the journal holds no secrets.
-    pub secrets_to_restore: Vec<(String, String)>,
-    /// (target, name) of the values that have been exported, or whose absence was dealt with.
-    pub settled: HashSet<(String, String)>,
-    pub free_variables: std::sync::OnceLock<Vec<Vec<FreeVariable>>>,
+/// The most of a step's output that later steps can use. Linux starts no program with a variable of 128 KiB.
+const MAX_OUTPUT_VARIABLE: usize = 120 << 10;
+
+/// The values that outlast a run.
+#[derive(Clone, Default)]
+pub(super) struct Answers {
+    /// What was typed for each input, which the next run offers again.
+    typed: BTreeMap<String, String>,
+    /// Runme's `$__` and the outputs of steps with upper-case names; `None` for one that is too large.
+    outputs: BTreeMap<String, Option<String>>,
 }
 
-impl Inputs {
-    pub fn given(request: &RunRequest, masker: &Masker) -> Self {
-        let mut inputs = Self::default();
-        for (name, text) in &request.options.variables {
-            let known = &request.document.inputs;
-            let input = known
-                .iter()
-                .find(|input| input.name == *name)
-                .or_else(|| known.iter().find(|input| input.answers_to(name)));
+pub(super) struct Inputs<'a> {
+    values: BTreeMap<String, InputValue>,
+    /// (site, name) of the values that have been exported, or whose absence was dealt with.
+    settled: HashSet<(String, String)>,
+    /// Secrets that a resumed run was given again, for the shell's variables of those names.
+    recovered: BTreeMap<String, String>,
+    answers: &'a mut Answers,
+    masker: &'a Masker,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(
+        given: &BTreeMap<String, String>,
+        document: &Document,
+        answers: &'a mut Answers,
+        masker: &'a Masker,
+    ) -> Self {
+        let mut inputs = Self {
+            values: BTreeMap::new(),
+            settled: HashSet::new(),
+            recovered: BTreeMap::new(),
+            answers,
+            masker,
+        };
+        for (name, text) in given {
+            let input = document.input_answering_to(name);
             let secret = input.is_some_and(|input| input.secret) || is_secret_name(name);
-            inputs.set(input.map_or(name, |input| &input.name), text.clone(), secret, masker);
+            inputs.set(input.map_or(name, |input| &input.name), text.clone(), secret);
         }
         inputs
     }
 
-    pub fn set(&mut self, name: &str, text: String, secret: bool, masker: &Masker) {
+    pub fn set(&mut self, name: &str, text: String, secret: bool) {
         if secret {
-            masker.add(&text);
+            self.masker.add(&text);
         }
-        let secret = secret || masker.holds_secret(&text);
+        let secret = secret || self.masker.holds_secret(&text);
         self.values.insert(name.to_owned(), InputValue { text, secret });
     }
-}
 
-impl Run<'_> {
-    /// Completes the task's script, or returns an earlier step that the user wants to run first.
-    pub(super) async fn prepare(&mut self, task: &mut Task) -> Flow<Option<Task>> {
-        self.start_early(&task.target).await?;
-        if let Some(earlier) = self.check_free_variables(task).await? {
-            return Ok(Some(earlier));
-        }
-        for input in self.missing_inputs(task) {
-            self.obtain(&input, &task.step).await?;
-        }
-        self.fill(task)?;
-        Ok(None)
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(|value| value.text.as_str())
     }
 
-    /// Settles every input now, because nobody is watching later.
-    pub(super) async fn gather_inputs(&mut self) -> Result<()> {
-        let here = |task: &&Task| !self.is_beyond_rehearsal(task);
-        let needs = |task: &Task| {
-            self.missing_inputs(task).into_iter().map(|input| (input, task.step.clone())).collect::<Vec<_>>()
-        };
-        for (input, step) in self.agenda.tasks().filter(here).flat_map(needs).collect::<Vec<_>>() {
-            if !self.inputs.values.contains_key(&input.name) {
-                self.obtain(&input, &step).await?;
-            }
-        }
-        Ok(())
+    pub fn recover(&mut self, name: &str, secret: String) {
+        self.masker.add(&secret);
+        self.recovered.insert(name.to_owned(), secret);
     }
 
-    pub(super) fn missing_inputs(&self, task: &Task) -> Vec<Input> {
-        let names = task.source(self.document).map_or(&[][..], |step| &step.inputs);
-        let describe = |name: &String| self.document.inputs.iter().find(|input| input.name == *name).cloned();
-        names.iter().filter(|name| !self.inputs.values.contains_key(*name)).filter_map(describe).collect()
+    pub fn recovered(&self, name: &str) -> Option<&str> {
+        self.recovered.get(name).map(String::as_str).or_else(|| self.get(name))
     }
 
-    /// Applies inputs and rewrites. They come before the audit, so what is approved is what runs.
-    pub(super) fn fill(&self, task: &mut Task) -> Result<()> {
-        if let Some(step) = task.source(self.document) {
-            if let Some(input) = self.missing_inputs(task).first() {
-                return Err(missing(input, &task.step));
-            }
-            let filled = self.document.fill(step, &self.inputs.values)?;
-            (task.script, task.variables) = (filled.script, [filled.secrets, filled.variables].concat());
-        }
-        if self.request.options.noninteractive && task.attributes.interpreter.is_none() {
-            task.script = text::apply(&task.script, &noninteractive::edits(&task.script));
-        }
-        self.export_variables(task);
-        let memory = self.session.memory.lock();
-        let used = memory.outputs.iter().filter(|(name, _)| has_word(&task.script, name));
-        task.variables.extend(used.map(|(name, output)| (name.clone(), output.clone())).collect::<Vec<_>>());
-        Ok(())
+    pub fn provides(&self, name: &str) -> bool {
+        self.values.contains_key(name) || self.answers.outputs.contains_key(name)
     }
 
-    /// The task is about to run, so its shell will hold what was exported for it.
-    pub(super) fn note_exports(&mut self, task: &Task) {
-        let names: Vec<_> =
-            self.plain_variables(task).map(|(name, _)| (task.target.label(), name.clone())).collect();
-        self.inputs.settled.extend(names);
+    pub fn answers(&self) -> &Answers {
+        self.answers
+    }
+
+    /// The values that may be stored.
+    pub fn storable(&self) -> BTreeMap<String, String> {
+        let plain = self.values.iter().filter(|(_, value)| !value.secret);
+        plain.map(|(name, value)| (name.clone(), value.text.clone())).collect()
     }
 
     /// Looks for mistakes in `--var`.
-    pub(super) fn check_given_values(&self) -> Result<()> {
-        for input in self.document.inputs.iter().filter(|input| !input.choices.is_empty()) {
-            if self.inputs.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
-                return Err(Error::bad_input(format!(
-                    "--var {} must be one of: {}.",
-                    input.name,
-                    input.choices.join(", ")
-                )));
+    pub fn check(
+        &self,
+        given: &BTreeMap<String, String>,
+        document: &Document,
+        front: &dyn Front,
+    ) -> Result<()> {
+        for input in document.inputs.iter().filter(|input| !input.choices.is_empty()) {
+            if self.values.get(&input.name).is_some_and(|value| !input.choices.contains(&value.text)) {
+                let choices = input.choices.join(", ");
+                return Err(Error::bad_input(format!("--var {} must be one of: {choices}.", input.name)));
             }
         }
-        for name in self.request.options.variables.keys() {
-            if !self.document.inputs.iter().any(|input| input.answers_to(name))
-                && !self.document.text.contains(name)
-            {
-                self.front.warn(&format!(
+        for name in given.keys() {
+            if document.input_answering_to(name).is_none() && !document.text.contains(name) {
+                front.warn(&format!(
                     "--var {name} names nothing in the guide. `mdstep list` shows its inputs."
                 ));
             }
@@ -128,81 +112,157 @@ impl Run<'_> {
         Ok(())
     }
 
+    pub fn missing<'d>(&self, task: &Task, document: &'d Document) -> Vec<&'d Input> {
+        let names = task.source(document).map_or(&[][..], |step| &step.inputs);
+        names
+            .iter()
+            .filter(|name| !self.values.contains_key(*name))
+            .filter_map(|name| document.input(name))
+            .collect()
+    }
+
+    /// Settles every input of the task. Unless `is_attended`, a default is taken with no question.
+    pub async fn obtain(
+        &mut self,
+        task: &Task,
+        document: &Document,
+        front: &dyn Front,
+        is_attended: bool,
+    ) -> Result<()> {
+        for input in self.missing(task, document) {
+            let default = self.answers.typed.get(&input.name).or(input.default.as_ref()).cloned();
+            let text = match default {
+                Some(default) if !is_attended => default,
+                _ if !front.attended() => return Err(missing(input, &task.step)),
+                _ => ask_for_input(input, default, front).await.ok_or_else(Error::interrupted)?,
+            };
+            self.answers.typed.insert(input.name.clone(), text.clone());
+            self.set(&input.name, text, input.secret);
+        }
+        Ok(())
+    }
+
+    /// Puts the values in. That comes before the audit, so what is approved is what runs.
+    pub fn fill(&self, task: &mut Task, document: &Document) -> Result<()> {
+        let mut edits = vec![Edit { span: 0..0, text: self.export_variables(task, document) }];
+        if let Some(step) = task.source(document) {
+            if let Some(input) = self.missing(task, document).first() {
+                return Err(missing(input, &task.step));
+            }
+            let filled = document.fill(step, &self.values)?;
+            task.variables.extend(filled.secrets.into_iter().chain(filled.variables));
+            edits.extend(filled.edits);
+        }
+        task.filling = Filling::new(&task.script, edits);
+        task.script = task.filling.filled().to_owned();
+        for (name, output) in self.answers.outputs.iter().filter(|(name, _)| has_word(&task.script, name)) {
+            let too_large = || {
+                Error::bad_input(format!(
+                    "Line {}: {} uses ${name}, but that output is larger than {} KiB. Pass it on in a file.",
+                    task.step.line,
+                    task.step,
+                    MAX_OUTPUT_VARIABLE >> 10
+                ))
+            };
+            task.variables.push((name.clone(), output.clone().ok_or_else(too_large)?));
+        }
+        Ok(())
+    }
+
+    /// An amended task's script as the guide should hold it; `None` if a value of this run cannot be taken out.
+    pub fn unfill(&self, task: &Task) -> Option<String> {
+        task.filling.without_values(&task.script, self.values.values().map(|value| value.text.as_str()))
+    }
+
+    /// The task is about to run, so its shell will hold what was exported for it.
+    pub fn note_exports(&mut self, task: &Task, document: &Document) {
+        let site = task.target.site().id();
+        let names: Vec<_> =
+            self.plain_variables(&site, document).map(|(name, _)| (site.clone(), name.clone())).collect();
+        self.settled.extend(names);
+    }
+
+    /// True the first time for a variable that the task's shell lacks.
+    pub fn note_absence(&mut self, task: &Task, name: &str) -> bool {
+        self.settled.insert((task.target.site().id(), format!("${name}")))
+    }
+
+    /// Runme keeps the last output in `$__`, and that of a step with an upper-case name under that name.
+    /// `is_whole` unless the middle of `output` was left out.
+    pub fn keep_output(&mut self, task: &Task, output: &str, is_whole: bool) {
+        let value = (is_whole && output.len() <= MAX_OUTPUT_VARIABLE)
+            .then(|| output.trim_end_matches('\n').replace('\0', ""));
+        let named = task.attributes.name.as_deref();
+        let named = named.filter(|name| is_variable_name(name) && *name == name.to_ascii_uppercase());
+        for name in named.into_iter().chain(["__"]) {
+            self.masker.add_variable(name, value.as_deref().unwrap_or_default());
+            self.answers.outputs.insert(name.to_owned(), value.clone());
+        }
+    }
+
     /// Values that are no input of any step, and so become variables of each shell.
-    fn plain_variables<'s>(&'s self, task: &'s Task) -> impl Iterator<Item = (&'s String, &'s InputValue)> {
-        self.inputs.values.iter().filter(move |(name, _)| {
+    fn plain_variables<'s>(
+        &'s self,
+        site: &'s str,
+        document: &'s Document,
+    ) -> impl Iterator<Item = (&'s String, &'s InputValue)> {
+        self.values.iter().filter(move |(name, _)| {
             is_variable_name(name)
-                && !self.document.inputs.iter().any(|input| input.name == **name)
-                && !self.inputs.settled.contains(&(task.target.label(), (*name).clone()))
+                && !self.settled.contains(&(site.to_owned(), (*name).clone()))
+                && document.input(name).is_none()
         })
     }
 
-    fn export_variables(&self, task: &mut Task) {
-        let (mut exports, mut hidden, mut rows) = (String::new(), Vec::new(), Vec::new());
-        // A step that names one got it when it was filled.
-        let is_unnamed = |name: &str| task.index.is_none() || !has_word(&task.script, name);
-        for (name, value) in self.plain_variables(task).filter(|(name, _)| is_unnamed(name)) {
+    /// Returns the lines that export them, and gives the task those that its text must not hold.
+    fn export_variables(&self, task: &mut Task, document: &Document) -> String {
+        let (site, mut exports) = (task.target.site().id(), String::new());
+        for (name, value) in self.plain_variables(&site, document) {
+            // A step that names one gets it when it is filled.
+            if task.index.is_some() && has_word(&task.script, name) {
+                continue;
+            }
             if value.secret || task.attributes.interpreter.is_some() {
-                hidden.push((name.clone(), value.text.clone()));
-                rows.push((format!("${name}"), self.session.masker.mask(&value.text)));
+                task.variables.push((name.clone(), value.text.clone()));
+                task.details.push((format!("${name}"), self.masker.mask(&value.text)));
             } else {
                 exports += &format!("export {name}={}\n", shell_quote(&value.text));
             }
         }
-        task.script.insert_str(0, &exports);
-        task.variables.extend(hidden);
-        task.details.extend(rows);
+        exports
     }
+}
 
-    async fn obtain(&mut self, input: &Input, step: &StepRef) -> Result<()> {
-        let remembered = self.session.memory.lock().inputs.get(&input.name).map(|value| value.text.clone());
-        let default = remembered.or_else(|| input.default.clone());
-        let text = match default {
-            Some(default) if !self.is_attended() => default,
-            _ if !self.front.attended() => return Err(missing(input, step)),
-            _ => self.ask_for_input(input, default).await.ok_or_else(Error::interrupted)?,
-        };
-        self.inputs.set(&input.name, text, input.secret, &self.session.masker);
-        self.session
-            .memory
-            .lock()
-            .inputs
-            .extend(self.inputs.values.get_key_value(&input.name).map(|(k, v)| (k.clone(), v.clone())));
-        Ok(())
+async fn ask_for_input(input: &Input, default: Option<String>, front: &dyn Front) -> Option<String> {
+    let mut title = format!("Value for {}", input.name);
+    if let Some(description) = &input.description {
+        title += &format!(" ({description})");
     }
-
-    async fn ask_for_input(&self, input: &Input, default: Option<String>) -> Option<String> {
-        let mut title = format!("Value for {}", input.name);
-        if let Some(description) = &input.description {
-            title += &format!(" ({description})");
-        }
-        if !input.choices.is_empty() {
-            let options: Vec<&str> = input.choices.iter().map(String::as_str).collect();
-            return Some(input.choices[self.front.choose(&title, Detail::None, &options).await?].clone());
-        }
-        if input.secret && default.is_some() {
-            title += "; leave it empty to keep the current one";
-        }
-        loop {
-            let answer =
-                self.front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
-            match &default {
-                _ if !answer.is_empty() => return Some(answer),
-                Some(default) => return Some(default.clone()),
-                // An empty value turns a path such as /srv/<app> into its parent.
-                None if self.front.confirm(&format!("Leave {} empty?", input.name), Detail::None).await => {
-                    return Some(answer);
-                }
-                None => {}
+    if !input.choices.is_empty() {
+        let options: Vec<&str> = input.choices.iter().map(String::as_str).collect();
+        return Some(input.choices[front.choose(&title, Detail::None, &options).await?].clone());
+    }
+    if input.secret && default.is_some() {
+        title += "; leave it empty to keep the current one";
+    }
+    loop {
+        let answer = front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
+        match &default {
+            _ if !answer.is_empty() => return Some(answer),
+            Some(default) => return Some(default.clone()),
+            // An empty value turns a path such as /srv/<app> into its parent.
+            None if front.confirm(&format!("Leave {} empty?", input.name), Detail::None).await => {
+                return Some(answer);
             }
+            None => {}
         }
     }
 }
 
 fn missing(input: &Input, step: &StepRef) -> Error {
     let flag = shell_quote(&input.name);
+    let about = input.description.as_ref().map(|about| format!(" ({about})")).unwrap_or_default();
     Error::bad_input(format!(
-        "Line {}: {step} needs the input \"{}\". Give it with --var {flag}=VALUE.",
+        "Line {}: {step} needs the input \"{}\"{about}. Give it with --var {flag}=VALUE.",
         step.line, input.name
     ))
 }

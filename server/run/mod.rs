@@ -1,42 +1,34 @@
-//! The run loop that both fronts share.
+//! The run loop that every front shares.
 //!
-//! A [`Session`] takes a [`RunRequest`]. `agenda` turns it into tasks and `preflight` checks them all; `flow` then takes
-//! each through `inputs`, `approval`, `execution` and, if it fails, `recovery`.
+//! An [`Engine`] holds one runbook's shells, its queue and its [`Board`]. It takes a [`RunRequest`], and `flow` leads
+//! the run. Each other file is a part of a run that keeps its own state: which steps (`agenda`), where (`places`), with
+//! what values (`inputs`), by whose leave (`consents`), in which shell (`shells`), and what came of it (`record`).
 
 mod agenda;
-mod approval;
 mod background;
-mod execution;
+mod board;
+mod consents;
+mod engine;
+mod filling;
 mod flow;
-pub mod front;
+mod halt;
 mod inputs;
-mod placement;
+mod listener;
+mod pins;
+mod places;
 mod platform;
-mod preflight;
-mod recorder;
-mod records;
-mod recovery;
+mod queue;
+mod record;
 mod rehearsal;
-mod repair;
 pub mod report;
 mod request;
-mod resume;
-mod selectors;
 mod send;
-mod session;
 mod shells;
-mod summary;
 mod task;
-mod unset;
 
-pub use front::{
-    Answer, Approval, Choice, Decision, Detail, Event, Front, Question, QuestionKind, SharedFront, narration,
-};
+pub use background::Background;
+pub use board::{Board, Phase, StepState};
+pub use engine::Engine;
+pub use queue::Turn;
 pub use rehearsal::Rehearsal;
-pub use repair::{Failure, Repair, Repairer};
-pub use request::{RunOptions, RunRequest, Selection, Selectors};
-pub use resume::can_resume;
-pub use session::Session;
-pub use summary::{RunSummary, StepRef, StepResult};
-
-pub use crate::store::logs::{Outcome, Subject};
+pub use request::{LiveText, RunOptions, RunRequest, Selection, Selectors};

@@ -1,85 +1,96 @@
-//! Names the cluster or cloud account that a step would act on, from variables and files. Runs nothing.
+//! Names the cluster or cloud account that each command of a step would act on, from variables and files. Runs nothing.
 
 use std::path::{Path, PathBuf};
 
-use crate::audit::Platform;
+use crate::audit::{Account, Choice, Platform};
 use crate::syntax::ShellState;
+use crate::text::LineIndex;
 
-/// A row for the approval. Files are read only when the shell is on this machine.
+/// Rows for the approval. Files are read only when the shell is on this machine.
 pub(super) fn describe(
-    platform: Platform,
+    accounts: &[Account],
     script: &str,
-    state: &ShellState,
+    state: Option<&ShellState>,
     is_local: bool,
-) -> (String, String) {
-    let lookup = Lookup { script, state, is_local };
-    let (label, value) = match platform {
-        Platform::Kubernetes => ("Kubernetes context", lookup.kubernetes()),
-        Platform::Aws => ("AWS profile", lookup.aws()),
-        Platform::GoogleCloud => ("Google Cloud project", lookup.google_cloud()),
-        Platform::Azure => ("Azure subscription", lookup.azure()),
+) -> Vec<(String, String)> {
+    let lookup = state.map(|state| Lookup { state, is_local });
+    let name = |account: &Account| match &account.choice {
+        Choice::Named(name) => Some(name.clone()),
+        Choice::File(files) => lookup.as_ref()?.context_in(files),
+        Choice::Current => lookup.as_ref()?.current(account.platform),
+        Choice::Unknown => None,
     };
-    (label.to_owned(), value.unwrap_or_else(|| "not known".to_owned()))
+    let named: Vec<_> =
+        accounts.iter().map(|account| (account, name(account).unwrap_or("not known".to_owned()))).collect();
+    let (lines, mut rows) = (LineIndex::new(script), Vec::new());
+    for (account, name) in &named {
+        let differs =
+            named.iter().any(|(other, its_name)| other.platform == account.platform && its_name != name);
+        let command =
+            script.get(account.span.clone()).and_then(|command| command.lines().next()).unwrap_or_default();
+        let value = match differs {
+            true => format!("{name}, for line {}: {command}", lines.line_of(account.span.start) + 1),
+            false => name.clone(),
+        };
+        let row = (label(account.platform).to_owned(), value);
+        if !rows.contains(&row) {
+            rows.push(row);
+        }
+    }
+    rows
+}
+
+fn label(platform: Platform) -> &'static str {
+    match platform {
+        Platform::Kubernetes => "Kubernetes context",
+        Platform::Aws => "AWS profile",
+        Platform::GoogleCloud => "Google Cloud project",
+        Platform::Azure => "Azure subscription",
+    }
 }
 
 struct Lookup<'a> {
-    script: &'a str,
     state: &'a ShellState,
     is_local: bool,
 }
 
 impl Lookup<'_> {
-    fn kubernetes(&self) -> Option<String> {
-        self.in_script(&["--context", "--kube-context", "use-context"]).or_else(|| {
-            let named = self.in_script(&["--kubeconfig"]).or_else(|| self.variable("KUBECONFIG"));
-            let files = named.unwrap_or_else(|| "~/.kube/config".to_owned());
-            files.split(':').find_map(|file| entry(&self.read(file)?, "current-context", ':'))
-        })
+    fn current(&self, platform: Platform) -> Option<String> {
+        match platform {
+            Platform::Kubernetes => self.context_in(self.variable("KUBECONFIG").unwrap_or("~/.kube/config")),
+            Platform::Aws => {
+                let keys = self.variable("AWS_ACCESS_KEY_ID").map(|_| "keys from the environment");
+                let profile = keys.or(self.variable("AWS_PROFILE")).or(self.variable("AWS_DEFAULT_PROFILE"));
+                Some(profile.unwrap_or("default").to_owned())
+            }
+            Platform::GoogleCloud => {
+                self.variable("CLOUDSDK_CORE_PROJECT").map(str::to_owned).or_else(|| self.google_project())
+            }
+            Platform::Azure => self.azure_subscription(),
+        }
     }
 
-    fn aws(&self) -> Option<String> {
-        let keys = || self.variable("AWS_ACCESS_KEY_ID").map(|_| "keys from the environment".to_owned());
-        let named = self.in_script(&["--profile"]).or_else(keys).or_else(|| self.variable("AWS_PROFILE"));
-        named.or_else(|| self.variable("AWS_DEFAULT_PROFILE")).or_else(|| Some("default".to_owned()))
+    fn context_in(&self, files: &str) -> Option<String> {
+        files.split(':').find_map(|file| entry(&self.read(file)?, "current-context", ':'))
     }
 
-    fn google_cloud(&self) -> Option<String> {
-        self.in_script(&["--project"]).or_else(|| self.variable("CLOUDSDK_CORE_PROJECT")).or_else(|| {
-            let folder = self.variable("CLOUDSDK_CONFIG").unwrap_or_else(|| "~/.config/gcloud".to_owned());
-            let active = self
-                .variable("CLOUDSDK_ACTIVE_CONFIG_NAME")
-                .or_else(|| self.read(&format!("{folder}/active_config")))?;
-            entry(&self.read(&format!("{folder}/configurations/config_{}", active.trim()))?, "project", '=')
-        })
+    fn google_project(&self) -> Option<String> {
+        let folder = self.variable("CLOUDSDK_CONFIG").unwrap_or("~/.config/gcloud");
+        let named = self.variable("CLOUDSDK_ACTIVE_CONFIG_NAME").map(str::to_owned);
+        let active = named.or_else(|| self.read(&format!("{folder}/active_config")))?;
+        entry(&self.read(&format!("{folder}/configurations/config_{}", active.trim()))?, "project", '=')
     }
 
-    fn azure(&self) -> Option<String> {
-        self.in_script(&["--subscription"]).or_else(|| {
-            let folder = self.variable("AZURE_CONFIG_DIR").unwrap_or_else(|| "~/.azure".to_owned());
-            let text = self.read(&format!("{folder}/azureProfile.json"))?;
-            let profile: serde_json::Value =
-                serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-            let current =
-                profile["subscriptions"].as_array()?.iter().find(|entry| entry["isDefault"] == true)?;
-            current["name"].as_str().map(str::to_owned)
-        })
+    fn azure_subscription(&self) -> Option<String> {
+        let folder = self.variable("AZURE_CONFIG_DIR").unwrap_or("~/.azure");
+        let text = self.read(&format!("{folder}/azureProfile.json"))?;
+        let profile: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+        let current = profile["subscriptions"].as_array()?.iter().find(|entry| entry["isDefault"] == true)?;
+        current["name"].as_str().map(str::to_owned)
     }
 
-    /// The value that the script gives after one of `words`, as `word value` or `word=value`.
-    fn in_script(&self, words: &[&str]) -> Option<String> {
-        let mut parts = self
-            .script
-            .split(|c: char| c.is_whitespace() || "=;".contains(c))
-            .filter(|part| !part.is_empty());
-        parts.find(|part| words.contains(part))?;
-        let value = parts.next()?.trim_matches(['"', '\'']);
-        let live = value.strip_prefix('$').and_then(|name| self.state.value(name.trim_matches(['{', '}'])));
-        Some(live.unwrap_or(value).to_owned())
-    }
-
-    fn variable(&self, name: &str) -> Option<String> {
-        let assigned = self.script.contains(&format!("{name}=")).then(|| self.in_script(&[name])).flatten();
-        assigned.or_else(|| self.state.value(name).filter(|value| !value.is_empty()).map(str::to_owned))
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.state.value(name).filter(|value| !value.is_empty())
     }
 
     fn read(&self, file: &str) -> Option<String> {

@@ -1,18 +1,19 @@
 //! Types a block into the program that is waiting for input, such as SQL into psql.
 
-use super::{Approval, Choice, Decision, Session, SharedFront, StepRef};
+use super::Engine;
 use crate::audit::{Context, Policy};
 use crate::error::{Error, Result};
+use crate::front::{Approval, Choice, Decision, Front, StepRef};
 use crate::gate::{Consent, Origin, Proposal};
 
-impl Session {
+impl Engine {
     /// The program may be a shell, so the text is audited as if it were, and it is always shown first.
-    pub async fn send_to_program(&self, text: &str, policy: &Policy, front: SharedFront) -> Result<()> {
+    pub async fn send_to_program(&self, text: &str, policy: &Policy, front: &dyn Front) -> Result<()> {
         let nobody_waits =
             || Error::bad_input("No program is waiting for input. Run the step that starts it first.");
-        let foreground = self.memory.lock().foreground.clone();
-        let target =
-            format!("the program that {} is running", foreground.0.as_ref().ok_or_else(nobody_waits)?);
+        let board = self.board();
+        let (execution, running) = (board.borrow().foreground(), board.borrow().running().cloned());
+        let target = format!("the program that {} is running", running.ok_or_else(nobody_waits)?);
         let (mut script, mut origin) = (text.to_owned(), Origin::Document);
         let approved = loop {
             script = format!("{}\n", script.trim_end());
@@ -25,9 +26,9 @@ impl Session {
                 choices: run.into_iter().chain([Choice::Edit, Choice::Quit]).collect(),
                 folder: self.shell_state().map(|state| state.cwd.clone()).unwrap_or_default(),
                 target: target.clone(),
-                ..Approval::of(step, &audited)
+                ..Approval::of(step, &audited, self.masker())
             };
-            match front.approve(&request).await {
+            match front.decide(&request).await {
                 Decision::Run(hash) => {
                     let approved = audited.approve(Consent::Person { hash: &hash });
                     break approved
@@ -37,16 +38,11 @@ impl Session {
                 _ => return Ok(()),
             }
         };
-        let is_same_program = self.memory.lock().foreground == foreground;
-        if is_same_program && self.controls.type_keys(approved.proposal().script.as_bytes()) {
+        let is_same_program = board.borrow().foreground() == execution;
+        if is_same_program && self.type_keys(approved.proposal().script.as_bytes()) {
             Ok(())
         } else {
             Err(nobody_waits())
         }
-    }
-
-    pub(super) fn set_foreground(&self, step: Option<String>) {
-        let foreground = &mut self.memory.lock().foreground;
-        *foreground = (step, foreground.1 + 1);
     }
 }

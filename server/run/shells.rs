@@ -1,37 +1,217 @@
-//! A run's shells, one for each target: starting them, keeping track of them and losing them.
+//! A runbook's shells, one for each target: starting them, keeping track of them and losing them.
 
-use super::Event;
-use super::flow::{Flow, Halt, Run};
-use crate::audit::{self, Context, Policy};
-use crate::document::Document;
-use crate::shell::{Shell, ShellOptions};
-use crate::store::journal::StateChange;
-use crate::syntax::ShellState;
-use crate::target::Target;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tokio::sync::watch;
+
+use super::listener::Listener;
+use super::pins;
+use super::task::Task;
+use crate::audit::{self, Context, Policy};
+use crate::config::Settings;
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::front::{Event, Front, SharedFront};
+use crate::gate::Audited;
+use crate::secrets::Masker;
+use crate::shell::{Controls, Shell, ShellOptions};
+use crate::store::journal::StateChange;
+use crate::syntax::{ShellState, Variable};
+use crate::target::Target;
+
+pub(super) struct Shells {
+    live: Vec<LiveShell>,
+    /// For each site's id, what to put back in its shell before the next step there.
+    to_restore: BTreeMap<String, StateChange>,
+    latest: watch::Sender<Option<Arc<ShellState>>>,
+    folder: PathBuf,
+    controls: Controls,
+    masker: Masker,
+}
+
 pub(super) struct LiveShell {
-    pub target: Target,
+    target: Target,
     pub shell: Shell,
     /// What the audit has learnt from the scripts so far.
     pub context: Context,
     /// The state that it started with, and the one after its last step that is done with.
-    pub initial: Arc<ShellState>,
-    pub settled: Arc<ShellState>,
+    initial: Arc<ShellState>,
+    settled: Arc<ShellState>,
     /// The commands by which those steps set its options.
-    pub options: Vec<String>,
+    options: Vec<String>,
     /// How many of the document's steps `context` accounts for.
     audited_steps: usize,
 }
 
+impl Shells {
+    pub fn new(folder: PathBuf, controls: Controls, masker: Masker) -> Self {
+        let latest = watch::Sender::default();
+        Self { live: Vec::new(), to_restore: BTreeMap::new(), latest, folder, controls, masker }
+    }
+
+    pub fn latest_state(&self) -> watch::Receiver<Option<Arc<ShellState>>> {
+        self.latest.subscribe()
+    }
+
+    pub fn state_on(&self, target: &Target) -> Option<Arc<ShellState>> {
+        self.find(target).map(|live| live.shell.state())
+    }
+
+    pub fn on(&mut self, target: &Target) -> Result<&mut LiveShell> {
+        let live = self.live.iter_mut().find(|live| live.target == *target);
+        live.ok_or_else(|| Error::unavailable("The shell has ended. Run the step again."))
+    }
+
+    pub fn has(&self, target: &Target) -> bool {
+        self.find(target).is_some()
+    }
+
+    pub async fn start(&mut self, target: &Target, settings: &Settings, front: &SharedFront) -> Result<()> {
+        let options = ShellOptions {
+            folder: self.folder.clone(),
+            bash: settings.bash_path.clone(),
+            load_rc_files: settings.load_rc_files,
+        };
+        let listener = Listener::new("", front, &self.masker, settings.max_output_bytes);
+        let started = Shell::start(target, &options, self.controls.clone(), listener.observer()).await;
+        listener.finish();
+        let shell = started?;
+        let state = shell.state();
+        self.learn(&state);
+        self.live.push(LiveShell {
+            target: target.clone(),
+            shell,
+            context: Context::default(),
+            initial: Arc::clone(&state),
+            settled: state,
+            options: Vec::new(),
+            audited_steps: 0,
+        });
+        Ok(())
+    }
+
+    pub async fn close(&mut self, target: &Target, front: &dyn Front) {
+        let Some(at) = self.live.iter().position(|live| live.target == *target) else { return };
+        self.live.remove(at).shell.close().await;
+        self.latest.send_replace(None);
+        front.report(&Event::ShellEnded(target.site()));
+    }
+
+    pub async fn close_all(&mut self) {
+        futures_util::future::join_all(self.live.drain(..).map(|live| live.shell.close())).await;
+        self.to_restore.clear();
+        self.latest.send_replace(None);
+    }
+
+    /// Those that have died since the last run.
+    pub async fn bury_the_dead(&mut self, front: &dyn Front) {
+        while let Some(dead) =
+            self.live.iter().find(|live| !live.shell.is_alive()).map(|live| live.target.clone())
+        {
+            front.warn(&format!(
+                "The shell on {} has ended, and its state is lost. A new one will start.",
+                dead.label()
+            ));
+            self.close(&dead, front).await;
+        }
+    }
+
+    /// Only clean-up steps can follow, and they need the folder and variables that they were written for.
+    pub async fn replace_lost(&mut self, target: &Target, front: &dyn Front) {
+        if let Some(change) = self.find(target).map(|live| live.way_to(&live.settled)) {
+            self.to_restore.insert(target.site().id(), change);
+        }
+        self.close(target, front).await;
+    }
+
+    pub fn restore_only(&mut self, changes: impl IntoIterator<Item = (String, StateChange)>) {
+        self.to_restore = changes.into_iter().collect();
+    }
+
+    pub fn take_restoration(&mut self, target: &Target) -> Option<StateChange> {
+        self.to_restore.remove(&target.site().id())
+    }
+
+    /// What would bring a new shell to where the one on `target` is now.
+    pub fn way_to_state_on(&self, target: &Target) -> StateChange {
+        self.find(target).map(|live| live.way_to(&live.shell.state())).unwrap_or_default()
+    }
+
+    /// A step's own folder starts from where the shell started, wherever earlier steps have left it.
+    pub fn anchor(&self, task: &mut Task) {
+        let live = self.find(&task.target).filter(|live| live.shell.state().cwd != live.initial.cwd);
+        if let (Some(live), Some(cwd)) = (live, &mut task.attributes.cwd)
+            && !cwd.starts_with(['~', '$'])
+        {
+            *cwd = Path::new(&live.initial.cwd).join(&*cwd).to_string_lossy().into_owned();
+        }
+    }
+
+    /// Audits with the live shell's folder and variables, if there is one. Evaluates nothing.
+    /// Also gives the audit's context as it will be after the script.
+    pub fn audit(&mut self, task: &Task, document: &Document, policy: &Policy) -> (Audited, Context) {
+        self.masker.add_assignments(&task.script);
+        let mut context = Context::default();
+        if let Ok(live) = self.on(&task.target) {
+            live.catch_up(document, task.index, policy);
+            context = live.context.clone();
+            let mut state = live.shell.state();
+            for (name, value) in &task.variables {
+                let variable = Variable { value: Some(value.clone()), ..Variable::default() };
+                Arc::make_mut(&mut state).variables.insert(name.clone(), variable);
+            }
+            context.observe(state);
+        }
+        (task.proposal().audit(policy, &mut context), context)
+    }
+
+    /// The run is done with this task. Returns what has changed in its shell since the task before.
+    pub fn settle(&mut self, task: &Task, has_passed: bool, document: &Document) -> StateChange {
+        let Ok(live) = self.on(&task.target) else { return StateChange::default() };
+        let state = live.shell.state();
+        let before = std::mem::replace(&mut live.settled, Arc::clone(&state));
+        let mut change = if Arc::ptr_eq(&state, &before) {
+            StateChange::default()
+        } else {
+            StateChange::between(&before, &state)
+        };
+        if has_passed && task.attributes.interpreter.is_none() {
+            change.options = task.option_commands();
+            // Many guides start every step with the same `set`, of which only the last counts.
+            live.options.retain(|command| !change.options.contains(command));
+            live.options.extend(change.options.clone());
+            let names = pins::named_by(&task.script, &state, document, task.target == Target::Local);
+            change.pin(names, &state);
+        }
+        change
+    }
+
+    pub fn learn(&self, state: &Arc<ShellState>) {
+        let known = self.latest.send_replace(Some(Arc::clone(state))).unwrap_or_default();
+        if Arc::ptr_eq(&known, state) {
+            return;
+        }
+        for (name, variable) in &state.variables {
+            if known.variables.get(name) != Some(variable) {
+                self.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+            }
+        }
+    }
+
+    fn find(&self, target: &Target) -> Option<&LiveShell> {
+        self.live.iter().find(|live| live.target == *target)
+    }
+}
+
 impl LiveShell {
-    /// What would bring a new shell to `state`.
-    pub fn way_to(&self, state: &ShellState) -> StateChange {
+    fn way_to(&self, state: &ShellState) -> StateChange {
         StateChange { options: self.options.clone(), ..StateChange::between(&self.initial, state) }
     }
 
     /// Lets the audit know of earlier steps that ran some other time, such as one that downloaded a script.
-    pub fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
+    fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
         let Some(index) = index else { return };
         for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
             audit::audit_script(
@@ -42,85 +222,5 @@ impl LiveShell {
             );
         }
         self.audited_steps = index + 1;
-    }
-}
-
-impl Run<'_> {
-    pub(super) fn live_shell(&self, target: &Target) -> Option<&LiveShell> {
-        self.shells.iter().find(|live| live.target == *target)
-    }
-
-    /// A shell on this machine starts before approval, for the live audit. Other targets are not touched until after.
-    pub(super) async fn start_early(&mut self, target: &Target) -> Flow {
-        if matches!(target, Target::Local | Target::Overlay(_)) && self.live_shell(target).is_none() {
-            self.start_shell(target).await?;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn start_shell(&mut self, target: &Target) -> Flow {
-        let settings = &self.request.settings;
-        let options = ShellOptions {
-            folder: self.session.folder.clone(),
-            bash: settings.bash_path.clone(),
-            load_rc_files: settings.load_rc_files,
-        };
-        let recorder = self.recorder("");
-        let starting = Shell::start(target, &options, self.session.controls(), recorder.observer());
-        let started = self.cancel.run_until_cancelled(starting).await;
-        recorder.finish();
-        self.front.report(Event::ProgressDone);
-        let shell = started.ok_or_else(Halt::quit)??;
-        let state = shell.state();
-        self.learn(&state);
-        let (initial, settled) = (Arc::clone(&state), state);
-        self.shells.push(LiveShell {
-            target: target.clone(),
-            shell,
-            context: Context::default(),
-            initial,
-            settled,
-            options: Vec::new(),
-            audited_steps: 0,
-        });
-        Ok(())
-    }
-
-    pub(super) async fn close_shell(&mut self, target: &Target) {
-        let Some(at) = self.shells.iter().position(|live| live.target == *target) else { return };
-        self.shells.remove(at).shell.close().await;
-        let mut memory = self.session.memory.lock();
-        memory.passed.clear();
-        memory.state = None;
-    }
-
-    pub(super) async fn bury_dead_shells(&mut self) {
-        while let Some(dead) =
-            self.shells.iter().find(|live| !live.shell.is_alive()).map(|live| live.target.clone())
-        {
-            self.front.warn(&format!(
-                "The shell on {} has ended, and its state is lost. A new one will start.",
-                dead.label()
-            ));
-            self.close_shell(&dead).await;
-        }
-    }
-
-    /// Only clean-up steps can follow, and they need the folder and variables that they were written for.
-    pub(super) async fn replace_lost_shell(&mut self, target: &Target) {
-        if let Some(live) = self.live_shell(target) {
-            self.restore.insert(target.label(), live.way_to(&live.settled));
-        }
-        self.close_shell(target).await;
-    }
-
-    pub(super) fn learn(&self, state: &Arc<ShellState>) {
-        let mut memory = self.session.memory.lock();
-        let known = memory.state.replace(Arc::clone(state)).unwrap_or_default();
-        for (name, variable) in
-            state.variables.iter().filter(|(name, variable)| known.variables.get(*name) != Some(variable))
-        {
-            self.session.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
-        }
     }
 }

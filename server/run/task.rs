@@ -1,7 +1,8 @@
 //! One script on its way through a run.
 
-use super::StepRef;
+use super::filling::Filling;
 use crate::document::{Attributes, Document, Step};
+use crate::front::StepRef;
 use crate::gate::{Origin, Placement, Proposal};
 use crate::syntax::{self, Kind, Statement};
 use crate::target::Target;
@@ -15,8 +16,11 @@ pub(super) struct Task {
     /// Its place in the document's steps, if it is one.
     pub index: Option<usize>,
     pub attributes: Attributes,
+    /// The label of the other host that the guide gives it to.
+    label: Option<String>,
     /// The document's text, until inputs, an edit or a repair replace it.
     pub script: String,
+    pub filling: Filling,
     /// Variables that reach the script without being part of its text: secrets and earlier steps' output.
     pub variables: Vec<(String, String)>,
     pub origin: Origin,
@@ -25,10 +29,14 @@ pub(super) struct Task {
     pub details: Vec<(String, String)>,
     /// The script that failed, while this one is a model's repair of it.
     pub replaces: Option<String>,
+    /// An edit or a repair has replaced the step's own text.
+    pub is_amended: bool,
     /// The user asked for exactly this in an editor.
-    pub requested: bool,
+    pub is_requested: bool,
+    /// Its text in the guide has changed since the run began.
+    pub has_changed: bool,
     /// The run's own work, which is logged but is no result.
-    pub internal: bool,
+    pub is_internal: bool,
 }
 
 impl Task {
@@ -38,6 +46,7 @@ impl Task {
             step: StepRef::of(step, document),
             index: Some(index),
             attributes: step.attributes.clone(),
+            label: step.host.clone(),
             script: step.script.clone(),
             origin,
             ..Self::default()
@@ -56,13 +65,32 @@ impl Task {
         document.steps.get(self.index?)
     }
 
+    /// The other host that it belongs to, by an attribute or a label.
+    pub fn host(&self) -> Option<&str> {
+        self.attributes.ssh.as_deref().or(self.label.as_deref())
+    }
+
+    /// Of its script, for an editor and a model.
+    pub fn language<'d>(&self, document: &'d Document) -> &'d str {
+        self.source(document)
+            .filter(|_| self.attributes.interpreter.is_some())
+            .map_or("bash", |step| &step.language)
+    }
+
+    /// The same script as no step of the guide, and for no other host.
+    pub fn detached(&self) -> Self {
+        let mut task =
+            Self { index: None, label: None, has_changed: false, is_amended: false, ..self.clone() };
+        task.attributes.ssh = None;
+        task
+    }
+
     pub fn rewrite(&mut self, script: &str, origin: Origin) {
         self.script = script.replace("\r\n", "\n");
         if !self.script.ends_with('\n') {
             self.script.push('\n');
         }
-        self.origin = origin;
-        self.requested = false;
+        (self.origin, self.is_amended, self.is_requested) = (origin, self.index.is_some(), false);
     }
 
     /// Its unconditional `set`, `shopt` and `umask` commands, whose effect the shell does not report.
@@ -98,26 +126,31 @@ impl Task {
             .collect()
     }
 
-    /// Whether it reads shell text from elsewhere, which may set any variable.
-    pub fn sources_a_file(&self) -> bool {
-        let script = syntax::parse(&self.script);
-        let mut programs =
-            script.commands().into_iter().filter_map(|(_, command)| command.words.first()?.literal());
-        programs.any(|program| ["source", ".", "eval"].contains(&&*program))
+    pub fn placement(&self) -> Placement {
+        Placement {
+            site: self.target.site(),
+            user: None,
+            folder: self.attributes.cwd.clone(),
+            interpreter: self.attributes.interpreter.clone(),
+        }
     }
 
     pub fn proposal(&self) -> Proposal {
         Proposal {
             script: self.script.clone(),
             origin: self.origin,
-            placement: Placement {
-                site: self.target.site(),
-                user: None,
-                folder: self.attributes.cwd.clone(),
-                interpreter: self.attributes.interpreter.clone(),
-            },
+            placement: self.placement(),
             leaves_machine: self.attributes.ssh.is_some() && matches!(self.target, Target::Ssh(_)),
             secrets: self.variables.clone(),
         }
+    }
+
+    /// Its proposal, with any placeholders that are still in it made plain words, so that it parses as meant.
+    pub fn as_written(&self, document: &Document) -> Proposal {
+        let mut proposal = self.proposal();
+        if let Some(step) = self.source(document).filter(|step| step.script == self.script) {
+            proposal.script = step.parseable_script().into_owned();
+        }
+        proposal
     }
 }

@@ -9,8 +9,9 @@ use super::{Options, RunnerKind};
 use crate::audit::Risk;
 use crate::config::Settings;
 use crate::error::{Error, Result};
+use crate::front::{Approval, Choice, Decision, SharedFront, StepRef};
 use crate::gate::{Approved, Approver, Audited, Consent, Refusal};
-use crate::run::{Approval, Choice, Decision, SharedFront, StepRef};
+use crate::secrets::Masker;
 
 pub(super) struct Approvals {
     /// Consent given in advance. The lock also keeps workers from asking at the same time.
@@ -56,7 +57,7 @@ impl Approvals {
                 return Ok(clearance(answer));
             }
         }
-        Ok(match self.front.approve(&self.request(audited, name)).await {
+        Ok(match self.front.decide(&self.request(audited, name)).await {
             Decision::Run(hash) => clearance(audited.approve(Consent::Person { hash: &hash })),
             Decision::ApproveRest(hash) => {
                 *standing = Some((Approver::ApproveRest, Risk::Medium));
@@ -84,7 +85,8 @@ impl Approvals {
                 Choice::ApproveRest,
                 Choice::Quit,
             ],
-            ..Approval::of(step, audited)
+            takes_feedback: true,
+            ..Approval::of(step, audited, &Masker::default())
         }
     }
 }

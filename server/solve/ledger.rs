@@ -6,7 +6,7 @@ use super::judge::Verdict;
 use super::{Attempt, Problem, Report};
 use crate::config::Settings;
 use crate::error::{Error, Exit, Result};
-use crate::run::{Event, SharedFront};
+use crate::front::SharedFront;
 use crate::secrets::Masker;
 use crate::store::logs::{Entry, Outcome, RunLog, Subject};
 
@@ -106,7 +106,7 @@ impl Ledger {
             attempt.stderr = attempt.stderr[..attempt.stderr.len().min(KEPT_BYTES)].to_vec();
         }
         let verdict = attempt.verdict.objection().unwrap_or("passed");
-        self.front.report(Event::Progress(&self.masker.mask(&format!("{} {verdict}", attempt.name()))));
+        self.front.progress(&self.masker.mask(&format!("{} {verdict}", attempt.name())));
         state.attempts.push(attempt);
     }
 
@@ -114,6 +114,7 @@ impl Ledger {
         let objection = attempt.verdict.objection().map(|objection| format!("It {objection}."));
         let output = [attempt.stdout.as_slice(), &attempt.stderr].concat();
         Entry {
+            as_written: None,
             step_id: format!("worker-{}-attempt-{}", attempt.worker, attempt.number),
             name: attempt.name(),
             script: self.masker.mask(&attempt.command).lines().flat_map(|line| [line, "\n"]).collect(),

@@ -36,8 +36,8 @@ use self::runner::Runner;
 use self::worker::Worker;
 use crate::config::Settings;
 use crate::error::Result;
+use crate::front::{SharedFront, narration};
 use crate::knowledge::{self, Library};
-use crate::run::{SharedFront, narration};
 
 #[derive(Debug, Clone)]
 pub struct Options {

@@ -7,7 +7,7 @@ use super::{Attempt, Options, Problem, solve};
 use crate::config::Settings;
 use crate::document::Document;
 use crate::error::{Error, Exit, Result};
-use crate::run::{Event, SharedFront};
+use crate::front::SharedFront;
 use crate::syntax::{self, Kind, Statement};
 use crate::text;
 
@@ -25,7 +25,7 @@ pub async fn solve_as_step(
 ) -> Result<String> {
     let report = solve(&problem, &Options::of(&settings), folder, &settings, &front).await?;
     let Some(answer) = report.answer() else { return Err(Error::new(Exit::Mismatch, report.evidence())) };
-    front.report(Event::Details { title: "Solved", body: &report.evidence() });
+    front.details("Solved", &report.evidence());
     let markdown = text::fenced("bash", &script(answer, problem.input.as_deref()));
     let Some(output) = recordable(&answer.stdout) else {
         front.warn("The answer's output is too long or is not plain text, so its step has no expectation.");

@@ -2,5 +2,6 @@
 
 pub mod cache;
 pub use crate::files;
+pub mod drafts;
 pub mod journal;
 pub mod logs;

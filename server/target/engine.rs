@@ -37,7 +37,7 @@ impl Engine {
     }
 
     /// As front matter names it; `None` for no sandbox.
-    pub(super) fn named(name: &str) -> Result<Option<Self>> {
+    pub fn named(name: &str) -> Result<Option<Self>> {
         match name.trim().to_lowercase().as_str() {
             "" | "none" | "local" | "false" => Ok(None),
             known => Self::from_str(known, true).map(Some).map_err(|_| {

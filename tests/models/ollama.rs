@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use mdstep::config::Settings;
 use mdstep::document::Document;
-use mdstep::plan::Assistant;
-use mdstep::run::{Answer, Approval, Decision, Event, Failure, Front, Question};
+use mdstep::front::{Answer, Approval, Chosen, Event, Front, Question};
+use mdstep::plan::{Assistant, Failure};
 
 use crate::support::{Output, Workspace, guide};
 
@@ -57,13 +57,13 @@ impl Front for Nobody {
     fn attended(&self) -> bool {
         false
     }
-    async fn approve(&self, _: &Approval) -> Decision {
-        Decision::Quit
+    async fn approve(&self, _: &Approval) -> Option<Chosen> {
+        None
     }
     async fn ask(&self, _: &Question) -> Option<Answer> {
         None
     }
-    fn report(&self, _: Event<'_>) {}
+    fn report(&self, _: &Event) {}
 }
 
 /// For the flows whose commands would run the result, or that only an editor offers.
@@ -127,8 +127,7 @@ async fn a_failure_gets_a_proposal() {
         output: "touch: cannot touch 'run/a.pid': No such file or directory\n".to_owned(),
         ..Failure::default()
     };
-    let repair =
-        consult(async |assistant| assistant.repairer().unwrap().propose(&failure, &Nobody).await).await;
+    let repair = consult(async |assistant| assistant.repair(&failure, &Nobody).await).await;
     assert!(repair.script.ends_with('\n') && !repair.script.trim().is_empty(), "{repair:?}");
 }
 

@@ -1,17 +1,20 @@
 //! Imports point one way.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use regex::Regex;
 
 use crate::files;
 
-const LAYERS: [&[&str]; 6] = [
+const LAYERS: [&[&str]; 8] = [
     &["cores", "error", "files", "http", "rank", "secrets", "text"],
     &["audit", "document", "syntax"],
     &["gate"],
     &["config", "knowledge", "model", "search", "shell", "store", "target"],
+    &["front"],
     &["plan", "run", "solve"],
+    &["app", "session"],
     &["cli", "lsp"],
 ];
 const LAST_PURE_LAYER: usize = 2;
@@ -31,20 +34,45 @@ fn sources() -> impl Iterator<Item = (String, String, String)> {
     })
 }
 
-#[test]
-fn a_module_imports_only_from_its_own_layer_and_those_before() {
+/// For each module, the others that it imports, each with a file that does.
+fn imports() -> BTreeMap<String, BTreeMap<String, String>> {
     let import = Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
+    let mut imports: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     for (module, path, text) in sources() {
-        for found in import.captures_iter(&text) {
-            for used in found[1]
+        let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        for found in import.captures_iter(&code) {
+            let used = found[1]
                 .trim_matches(['{', '}'])
                 .split(',')
-                .map(|used| used.trim().split("::").next().unwrap())
-            {
-                assert!(layer_of(used) <= layer_of(&module), "{path} imports {used}");
-            }
+                .map(|used| used.trim().split("::").next().unwrap());
+            let others = used.filter(|used| *used != module && !used.is_empty());
+            imports
+                .entry(module.clone())
+                .or_default()
+                .extend(others.map(|used| (used.to_owned(), path.clone())));
         }
     }
+    imports
+}
+
+#[test]
+fn a_module_imports_only_from_its_own_layer_and_those_before() {
+    for (module, imported) in imports() {
+        for (used, path) in imported {
+            assert!(layer_of(&used) <= layer_of(&module), "{path} imports {used}");
+        }
+    }
+}
+
+#[test]
+fn imports_form_no_cycle() {
+    let mut left = imports();
+    // A module that imports none of those that are left is on no cycle.
+    while let Some(leaf) = left.iter().find(|(_, used)| used.keys().all(|used| !left.contains_key(used))) {
+        let leaf = leaf.0.clone();
+        left.remove(&leaf);
+    }
+    assert!(left.is_empty(), "a cycle runs through some of {:?}", left.keys());
 }
 
 #[test]

@@ -26,10 +26,10 @@ fn the_prompt_shows_what_a_decision_needs() {
         .expect("high")
         .expect("line 2");
     terminal.expect(workspace.folder.to_str().unwrap()).expect("this machine");
-    // Enter alone asks again.
-    terminal.expect("Type y").answer("").expect("Type y");
+    // Enter alone asks again, and so does one letter.
+    terminal.expect("Type yes").answer("").expect("Type yes").answer("y").expect("Type yes");
     assert!(workspace.has("old"));
-    terminal.answer("y").exits(0);
+    terminal.answer("yes").exits(0);
     assert!(!workspace.has("old"));
 }
 
@@ -60,14 +60,22 @@ fn quitting_rejecting_and_closing_the_prompt_run_nothing() {
 fn approving_the_rest_asks_once_about_high_steps() {
     let scripts = ["mkdir old", "touch a", "rm -r old", "touch b"];
     let workspace = Workspace::with_guide(&guide(&scripts));
-    start(&workspace).expect("Run it?").answer("y!").expect("rm -r old").expect("[y/n]").answer("y").exits(0);
+    start(&workspace)
+        .expect("Run it?")
+        .answer("y!")
+        .expect("rm -r old")
+        .expect("[yes/n]")
+        .answer("y")
+        .expect("[yes/n]")
+        .answer("yes")
+        .exits(0);
     assert!(workspace.has("b") && !workspace.has("old"));
 
     let workspace = Workspace::with_guide(&guide(&scripts));
     start(&workspace)
         .expect("Run it?")
         .answer("y!")
-        .expect("[y/n]")
+        .expect("[yes/n]")
         .answer("n")
         .expect("Type y")
         .answer("s")

@@ -6,12 +6,16 @@ pub mod support;
 
 mod attended;
 mod attributes;
+mod editing;
 mod faults;
+mod fronts;
+mod histories;
 mod inputs;
 mod keyboard;
 mod masking;
 mod reports;
 mod resume;
+mod truth;
 mod unattended;
 
 use support::{Output, Workspace, cases};

@@ -73,6 +73,6 @@ fn output_stays_text_in_a_transcript() {
 fn a_bad_report_name_is_found_before_anything_runs() {
     let workspace = Workspace::with_guide(&guide(&["touch early"]));
     run(&workspace, &["--report", "r.pdf"]).exits(2).says(".xml, .json or .md");
-    run(&workspace, &["--report", "./setup.md"]).exits(2).says("guide itself");
+    run(&workspace, &["--report", "./setup.md"]).exits(2).says("no report of mdstep's");
     assert!(!workspace.has("early"));
 }

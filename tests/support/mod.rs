@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 pub mod cases;
+pub mod histories;
 pub mod lsp;
 pub mod provider;
 pub mod terminal;

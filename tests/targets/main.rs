@@ -11,6 +11,7 @@ mod disks;
 mod isolation;
 mod rehearsal;
 mod remote;
+mod resuming;
 mod solve;
 
 use std::os::unix::fs::PermissionsExt;

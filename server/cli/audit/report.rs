@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::formats::Format;
 use crate::audit::{Auditor, Finding, Policy, Risk};
-use crate::cli::input;
 use crate::document::{Document, Problem, Severity};
 use crate::error::Result;
 use crate::secrets::Masker;
@@ -50,7 +49,7 @@ pub struct Entry {
 
 impl Report {
     pub fn of(path: &Path, policy: Arc<Policy>, threshold: Risk, format: Format) -> Result<Self> {
-        let document = Document::parse(input::read_guide(path)?.text);
+        let document = Document::parse(crate::app::read_guide(path)?.text);
         let audit = Auditor::new(policy.clone()).reporting(threshold).audit(&document);
         let mut findings = audit.findings;
         findings.extend(document.problems.iter().filter_map(as_finding));

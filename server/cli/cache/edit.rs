@@ -2,17 +2,17 @@
 
 use super::{select, with_cache};
 use crate::cli::output;
-use crate::cli::run::Runner;
+use crate::cli::run::Console;
 use crate::cli::terminal::{cancellable, edit_externally};
 use crate::error::{Error, Result};
+use crate::front::Detail;
 use crate::plan::Assistant;
-use crate::run::Detail;
 use crate::store::cache::CachedPlan;
 use crate::text::visible;
 
 /// Edits, shows the result, and offers to run it or to edit again.
-pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
-    let Assistant { settings, front, .. } = runner.assistant();
+pub async fn edit(console: &Console, wanted: &str) -> Result<u8> {
+    let Assistant { settings, front, .. } = console.assistant();
     let (_, mut plan) = with_cache(settings, async |cache| select(cache, wanted).await).await?;
     loop {
         let text = edit_externally(&plan.markdown, "md").await?;
@@ -24,13 +24,13 @@ pub async fn edit(runner: &Runner, wanted: &str) -> Result<u8> {
         } else if text.trim_end() == plan.markdown.trim_end() {
             output::note("No changes, so nothing was saved.");
         } else {
-            plan = save(runner.assistant(), plan, &text).await?;
+            plan = save(console.assistant(), plan, &text).await?;
             output::note(&format!("Saved \"{}\".", plan.title));
         }
         output::print(&visible(&plan.markdown))?;
         let next = front.choose("What next?", Detail::None, &["Run it", "Edit again", "Done"]);
         match cancellable(async { Ok(next.await) }).await? {
-            Some(0) => return runner.run_plan(&plan.task.clone(), plan.into()).await,
+            Some(0) => return console.run_plan(&plan.task.clone(), plan.into()).await,
             Some(1) => {}
             _ => return Ok(0),
         }

@@ -10,12 +10,12 @@ pub use self::edit::edit;
 use super::flags::Globals;
 use super::input;
 use super::output::{self, Format};
-use super::run::{RunFlags, Runner};
+use super::run::{Console, RunFlags};
 use super::terminal::{Terminal, cancellable};
 use crate::config::{CacheBackend, Settings};
 use crate::error::{Error, Result};
+use crate::front::Detail;
 use crate::plan::Assistant;
-use crate::run::Detail;
 use crate::secrets::Masker;
 use crate::store::cache::{CachedPlan, PlanCache, clean, import, normalise};
 use crate::target::Target;
@@ -81,9 +81,9 @@ enum Action {
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
     if let Some(Action::Edit { plan }) = &args.action {
-        let runner = Runner::new(RunFlags::default(), globals, &folder)?;
-        let result = edit(&runner, &plan.join(" ")).await;
-        runner.close().await;
+        let console = Console::new(RunFlags::default(), globals, &folder)?;
+        let result = edit(&console, &plan.join(" ")).await;
+        console.close().await;
         return result;
     }
     let settings = Arc::new(globals.settings(&folder, Vec::new())?);

@@ -110,7 +110,7 @@ fn work_of(text: &str) -> Result<Work> {
         return Ok(Work::Task(text.to_owned()));
     }
     if !path.exists() {
-        input::read_guide(&path)?;
+        crate::app::read_guide(&path)?;
     }
     Ok(Work::File(path))
 }

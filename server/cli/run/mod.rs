@@ -1,12 +1,12 @@
 //! `mdstep run`.
 
+mod console;
 mod flags;
-mod runner;
 
 use std::path::Path;
 
+pub use console::Console;
 pub use flags::{RunFlags, StepFlags};
-pub use runner::Runner;
 
 use super::flags::Globals;
 use super::input;
@@ -27,11 +27,11 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let url = args.source.to_str().filter(|source| search::is_url(source));
     let file: &Path = &args.source;
     let folder = if url.is_some() { input::current_folder()? } else { input::folder_of(file) };
-    let runner = Runner::new(args.flags, globals, &folder)?;
+    let console = Console::new(args.flags, globals, &folder)?;
     let result = match url {
-        Some(url) => runner.run_url(url).await,
-        None => runner.run_file(file).await,
+        Some(url) => console.run_url(url).await,
+        None => console.run_file(file).await,
     };
-    runner.close().await;
+    console.close().await;
     result
 }

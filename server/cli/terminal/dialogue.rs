@@ -4,8 +4,7 @@ use super::edit_externally;
 use super::keyboard::{Mode, read_line};
 use crate::audit::Risk;
 use crate::cli::output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint};
-use crate::gate::Origin;
-use crate::run::{Answer, Approval, Choice, Decision, Detail, Question, QuestionKind};
+use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::text::{self, visible};
 
 /// Each choice's key, and its word, which is accepted too.
@@ -21,7 +20,7 @@ const KEYS: [(Choice, &str, &str); 8] = [
 ];
 
 /// `None` at the end of input.
-pub async fn approve(request: &Approval) -> Option<Decision> {
+pub async fn approve(request: &Approval) -> Option<Choice> {
     output::status(&describe(request));
     let offered = || KEYS.into_iter().filter(|(choice, ..)| request.choices.contains(choice));
     let menu: Vec<String> =
@@ -31,35 +30,21 @@ pub async fn approve(request: &Approval) -> Option<Decision> {
     let prompt = match (&request.forbidden, enter_runs) {
         (Some(_), _) => "It cannot run. What now? ",
         (None, true) => "Run it? [Y/n] ",
-        (None, false) => "Run it? Type y to confirm: ",
+        (None, false) => "Run it? Type yes to confirm: ",
     };
     loop {
         let typed = read_line(prompt, Mode::Line).await?.trim().to_lowercase();
         let key = match typed.as_str() {
             "" if enter_runs => "y",
+            // One letter is too easily typed for something else.
+            "y" if !enter_runs => continue,
             "yes" => "y",
             "no" => "n",
             typed => typed,
         };
-        let Some((choice, ..)) = offered().find(|(_, own, word)| key == *own || key == *word) else {
-            continue;
-        };
-        return Some(match choice {
-            Choice::Run => Decision::Run(request.hash.clone()),
-            Choice::ApproveRest => Decision::ApproveRest(request.hash.clone()),
-            Choice::Edit => match edit(&request.script, "sh").await {
-                Some(script) => Decision::Edit(script),
-                None => continue,
-            },
-            Choice::Reject if request.origin == Origin::Model && request.step.number > 0 => Decision::Reject(
-                read_line("What should the model do differently? (Enter to stop) ", Mode::Line).await?,
-            ),
-            Choice::Reject => Decision::Reject(String::new()),
-            Choice::Skip => Decision::Skip,
-            Choice::Rehearse => Decision::Rehearse,
-            Choice::Finish => Decision::Finish,
-            Choice::Quit => Decision::Quit,
-        });
+        if let Some((choice, ..)) = offered().find(|(_, own, word)| key == *own || key == *word) {
+            return Some(choice);
+        }
     }
 }
 
@@ -71,10 +56,10 @@ pub async fn ask(question: &Question) -> Option<Answer> {
         Detail::Diff { before, after } => output::status(&format!("\n{}", coloured_diff(before, after))),
     }
     match &question.kind {
-        QuestionKind::Choose { options } => choose(&title, options).await.map(Answer::Choice),
-        QuestionKind::Edit { text, language } => {
-            edit(text, if language == "markdown" { "md" } else { language }).await.map(Answer::Text)
+        QuestionKind::Choose { options } => {
+            choose(&title, options, question.is_grave).await.map(Answer::Choice)
         }
+        QuestionKind::Edit { text, language } => edit(text, extension(language)).await.map(Answer::Text),
         QuestionKind::Line { default, secret } => {
             let hint = default
                 .as_deref()
@@ -90,10 +75,10 @@ pub async fn ask(question: &Question) -> Option<Answer> {
 }
 
 /// Takes an option's number or the start of its text. The first option wins a shared start.
-async fn choose(title: &str, options: &[String]) -> Option<usize> {
+async fn choose(title: &str, options: &[String], is_grave: bool) -> Option<usize> {
     let is_yes_or_no = matches!(options, [yes, no] if yes == "Yes" && no.starts_with("No"));
     let prompt = if is_yes_or_no {
-        format!("{title} [y/n] ")
+        format!("{title} [{}] ", if is_grave { "yes/n" } else { "y/n" })
     } else {
         let entries: Vec<_> = options
             .iter()
@@ -113,9 +98,20 @@ async fn choose(title: &str, options: &[String]) -> Option<usize> {
         let chosen = numbered
             .or_else(|| find(&|option| option == typed))
             .or_else(|| find(&|option| option.starts_with(&typed)));
-        if chosen.is_some() && !typed.is_empty() {
+        let is_too_light = is_grave && chosen == Some(0) && typed.len() < 3;
+        if chosen.is_some() && !typed.is_empty() && !is_too_light {
             return chosen;
         }
+    }
+}
+
+fn extension(language: &str) -> &str {
+    match language {
+        "markdown" => "md",
+        "bash" => "sh",
+        "python" | "python3" => "py",
+        other if other.chars().all(|c| c.is_ascii_alphanumeric()) => other,
+        _ => "txt",
     }
 }
 
@@ -133,7 +129,9 @@ fn describe(request: &Approval) -> String {
             paint(DIM, &format!("line {}", step.line))
         ),
     };
-    let mut lines = vec![String::new(), heading];
+    let runbook =
+        if request.runbook.is_empty() { String::new() } else { format!(" of {}", visible(&request.runbook)) };
+    let mut lines = vec![String::new(), heading + &paint(DIM, &runbook)];
     lines.extend(visible(&request.prose).lines().map(|line| paint(DIM, line)));
     lines.extend(
         request.replaces.iter().map(|before| format!("\n{}", coloured_diff(before, &request.script))),
@@ -144,8 +142,8 @@ fn describe(request: &Approval) -> String {
         format!("{} {}", paint(DIM, &format!("{label:<7}")), value.replace('\n', "\n        "))
     };
     lines.push(row("Risk", &paint(output::risk_style(request.risk), &request.risk.to_string())));
-    for finding in &request.findings {
-        let line = 1 + request.script.get(..finding.span.start).unwrap_or_default().matches('\n').count();
+    for finding in &request.reasons {
+        let line = finding.line + 1;
         let place = if request.script.lines().count() > 1 { format!("line {line}: ") } else { String::new() };
         let message = format!("{place}{}", visible(&finding.message));
         let message = if finding.risk >= Risk::High {

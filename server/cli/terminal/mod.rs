@@ -20,8 +20,9 @@ pub use signals::cancellable;
 use self::keyboard::{Keyboard, Mode};
 use self::screen::Screen;
 use self::signals::{Listener, Signal};
+use crate::app::{Order, Runner};
 use crate::error::{Error, Result};
-use crate::run::{Answer, Approval, Decision, Event, Front, Question, RunRequest, RunSummary, Session};
+use crate::front::{Answer, Approval, Chosen, Event, Front, Question, RunSummary};
 use crate::shell::Controls;
 
 const CTRL_C: u8 = 3;
@@ -41,7 +42,7 @@ pub struct Terminal {
 
 #[derive(Clone)]
 struct Connection {
-    controls: Controls,
+    runner: Arc<Runner>,
     signals: mpsc::UnboundedSender<Signal>,
 }
 
@@ -71,19 +72,20 @@ impl Terminal {
         self.screen.lock().divert_output();
     }
 
-    /// Runs with the keyboard, window size and signals connected to `session`.
-    pub async fn run(self: &Arc<Self>, session: &Session, request: RunRequest) -> Result<RunSummary> {
-        self.drive(session, session.run(request, Arc::clone(self) as _)).await
+    /// Has `runner` carry out the order, with this terminal as its front.
+    pub async fn perform(self: &Arc<Self>, runner: &Arc<Runner>, order: Order) -> Result<RunSummary> {
+        let turn = runner.enqueue(&order, None)?;
+        Ok(self.drive(runner, runner.perform(turn, order, Arc::clone(self) as _)).await?.summary)
     }
 
-    /// As [`Terminal::run`], for any work that `session` does.
-    pub async fn drive<T>(&self, session: &Session, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let (controls, mut listener) = (session.controls(), Listener::new());
+    /// Waits for `work`, with the keyboard, window size and signals connected to `runner`.
+    pub async fn drive<T>(&self, runner: &Arc<Runner>, work: impl Future<Output = T>) -> T {
+        let (controls, mut listener) = (runner.engine().controls(), Listener::new());
         if !self.stdin_is_terminal && !self.stdin_is_fed.swap(true, Ordering::Relaxed) {
             controls.feed_from(Box::new(std::io::stdin()));
         }
         follow_window(&controls);
-        *self.connection.lock() = Some(Connection { controls: controls.clone(), signals: listener.sender() });
+        *self.connection.lock() = Some(Connection { runner: Arc::clone(runner), signals: listener.sender() });
         let (mut work, mut last_press) = (std::pin::pin!(work), None);
         let result = loop {
             let signal = tokio::select! {
@@ -101,31 +103,26 @@ impl Terminal {
                     last_press = Some(Instant::now());
                     controls.interrupt();
                 }
-                Signal::Interrupt | Signal::Terminate => session.cancel(),
+                Signal::Interrupt | Signal::Terminate => runner.engine().cancel(),
             }
         };
         self.release_keyboard();
         *self.connection.lock() = None;
-        match self.screen.lock().take_failure() {
-            Some(error) => Err(Error::unavailable(format!(
-                "Cannot write to standard output ({error}), so the run was stopped."
-            ))),
-            None => result,
-        }
+        result
     }
 
     fn pass_keys_to_shell(&self) {
         let mut keyboard = self.keyboard.lock();
         let connection =
             self.connection.lock().clone().filter(|_| self.stdin_is_terminal && keyboard.is_none());
-        let Some(Connection { controls, signals }) = connection else { return };
+        let Some(Connection { runner, signals }) = connection else { return };
         *keyboard = Keyboard::listen(Mode::Raw, move |keys| {
             for (index, typed) in keys.split(|&key| key == CTRL_C).enumerate() {
                 if index > 0 {
                     let _ = signals.send(Signal::Interrupt);
                 }
                 if !typed.is_empty() {
-                    controls.type_keys(typed);
+                    runner.engine().type_keys(typed);
                 }
             }
         });
@@ -153,9 +150,9 @@ impl Front for Terminal {
         self.stdin_is_terminal && std::io::stderr().is_terminal()
     }
 
-    async fn approve(&self, request: &Approval) -> Decision {
+    async fn approve(&self, request: &Approval) -> Option<Chosen> {
         let _floor = self.take_the_floor();
-        dialogue::approve(request).await.unwrap_or(Decision::Quit)
+        Some(Chosen { choice: dialogue::approve(request).await?, hash: request.hash.clone() })
     }
 
     async fn ask(&self, question: &Question) -> Option<Answer> {
@@ -163,9 +160,8 @@ impl Front for Terminal {
         dialogue::ask(question).await
     }
 
-    fn report(&self, event: Event<'_>) {
-        let is_login_prompt =
-            matches!(event, Event::Output { step: "", .. } | Event::WaitingForInput { step: "", .. });
+    fn report(&self, event: &Event) {
+        let is_login_prompt = matches!(event, Event::Output { step, .. } | Event::WaitingForInput { step, .. } if step.is_empty());
         let starts_step = matches!(event, Event::StepStarted { background: false, .. });
         let ends_step =
             matches!(event, Event::StepFinished(result) if self.screen.lock().is_foreground(&result.step.id));
@@ -176,21 +172,18 @@ impl Front for Terminal {
             self.step_is_running.store(starts_step, Ordering::Relaxed);
             self.release_keyboard();
         }
-        let has_failed = {
+        let failure = {
             let mut screen = self.screen.lock();
             screen.show(event);
-            screen.has_failed()
+            screen.take_new_failure()
         };
         if starts_step || is_login_prompt {
             self.pass_keys_to_shell();
         }
-        if has_failed && let Some(connection) = &*self.connection.lock() {
-            let _ = connection.signals.send(Signal::Terminate);
+        if let Some((error, connection)) = failure.zip(self.connection.lock().as_ref()) {
+            let reason = format!("Cannot write to standard output ({error}), so the run was stopped.");
+            connection.runner.engine().abort(Error::unavailable(reason));
         }
-    }
-
-    fn has_failed(&self) -> bool {
-        self.screen.lock().has_failed()
     }
 }
 

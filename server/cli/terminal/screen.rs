@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::ProgressBar;
 
 use crate::cli::output::{BOLD, DIM, GREEN, RED, YELLOW, paint};
-use crate::run::{Event, Outcome, RunSummary, StepRef, StepResult};
+use crate::front::{Event, Outcome, RunSummary, StepRef, StepResult};
 use crate::shell::Renderer;
 use crate::text::visible;
 
@@ -29,8 +29,9 @@ pub struct Screen {
     held_return: bool,
     converted: Vec<u8>,
     /// While a question is open: what jobs have printed since, by step.
-    withheld: Option<Vec<(String, Vec<u8>)>>,
+    withheld: Option<Vec<Event>>,
     failure: Option<io::Error>,
+    is_broken: bool,
 }
 
 impl Screen {
@@ -48,6 +49,7 @@ impl Screen {
             converted: Vec::new(),
             withheld: None,
             failure: None,
+            is_broken: false,
         }
     }
 
@@ -59,12 +61,8 @@ impl Screen {
         self.foreground.as_deref() == Some(step)
     }
 
-    /// Whether standard output could not be written.
-    pub fn has_failed(&self) -> bool {
-        self.failure.is_some()
-    }
-
-    pub fn take_failure(&mut self) -> Option<io::Error> {
+    /// Why standard output could not be written, the first time that it is asked.
+    pub fn take_new_failure(&mut self) -> Option<io::Error> {
         self.failure.take()
     }
 
@@ -84,21 +82,21 @@ impl Screen {
     }
 
     pub fn release_output(&mut self) {
-        for (step, bytes) in self.withheld.take().unwrap_or_default() {
-            self.show(Event::Output { step: &step, bytes: &bytes });
+        for event in self.withheld.take().unwrap_or_default() {
+            self.show(&event);
         }
     }
 
-    pub fn show(&mut self, event: Event<'_>) {
-        if let (Event::Output { step, bytes }, Some(withheld)) = (event, &mut self.withheld) {
-            withheld.push((step.to_owned(), bytes.to_vec()));
+    pub fn show(&mut self, event: &Event) {
+        if let (Event::Output { .. }, Some(withheld)) = (event, &mut self.withheld) {
+            withheld.push(event.clone());
             if withheld.len() > MAX_WITHHELD_READS {
                 self.release_output();
             }
             return;
         }
         match event {
-            Event::Output { step: "", bytes } => {
+            Event::Output { step, bytes } if step.is_empty() => {
                 self.spinner.take().inspect(|spinner| spinner.finish_and_clear());
                 self.mid_line = !bytes.ends_with(b"\n");
                 write_error(bytes);
@@ -109,7 +107,7 @@ impl Screen {
             Event::Output { bytes, .. } => self.output(bytes),
             Event::RunStarted { steps, .. } => self.step_count = steps.len(),
             Event::StepStarted { step, target, background, .. } => {
-                self.step_started(step, target, background)
+                self.step_started(step, target, *background)
             }
             Event::StepFinished(result) => self.step_finished(result),
             Event::RunFinished(summary) => self.run_finished(summary),
@@ -129,6 +127,8 @@ impl Screen {
             Event::Warning(message) => {
                 self.line(&format!("{} {}", paint(YELLOW, "warning:"), visible(message)))
             }
+            Event::Notice(message) => crate::cli::output::notice(message),
+            Event::Reading(_) | Event::Queued { .. } | Event::ShellEnded(_) | Event::ShellRestored(_) => {}
             Event::Details { title, body } => {
                 self.line(&format!("{}\n{}", paint(BOLD, &visible(title)), visible(body.trim_end())))
             }
@@ -137,7 +137,7 @@ impl Screen {
 
     fn step_started(&mut self, step: &StepRef, target: &str, background: bool) {
         let mut heading = paint(BOLD, &format!("▶ {}", visible(&step.title())));
-        if target != crate::target::Target::Local.label() {
+        if target != crate::gate::Site::Local.to_string() {
             heading += &paint(DIM, &format!(" on {}", visible(target)));
         }
         if background {
@@ -236,8 +236,9 @@ impl Screen {
             return write_error(bytes);
         }
         let mut stdout = io::stdout().lock();
-        if self.failure.is_none() {
+        if !self.is_broken {
             self.failure = stdout.write_all(bytes).and_then(|()| stdout.flush()).err();
+            self.is_broken = self.failure.is_some();
         }
     }
 

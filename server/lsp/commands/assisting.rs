@@ -3,16 +3,13 @@
 use std::sync::Arc;
 
 use super::rebase::differences;
-use super::{Call, drafting, editing, given_or_asked};
-use crate::config::Settings;
+use super::{Call, editing, given_or_asked};
+use crate::app::refining;
 use crate::error::{Error, Result};
 use crate::lsp::job::Job;
 use crate::lsp::runbook::Snapshot;
-use crate::model::Model;
 use crate::plan::Assistant;
-use crate::run::{Event, Front};
 use crate::store::logs;
-use crate::target::Target;
 use crate::text::Span;
 
 /// Prose that asks for steps.
@@ -87,23 +84,26 @@ pub fn explain(call: &Call) -> Result<()> {
     let step = call.step()?;
     let (title, script) = (format!("About step {}: {}", step.number, step.name), step.script.clone());
     call.start("Explain", &step.id, |job| async move {
-        let body = assistant(&job)?.explain(&script).await?;
-        job.report(Event::Details { title: &title, body: &body });
+        let assistant = assistant(&job)?;
+        let body = assistant.explain(&script).await?;
+        assistant.front.details(&title, &body);
         Ok(())
     })
 }
 
 pub fn refine(call: &Call) -> Result<()> {
-    let id = call.runbook.states.lock().last_run.clone();
+    let id = call.runbook.board(|board| board.last_run().map(str::to_owned));
     let id = id.ok_or_else(|| Error::bad_input("There is no run to refine from. Run this runbook first."))?;
     call.start("Refine", "", |job| async move {
         let assistant = assistant(&job)?;
         let run = logs::find(&assistant.settings, Some(&id))?;
         let document = &job.snapshot.document;
-        let proposal = assistant.refinement(&run, &document.text).await?;
+        let proposal = assistant.refinement(&run, &document.text, false).await?;
         let Some(refined) = assistant.review(&document.text, proposal).await else { return Ok(()) };
-        if let Some(key) = &job.runbook.provenance.subject.cache_key {
-            drafting::save_in_cache(&job, &assistant.settings, key, &assistant.masker.mask(&refined)).await;
+        if let Some(key) = &job.runbook.provenance.subject.cache_key
+            && let Err(error) = refining::keep_in_cache(key, &refined, &assistant).await
+        {
+            assistant.front.warn(&error.message);
         }
         let edits = differences(&document.text, &document.with_line_ends(&refined));
         editing::apply(&job, "Refine", &edits).await
@@ -112,18 +112,11 @@ pub fn refine(call: &Call) -> Result<()> {
 
 /// With no provider, the error says how to set one up.
 pub fn assistant(job: &Arc<Job>) -> Result<Assistant> {
-    let settings = job.runbook.load_settings()?;
-    Model::from_settings(&settings)?;
-    assistant_with(job, Arc::new(settings))
-}
-
-pub fn assistant_with(job: &Arc<Job>, settings: Arc<Settings>) -> Result<Assistant> {
-    let target = target(job, &settings)?;
-    Ok(Assistant::new(settings, target, job.runbook.session().masker(), job.clone()))
-}
-
-pub fn target(job: &Job, settings: &Settings) -> Result<Target> {
-    Target::choose(settings, &job.snapshot.document.front_matter, &job.runbook.folder)
+    job.runbook.runner().assistant(
+        &job.runbook.setup(),
+        &job.snapshot.document.front_matter,
+        &(job.clone() as _),
+    )
 }
 
 /// The start of the line after the paragraph or block in which a span ends.

@@ -1,38 +1,22 @@
 //! The commands that steer a runbook's shell, prompts and views.
 
 use std::fmt::Write;
-use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Call, notice};
-use crate::audit::Profile;
+use crate::app::{PickedTarget, Work};
 use crate::error::{Error, Result};
+use crate::front::{Detail, Front};
 use crate::lsp::job::{Job, Reply};
 use crate::lsp::language::hover;
-use crate::lsp::runbook::PickedTarget;
 use crate::lsp::types::MessageType;
-use crate::run::{Detail, Front};
 use crate::target::{Engine, Target};
 use crate::text::sha256;
 
-const INTERRUPT_RETRY: Duration = Duration::from_millis(5);
 const NOTHING_RUNS: &str = "No step is running, so there is no program to type into.";
 
 pub fn interrupt(call: &Call) -> Result<()> {
-    let runbook = Arc::clone(&call.runbook);
-    let Some(step) = runbook.states.lock().running.clone() else { return cancel(call) };
-    runbook.jobs.cancel_waiting();
-    tokio::spawn(async move {
-        // A step shows as running a moment before its shell listens for keys.
-        let controls = runbook.session().controls();
-        while runbook.states.lock().running.as_ref() == Some(&step) {
-            if controls.type_keys(b"") {
-                return controls.interrupt();
-            }
-            tokio::time::sleep(INTERRUPT_RETRY).await;
-        }
-    });
-    Ok(())
+    let is_interrupted = call.runbook.used_runner().is_some_and(|runner| runner.engine().interrupt());
+    if is_interrupted { Ok(()) } else { cancel(call) }
 }
 
 pub fn cancel(call: &Call) -> Result<()> {
@@ -40,29 +24,21 @@ pub fn cancel(call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// It takes a turn like a run, so that a run asked for straight after it gets the new shell.
 pub fn reset(call: &Call) -> Result<()> {
-    call.runbook.jobs.cancel_runs();
-    Job::start(&call.runbook, call.work("Reset the shell", "", true), |job| async move {
-        let runbook = &job.runbook;
-        job.in_session(runbook.session().reset()).await;
-        runbook.states.lock().forget_steps();
-        runbook.output.note("The shell was reset. The next step starts a new one.");
-        Ok(())
-    })
+    call.order("Reset the shell", "", Work::Reset)
 }
 
 pub fn stop_background(call: &Call) -> Result<()> {
     let mut ids = call.runbook.background_steps();
     if call.names_a_step() {
         let step = call.find_step()?;
-        let ran_as = call.runbook.states.lock().of(&call.snapshot, step).ran_as;
+        let ran_as = call.runbook.state_of(&call.snapshot, step).ran_as;
         ids.retain(|id| *id == ran_as);
     }
     if ids.is_empty() {
         return Err(notice("That is not running in the background."));
     }
-    ids.iter().for_each(|id| call.runbook.session().stop_background(id));
+    ids.iter().for_each(|id| call.runbook.runner().engine().background().stop(id));
     call.runbook.states_changed();
     Ok(())
 }
@@ -75,17 +51,12 @@ pub fn send_block(call: &Call) -> Result<()> {
     let (text, hash) = (block.text.clone(), sha256(&block.text));
     call.check(&hash)?;
     call.start("Send a block", &hash, |job| async move {
-        let runbook = &job.runbook;
-        let policy = runbook.load_policy(&runbook.load_settings()?, Profile::Runbook)?;
-        runbook.session().send_to_program(&text, &policy, job.clone()).await
+        job.runbook.runner().send_block(&text, &job.runbook.setup(), &*job).await
     })
 }
 
 pub fn send_input(call: &Call) -> Result<()> {
-    let (step, hidden) = {
-        let states = call.runbook.states.lock();
-        (states.running.clone(), states.waiting)
-    };
+    let (step, hidden) = call.runbook.board(|board| (board.foreground(), board.waiting()));
     if step.is_none() && hidden.is_none() {
         return Err(notice(NOTHING_RUNS));
     }
@@ -100,10 +71,10 @@ pub fn send_input(call: &Call) -> Result<()> {
             .await
             .ok_or_else(Error::interrupted)?;
         if is_secret {
-            runbook.session().masker().add(&line);
+            runbook.runner().engine().masker().add(&line);
         }
         // A password must not reach whichever step runs by now.
-        let is_same_step = runbook.states.lock().running == step;
+        let is_same_step = runbook.board(|board| board.foreground()) == step;
         if !is_same_step || !runbook.type_keys(&format!("{line}\r")) {
             job.say("The step had ended, so nothing was typed.");
         }
@@ -130,7 +101,7 @@ pub fn choose_target(call: &Call) -> Result<()> {
         }
         *job.runbook.picked_target.lock() = picked;
         job.runbook.reconfigure();
-        let target = super::assisting::target(&job, &job.runbook.load_settings()?)?;
+        let target = job.runbook.setup().target(&job.snapshot.document.front_matter)?;
         job.say(&format!("The next run is on {}.", target.label()));
         Ok(())
     })
@@ -153,7 +124,7 @@ pub fn trust(call: &Call) -> Result<()> {
 }
 
 pub fn show_output(call: &Call) -> Result<()> {
-    let ran_as = call.find_step().ok().map(|step| call.runbook.states.lock().of(&call.snapshot, step).ran_as);
+    let ran_as = call.find_step().ok().map(|step| call.runbook.state_of(&call.snapshot, step).ran_as);
     call.runbook
         .show_output(ran_as.filter(|id| !id.is_empty()).and_then(|id| call.runbook.output.line_of(&id)))
 }

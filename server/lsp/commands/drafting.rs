@@ -4,17 +4,13 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::assisting::assistant_with;
 use super::{Call, given_or_asked};
+use crate::app::{Guide, drafting};
 use crate::config::Settings;
-use crate::document::Document;
 use crate::error::{Error, Result};
-use crate::gate::Origin;
+use crate::front::{Detail, Front};
 use crate::lsp::job::Job;
-use crate::lsp::runbook::Provenance;
 use crate::lsp::workspace::uri_of;
-use crate::plan::Goal;
-use crate::run::{Detail, Front, Subject};
 use crate::search;
 use crate::store::cache::{CachedPlan, PlanCache};
 
@@ -25,21 +21,15 @@ pub fn new_runbook(call: &Call) -> Result<()> {
     call.start("New runbook", &given.clone().unwrap_or_default(), |job| async move {
         let front: &dyn Front = &*job;
         let wish = given_or_asked(front, given, "A task, or the URL of a guide").await?;
-        let mut subject = Subject::default();
-        let goal = if search::is_url(&wish) {
-            let text = front.working("Fetching the guide", search::fetch(&wish)).await?;
-            subject.url = Some(wish.clone());
-            if !Document::parse(text.as_str()).steps.is_empty() {
-                return open(&job, &text, Provenance { origin: Origin::Url, subject });
-            }
-            Goal::Url { url: wish, text }
-        } else {
-            subject.task = Some(wish.clone());
-            Goal::Task(wish)
+        cache_settings(&job)?;
+        let (runbook, masker) = (&job.runbook, job.runbook.runner().engine().masker().clone());
+        let assistant =
+            runbook.setup().assistant(&job.snapshot.document.front_matter, masker, job.clone())?;
+        let guide = match search::is_url(&wish) {
+            true => drafting::of_url(&wish, &assistant).await?,
+            false => drafting::of_task(&wish, &assistant).await?,
         };
-        let plan = assistant_with(&job, cache_settings(&job)?)?.recall_or_plan(&goal).await?;
-        (subject.cache_key, subject.knowledge) = (plan.cache_key, plan.knowledge);
-        open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
+        open(&job, &guide)
     })
 }
 
@@ -60,20 +50,15 @@ pub fn open_cached_plan(call: &Call) -> Result<()> {
             .choose("Open a cached plan", Detail::None, &options)
             .await
             .ok_or_else(Error::interrupted)?;
-        let plan = &plans[index];
-        let subject = Subject {
-            task: Some(plan.task.clone()),
-            cache_key: Some(plan.key.clone()),
-            ..Subject::default()
-        };
-        open(&job, &plan.markdown, Provenance { origin: Origin::Model, subject })
+        open(&job, &drafting::of_plan(&plans[index].task, plans[index].clone().into()))
     })
 }
 
-/// Saves `markdown` beside the runbook in hand, under a name that is free, and has the editor open it.
-fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
+/// Saves the guide beside the runbook in hand, under a name that is free, and has the editor open it.
+fn open(job: &Job, guide: &Guide) -> Result<()> {
     let (front, workspace): (&dyn Front, _) = (job, &job.runbook.workspace);
-    let stem = file_stem(Document::parse(markdown).title.as_deref().unwrap_or_default());
+    let (stem, markdown) =
+        (file_stem(guide.document.title.as_deref().unwrap_or_default()), &guide.document.text);
     let path = match save(&job.runbook.folder, &stem, markdown) {
         Ok(path) => path,
         Err(error) => {
@@ -84,7 +69,7 @@ fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
             workspace.scratch.create(&stem, "md", markdown)?
         }
     };
-    if let Err(error) = workspace.drafts.add(&path, provenance) {
+    if let Err(error) = workspace.add_draft(&path, &guide.provenance) {
         front.warn(&format!(
             "Cannot record where the runbook came from: {error}. After a restart it counts as your own text."
         ));
@@ -92,13 +77,6 @@ fn open(job: &Job, markdown: &str, provenance: Provenance) -> Result<()> {
     workspace.show_document(&uri_of(&path), true, None);
     job.say(&format!("The runbook is {}. Nothing has run.", path.display()));
     Ok(())
-}
-
-pub async fn save_in_cache(front: &Job, settings: &Settings, key: &str, markdown: &str) {
-    let saving = async { PlanCache::open(settings).await?.replace_text(key, markdown).await };
-    if let Err(error) = saving.await {
-        (front as &dyn Front).warn(&error.message);
-    }
 }
 
 fn cache_settings(job: &Job) -> Result<Arc<Settings>> {

@@ -6,10 +6,10 @@ use super::Call;
 use super::rebase::rebased;
 use crate::document::Document;
 use crate::error::{Error, Result};
+use crate::front::Front;
 use crate::lsp::job::Job;
 use crate::lsp::language::workspace_edit;
 use crate::lsp::types::{ApplyWorkspaceEditParams, ApplyWorkspaceEditRequest};
-use crate::run::{Event, Front};
 use crate::text::Edit;
 
 const MAX_EXPECTATION_BYTES: usize = 64 << 10;
@@ -35,11 +35,16 @@ pub fn record_expectation(call: &Call) -> Result<()> {
 
 /// `edits` are to the job's version. If they cannot be made, their text goes to the output, so that it is not lost.
 pub async fn apply(job: &Job, label: &str, edits: &[Edit]) -> Result<()> {
-    if edits.is_empty() || try_apply(job, label, edits).await {
+    apply_to(job, &job.snapshot.document.text, label, edits).await
+}
+
+/// As [`apply`], for edits to `base`.
+pub async fn apply_to(job: &Job, base: &str, label: &str, edits: &[Edit]) -> Result<()> {
+    if edits.is_empty() || try_apply(job, base, label, edits).await {
         return Ok(());
     }
     let body: Vec<_> = edits.iter().map(|edit| edit.text.replace("\r\n", "\n")).collect();
-    job.report(Event::Details { title: label, body: &body.join("\n") });
+    (job as &dyn Front).details(label, &body.join("\n"));
     Err(Error::unavailable(
         "The runbook was not edited, as that part of it changed or the editor refused. The new text is in the output.",
     ))
@@ -56,11 +61,11 @@ pub fn insertion(document: &Document, offset: usize, markdown: &str) -> Edit {
     Edit { span: offset..offset, text: document.with_line_ends(&text) }
 }
 
-async fn try_apply(job: &Job, label: &str, edits: &[Edit]) -> bool {
+async fn try_apply(job: &Job, base: &str, label: &str, edits: &[Edit]) -> bool {
     let runbook = &job.runbook;
     for _ in 0..ATTEMPTS {
         let now = runbook.snapshot();
-        let moved = rebased(edits, &job.snapshot.document.text, &now.document.text);
+        let moved = rebased(edits, base, &now.document.text);
         let Some(moved) = moved.filter(|_| now.is_open) else { return false };
         let edit = workspace_edit(runbook, &now, &moved);
         let params = ApplyWorkspaceEditParams { label: Some(label.to_owned()), edit, metadata: None };

@@ -13,14 +13,14 @@ use std::sync::Arc;
 use serde_json::Value;
 use tower_lsp_server::jsonrpc;
 
-use super::job::{Job, Work};
+use super::job::Job;
 use super::protocol::{Accepted, Argument};
 use super::runbook::{Runbook, Snapshot};
 use super::types::{ExecuteCommandParams, MessageType};
 use super::workspace::Workspace;
+use crate::app::{Following, Guide, Order, Revision, Work, given_or_asked};
 use crate::document::Step;
 use crate::error::{Error, Exit, Result};
-use crate::run::Front;
 use crate::text::Span;
 pub use assisting::plannable;
 pub use offers::Offers;
@@ -168,24 +168,35 @@ impl Call {
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
-        Job::start(&self.runbook, self.work(title, key, false), task)
+        Job::start(&self.runbook, title, self.key(key), task)
     }
 
-    fn work(&self, title: &'static str, key: &str, needs_shell: bool) -> Work {
-        Work { title, key: format!("{} {key}", self.verb.name()), needs_shell }
+    /// Queues work for the runbook's shell, and applies what the user keeps of its edits and repairs.
+    fn order(&self, title: &'static str, key: &str, work: Work) -> Result<()> {
+        let (runbook, is_reset) = (&self.runbook, matches!(work, Work::Reset));
+        let guide = Guide {
+            document: Arc::clone(&self.snapshot.document),
+            provenance: runbook.provenance.clone(),
+            following: Following::Editor,
+            name: runbook.name(),
+        };
+        let mut order = Order::new(guide, work, runbook.setup());
+        order.options.resume = self.verb == Verb::Resume;
+        Job::order(runbook, title, self.key(key), order, move |job, done| async move {
+            if is_reset {
+                job.runbook.activity.lock().label = None;
+            }
+            let Some(Revision { document, edits }) = done.revision else { return Ok(()) };
+            editing::apply_to(&job, &document.text, "Keep the repair", &edits).await
+        })
+    }
+
+    fn key(&self, subject: &str) -> String {
+        format!("{} {subject}", self.verb.name())
     }
 }
 
 /// Why nothing was done, when nothing is wrong.
 fn notice(message: &str) -> Error {
     Error::new(Exit::Interrupted, message)
-}
-
-/// The text that came with the command, or else the user's answer to `question`.
-async fn given_or_asked(front: &dyn Front, given: Option<String>, question: &str) -> Result<String> {
-    let text = match given {
-        Some(text) => Some(text),
-        None => front.line(question, None, false).await,
-    };
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(Error::interrupted)
 }

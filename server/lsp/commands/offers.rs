@@ -11,26 +11,26 @@ use crate::text::{Span, sha256};
 pub struct Offers<'a> {
     pub runbook: &'a Runbook,
     pub snapshot: &'a Snapshot,
-    background: Vec<String>,
 }
 
 impl<'a> Offers<'a> {
     pub fn new(runbook: &'a Runbook, snapshot: &'a Snapshot) -> Self {
-        Self { runbook, snapshot, background: runbook.background_steps() }
-    }
-
-    pub fn is_in_background(&self, step: &Step) -> bool {
-        self.background.contains(&step.id)
+        Self { runbook, snapshot }
     }
 
     pub fn has_shell(&self) -> bool {
-        self.runbook.used_session().is_some_and(|session| session.shell_state().is_some())
+        self.runbook.used_runner().is_some_and(|runner| runner.engine().shell_state().is_some())
     }
 
     pub fn can_resume(&self) -> bool {
-        let file = self.runbook.provenance.subject.file.as_ref();
-        let Some((file, settings)) = file.zip(self.snapshot.settings()) else { return false };
-        *self.runbook.states.lock().can_resume.get_or_insert_with(|| crate::run::can_resume(file, settings))
+        let Some(settings) = self.snapshot.settings() else { return false };
+        let past = || crate::app::last_run(settings, &self.runbook.provenance, &self.snapshot.document);
+        *self
+            .runbook
+            .activity
+            .lock()
+            .can_resume
+            .get_or_insert_with(|| past().is_some_and(|past| past.can_resume()))
     }
 
     pub fn plain(&self, verb: Verb, title: &str) -> Command {

@@ -1,14 +1,15 @@
 //! Turns what a flow reports into the runbook's output, states and status.
 
 use super::Job;
+use crate::front::{Event, Outcome, RunSummary, StepRef, StepResult};
 use crate::lsp::panics;
-use crate::lsp::runbook::{StepState, title};
+use crate::lsp::runbook::title;
 use crate::lsp::types::MessageType;
-use crate::run::{Event, Outcome, RunSummary, StepRef, StepResult};
+use crate::run::StepState;
 use crate::text::visible;
 
 impl Job {
-    pub(super) fn take_in(&self, event: Event<'_>) {
+    pub(super) fn take_in(&self, event: &Event) {
         let runbook = &self.runbook;
         match event {
             Event::RunStarted { steps, .. } => {
@@ -17,7 +18,7 @@ impl Job {
                 course.total = course.ahead.len();
             }
             Event::StepStarted { step, script, background, .. } => {
-                self.step_started(step, script, background)
+                self.step_started(step, script, *background)
             }
             Event::Output { step, bytes } => {
                 runbook.output.push(step, bytes);
@@ -25,17 +26,25 @@ impl Job {
                     runbook.terminal.lock().push(bytes);
                 }
             }
-            Event::WaitingForInput { hidden, .. } => self.waiting_for_input(hidden),
+            Event::WaitingForInput { .. } => self.waiting_for_input(),
             Event::StepFinished(result) => self.step_finished(result),
             Event::RunFinished(summary) => self.run_finished(summary),
             Event::Progress(message) => drop(self.progress.send_replace(visible(message).into_owned())),
             Event::ProgressDone => drop(self.progress.send_replace(String::new())),
-            Event::Info(message) if self.work.needs_shell => runbook.output.note(message),
+            Event::Info(message) if self.is_order() => runbook.output.note(message),
             Event::Info(message) => self.say(message),
             Event::Warning(message) => {
                 runbook.output.note(message);
                 runbook.workspace.peer.show(MessageType::Warning, message);
             }
+            Event::Notice(message) => runbook.workspace.warn_once(message),
+            Event::Queued { is_behind_a_prompt } => {
+                self.progress.send_replace("Waiting for its turn".to_owned());
+                if *is_behind_a_prompt {
+                    self.say("This waits for the run before it, which has a prompt open. Answer that, or cancel it.");
+                }
+            }
+            Event::Reading(_) | Event::ShellEnded(_) | Event::ShellRestored(_) => runbook.states_changed(),
             Event::Details { title, body } => {
                 runbook.output.details(title, body);
                 if let Err(error) = runbook.show_output(None) {
@@ -51,23 +60,8 @@ impl Job {
         // A shim shows the status itself, right beside the progress.
         let has_shim = self.runbook.workspace.abilities().has_shim();
         self.progress.send_replace(if has_shim { String::new() } else { activity.clone() });
-        self.runbook.states.lock().activity = Some(activity).filter(|activity| !activity.is_empty());
+        self.runbook.activity.lock().label = Some(activity).filter(|activity| !activity.is_empty());
         self.runbook.states_changed();
-    }
-
-    /// A flow that ended without a last word must not leave anything shown as running.
-    pub(super) fn wind_up(&self) {
-        if !self.course.lock().had_session {
-            return;
-        }
-        let mut states = self.runbook.states.lock();
-        (states.waiting, states.can_resume) = (None, None);
-        let unfinished = states.running.take();
-        drop(states);
-        if let Some(step) = unfinished {
-            self.step_finished(&StepResult { step, outcome: Outcome::Unknown, ..StepResult::default() });
-            self.announce("Stopped".to_owned());
-        }
     }
 
     fn step_started(&self, step: &StepRef, script: &str, background: bool) {
@@ -75,7 +69,7 @@ impl Job {
         let (number, total, is_first) = {
             let mut course = self.course.lock();
             let is_first = course.ahead.len() == course.total;
-            (course.stumbled, course.settled) = (false, false);
+            (course.stumbled, course.has_hinted) = (false, false);
             course.ahead.insert(step.id.clone());
             course.total = course.total.max(course.ahead.len());
             (course.total - course.ahead.len() + 1, course.total, is_first)
@@ -83,25 +77,17 @@ impl Job {
         let state = StepState::running(background);
         runbook.output.start(step, script, &state);
         runbook.terminal.lock().start_step(&title(step));
-        {
-            let mut states = runbook.states.lock();
-            states.record(&self.snapshot, &step.id, state);
-            states.waiting = None;
-            if !background {
-                states.running = Some(step.clone());
-            }
-        }
         self.announce(format!("Running {number}/{total}: {}", visible(&step.name)));
         if is_first {
             runbook.reveal_output();
         }
     }
 
-    fn waiting_for_input(&self, hidden: bool) {
+    fn waiting_for_input(&self) {
         let runbook = &self.runbook;
-        let was_waiting = runbook.states.lock().waiting.replace(hidden).is_some();
+        let has_hinted = std::mem::replace(&mut self.course.lock().has_hinted, true);
         runbook.states_changed();
-        if !was_waiting && !runbook.workspace.abilities().has_shim() {
+        if !has_hinted && !runbook.workspace.abilities().has_shim() {
             self.say("The step seems to wait for input. Answer it with the code action “Type a line for the program”.");
         }
     }
@@ -112,17 +98,9 @@ impl Job {
             let mut course = self.course.lock();
             course.ahead.remove(&result.step.id);
             course.stumbled = matches!(result.outcome, Outcome::Failed | Outcome::Unknown) && !result.stopped;
-            course.settled = course.stumbled || course.ahead.is_empty();
         }
         panics::provoke(&result.output);
         let state = StepState::of(result);
-        {
-            let mut states = runbook.states.lock();
-            if states.running.take_if(|running| running.id == result.step.id).is_some() {
-                states.waiting = None;
-            }
-            states.record(&self.snapshot, &result.step.id, state.clone());
-        }
         runbook.output.finish(result, &state);
         runbook.terminal.lock().forget_past();
         runbook.states_changed();
@@ -130,7 +108,6 @@ impl Job {
 
     fn run_finished(&self, summary: &RunSummary) {
         let runbook = &self.runbook;
-        self.course.lock().settled = true;
         if let Some(reason) = &summary.stopped {
             runbook.output.note(reason);
             // A shim shows a failure in its gutter and status.

@@ -8,10 +8,10 @@ use tower_lsp_server::jsonrpc::ErrorCode;
 
 use super::prompts::{Prompt, Reply, details, label, prose};
 use crate::audit::Risk;
+use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::types::{MessageActionItem, MessageType, ShowMessageRequest, ShowMessageRequestParams};
 use crate::lsp::workspace::uri_of;
-use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::text::{self, visible};
 
 pub async fn approve(runbook: &Runbook, request: &Approval) -> Option<Choice> {
@@ -73,7 +73,7 @@ fn describe(request: &Approval) -> String {
     if let Some(old) = &request.replaces {
         let _ = write!(message, "\nWhat changes:\n{}", text::diff(&visible(old), &script));
     }
-    for finding in &request.findings {
+    for finding in &request.reasons {
         let _ = write!(message, "\n{}: {} ({})", finding.risk, visible(&finding.message), finding.rule);
     }
     for (label, value) in details(request) {

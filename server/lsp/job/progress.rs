@@ -32,7 +32,7 @@ pub(super) async fn show(job: Arc<Job>) {
     }
     let mut messages = job.progress.subscribe();
     let message = Some(messages.borrow_and_update().clone());
-    let title = job.work.title.to_owned();
+    let title = job.title.to_owned();
     send(&job, types::WorkDoneProgressBegin { title, message, cancellable: Some(true), percentage: None });
     let reporting = async {
         while messages.changed().await.is_ok() {

@@ -1,12 +1,9 @@
-//! What every kind of editor shares when it asks: the choices, their follow-ups, and prompts that code actions answer.
+//! What every kind of editor shares when it asks: the choices, and prompts that code actions answer.
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::{Job, plain, shim};
-use crate::lsp::runbook::title;
-use crate::model::Model;
-use crate::run::{Approval, Choice, Decision, Front};
+use crate::front::{Approval, Choice};
 use crate::text::visible;
 
 /// The prompts that are open in an editor with no shim.
@@ -61,46 +58,6 @@ impl Prompts {
     pub(super) fn remove(&self, id: i64) {
         self.0.lock().retain(|(prompt, _)| prompt.id != id);
     }
-}
-
-/// Backing out of an edit or of feedback returns to the approval.
-pub(super) async fn decide(job: &Job, request: &Approval) -> Option<Decision> {
-    let front: &dyn Front = job;
-    let interpreted =
-        job.snapshot.step(&request.step.id).filter(|step| step.attributes.interpreter.is_some());
-    let language = interpreted.map_or("bash", |step| &step.language);
-    loop {
-        let choice = if job.runbook.workspace.abilities().has_shim() {
-            let more = job.course.lock().ahead.len() > 1;
-            shim::approve(&job.runbook, request, language, more).await?
-        } else {
-            plain::approve(&job.runbook, request).await?
-        };
-        let decision = match choice {
-            Choice::Run => Some(Decision::Run(request.hash.clone())),
-            Choice::ApproveRest => Some(Decision::ApproveRest(request.hash.clone())),
-            Choice::Edit => {
-                let title = format!("Edit {}", title(&request.step));
-                front.edit(&title, &request.script, language).await.map(Decision::Edit)
-            }
-            Choice::Reject if has_model(job) => {
-                front.line("What should be different?", None, false).await.map(Decision::Reject)
-            }
-            Choice::Reject => Some(Decision::Reject(String::new())),
-            Choice::Skip => Some(Decision::Skip),
-            Choice::Rehearse => Some(Decision::Rehearse),
-            Choice::Finish => Some(Decision::Finish),
-            Choice::Quit => Some(Decision::Quit),
-        };
-        if decision.is_some() {
-            return decision;
-        }
-    }
-}
-
-/// Without one, nobody would read the feedback.
-fn has_model(job: &Job) -> bool {
-    job.runbook.load_settings().is_ok_and(|settings| Model::from_settings(&settings).is_ok())
 }
 
 /// A choice's title and key.

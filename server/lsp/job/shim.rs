@@ -2,20 +2,19 @@
 
 use super::prompts::{details, label, meaning, prose};
 use crate::audit::Risk;
+use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::lsp::protocol::{self, Approve, Ask, Button, Diff, Dismiss, Form, Reason, Row};
 use crate::lsp::runbook::{Runbook, title};
 use crate::lsp::types::Request;
 use crate::lsp::wire::Peer;
-use crate::run::{Answer, Approval, Choice, Detail, Question, QuestionKind};
-use crate::text::{self, LineIndex};
+use crate::text;
 
-pub async fn approve(runbook: &Runbook, request: &Approval, language: &str, more: bool) -> Option<Choice> {
-    let lines = LineIndex::new(&request.script);
-    let findings = request.findings.iter().map(|finding| Reason {
+pub async fn approve(runbook: &Runbook, request: &Approval, more: bool) -> Option<Choice> {
+    let findings = request.reasons.iter().map(|finding| Reason {
         rule: finding.rule.to_string(),
         risk: finding.risk,
         message: visible(&finding.message),
-        line: lines.line_of(finding.span.start),
+        line: finding.line,
     });
     let choices = request.choices.iter().map(|&choice| {
         let (title, key) = label(choice);
@@ -36,7 +35,7 @@ pub async fn approve(runbook: &Runbook, request: &Approval, language: &str, more
         title: title(&request.step),
         prose: prose(request),
         hash: request.hash.clone(),
-        language: language.to_owned(),
+        language: request.language.clone(),
         risk: request.risk,
         findings: findings.collect(),
         forbidden: request.forbidden.as_deref().map(visible),

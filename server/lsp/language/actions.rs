@@ -8,9 +8,10 @@ use super::{Place, diagnostics, workspace_edit};
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb, plannable};
 use crate::lsp::protocol::Cursor;
-use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::runbook::{Runbook, Snapshot};
 use crate::lsp::types::{CodeAction, CodeActionKind, CodeActionTriggerKind, Command};
 use crate::lsp::workspace::Workspace;
+use crate::run::Phase;
 use crate::syntax::noninteractive;
 use crate::text::{self, Span, visible};
 
@@ -40,7 +41,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
     if !workspace.is_audit_only() {
         let mut commands = here(&offers, &span);
         // An editor also asks unbidden, to decide on its light bulb. Ordinary prose must not light it.
-        let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_session().is_some();
+        let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_runner().is_some();
         let is_blank = snapshot.document.text.trim().is_empty();
         let was_automatic = place.context.trigger_kind == Some(CodeActionTriggerKind::Automatic);
         if !is_runbook && was_automatic {
@@ -152,7 +153,7 @@ fn is_todo(snapshot: &Snapshot, span: &Span) -> bool {
 fn here(offers: &Offers, span: &Span) -> Vec<Command> {
     let snapshot = offers.snapshot;
     let mut commands = Vec::new();
-    let is_running = offers.runbook.states.lock().running.is_some();
+    let is_running = offers.runbook.board(|board| board.running().is_some());
     if is_running && snapshot.block_at(span.start).is_some() {
         commands.extend(offers.send_block("Send this block to the running program", span));
     }
@@ -174,16 +175,16 @@ fn here(offers: &Offers, span: &Span) -> Vec<Command> {
 }
 
 fn for_step(offers: &Offers, step: &Step) -> Vec<Command> {
-    let state = offers.runbook.states.lock().of(offers.snapshot, step);
+    let state = offers.runbook.state_of(offers.snapshot, step);
     let has_result = !state.edited && matches!(state.phase, Phase::Passed | Phase::Failed);
     let run = format!("Run step {}: {}", step.number, visible(&step.name));
     let table = [
         (true, Verb::RunStep, run.as_str()),
-        (offers.is_in_background(step), Verb::StopBackground, "Stop this background step"),
+        (offers.runbook.is_in_background(&state), Verb::StopBackground, "Stop this background step"),
         (has_result && state.phase == Phase::Failed, Verb::Repair, "Repair this step"),
         (true, Verb::RunFrom, "Run from here"),
         (true, Verb::Rehearse, "Rehearse this step"),
-        (state.phase != Phase::Idle, Verb::ShowOutput, "Show this step's output"),
+        (state.has_run(), Verb::ShowOutput, "Show this step's output"),
         (has_result, Verb::RecordExpectation, "Record the last output as expected"),
         (true, Verb::Explain, "Explain this step"),
     ];
@@ -195,10 +196,8 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
     let runbook = offers.runbook;
     let (is_document, is_busy) = (runbook.is_document(), runbook.jobs.is_busy());
     let has_steps = !offers.snapshot.document.steps.is_empty();
-    let (is_running, has_run) = {
-        let states = runbook.states.lock();
-        (states.running.is_some() || states.waiting.is_some(), states.last_run.is_some())
-    };
+    let (is_running, has_run) = runbook
+        .board(|board| (board.running().is_some() || board.waiting().is_some(), board.last_run().is_some()));
     let settings = offers.snapshot.settings();
     let table = [
         (is_running, Verb::Interrupt, "Interrupt the step"),

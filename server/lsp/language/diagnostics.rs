@@ -3,7 +3,7 @@
 use crate::audit::Risk;
 use crate::document::Severity;
 use crate::lsp::job::Prompt;
-use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::runbook::{Runbook, Snapshot};
 use crate::lsp::types::{Code, Diagnostic, DiagnosticSeverity, Message, PublishDiagnosticsParams};
 use crate::text::{Fix, Span, visible};
 
@@ -76,7 +76,7 @@ impl Squiggle<'_> {
 
 /// On the step that it is about, or else on the one that ran last.
 pub fn of_prompt(runbook: &Runbook, snapshot: &Snapshot, prompt: &Prompt) -> Diagnostic {
-    let latest = runbook.states.lock().latest.clone();
+    let latest = runbook.board(|board| board.latest().map(str::to_owned));
     let step = prompt.step.iter().chain(&latest).find_map(|id| snapshot.step(id));
     let span = step.map_or_else(|| snapshot.line_at(0), |step| snapshot.first_line(&step.span));
     let code = if prompt.step.is_some() { "approval" } else { "question" };
@@ -84,10 +84,10 @@ pub fn of_prompt(runbook: &Runbook, snapshot: &Snapshot, prompt: &Prompt) -> Dia
 }
 
 fn of_states(runbook: &Runbook, snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let states = runbook.states.lock();
-    let steps = snapshot.document.steps.iter().map(|step| (step, states.of(snapshot, step)));
-    let shown = steps.filter(|(_, state)| state.phase != Phase::Idle).map(|(step, state)| {
-        let is_latest = states.latest.as_ref() == Some(&state.ran_as);
+    let latest = runbook.board(|board| board.latest().map(str::to_owned));
+    let steps = snapshot.document.steps.iter().zip(runbook.step_states(snapshot));
+    let shown = steps.filter(|(_, state)| state.has_run()).map(|(step, state)| {
+        let is_latest = latest.as_ref() == Some(&state.ran_as);
         let tail = if is_latest { runbook.output.tail(&state.ran_as, TAIL_LINES) } else { String::new() };
         let severity = if is_latest { DiagnosticSeverity::Information } else { DiagnosticSeverity::Hint };
         let message = format!("{}\n{tail}", state.title());

@@ -8,7 +8,7 @@ use tower_lsp_server::jsonrpc::Result;
 use super::Place;
 use crate::audit::{Finding, Risk};
 use crate::document::{Step, Symbol, SymbolKind};
-use crate::lsp::runbook::{Phase, Runbook, Snapshot};
+use crate::lsp::runbook::{Runbook, Snapshot};
 use crate::lsp::types::{Hover, MarkupContent, MarkupKind};
 use crate::lsp::workspace::Workspace;
 use crate::secrets::is_secret_name;
@@ -56,7 +56,9 @@ pub fn reasons<'a>(snapshot: &'a Snapshot, step: &Step) -> Vec<&'a Finding> {
 
 fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String {
     let name = &symbol.name;
-    let live = runbook.used_session().and_then(|session| Some((session.shell_state()?, session.masker())));
+    let live = runbook
+        .used_runner()
+        .and_then(|runner| Some((runner.engine().shell_state()?, runner.engine().masker())));
     let Some((state, masker)) = live else {
         let line = symbol.definitions.first().map(|span| snapshot.line_of(span.start) + 1);
         let set = line.map(|line| format!(" It is set on line {line}.")).unwrap_or_default();
@@ -102,7 +104,7 @@ fn explanation(snapshot: &Snapshot, step: &Step, offset: usize) -> Option<String
 }
 
 fn last_result(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<String> {
-    let state = Some(runbook.states.lock().of(snapshot, step)).filter(|state| state.phase != Phase::Idle)?;
+    let state = Some(runbook.state_of(snapshot, step)).filter(|state| state.has_run())?;
     let tail = runbook.output.tail(&state.ran_as, TAIL_LINES);
     let output = if tail.is_empty() { tail } else { fenced("text", &visible(&tail)) };
     Some(format!("{}\n\n{output}", state.title()))

@@ -8,9 +8,9 @@ use super::Place;
 use crate::audit::Risk;
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb};
-use crate::lsp::runbook::{Phase, StepState};
 use crate::lsp::types::{CodeLens, Command};
 use crate::lsp::workspace::Workspace;
+use crate::run::{Phase, StepState};
 use crate::text::Span;
 
 pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>> {
@@ -26,8 +26,7 @@ pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>>
             data: None,
         }));
     };
-    for step in steps {
-        let state = runbook.states.lock().of(&snapshot, step);
+    for (step, state) in steps.iter().zip(runbook.step_states(&snapshot)) {
         add(&step.span, of_step(&offers, step, &state));
     }
     if !steps.is_empty() && !workspace.is_audit_only() {
@@ -65,11 +64,10 @@ fn of_step(offers: &Offers, step: &Step, state: &StepState) -> Vec<Command> {
         return vec![risk_lens];
     }
     // A narrow window cuts the row short, so the result comes first.
-    let result =
-        (state.phase != Phase::Idle).then(|| offers.for_step(Verb::ShowOutput, &state.title(), step));
+    let result = state.has_run().then(|| offers.for_step(Verb::ShowOutput, &state.title(), step));
     let mut commands: Vec<_> = result.into_iter().collect();
     commands.push(offers.for_step(Verb::RunStep, "Run", step));
-    if offers.is_in_background(step) {
+    if offers.runbook.is_in_background(state) {
         commands.insert(commands.len() - 1, offers.for_step(Verb::StopBackground, "Stop", step));
     } else if state.phase == Phase::Running {
         commands.insert(commands.len() - 1, offers.plain(Verb::Interrupt, "Interrupt"));

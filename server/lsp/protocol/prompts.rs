@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::audit::Risk;
-use crate::run::Choice;
+use crate::front::Choice;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Approve {

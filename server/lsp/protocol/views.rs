@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::audit::Risk;
+use crate::run::Phase;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct State {
@@ -52,20 +53,6 @@ pub struct Step {
     pub edited: bool,
     /// Such as "failed with status 2 in 0.4 s". Empty when idle.
     pub label: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Phase {
-    #[default]
-    Idle,
-    Running,
-    Passed,
-    Failed,
-    Interrupted,
-    Skipped,
-    Refused,
-    Unknown,
 }
 
 /// Keep the lines, which start empty, and apply the changes in order.

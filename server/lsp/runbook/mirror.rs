@@ -96,8 +96,8 @@ impl Runbook {
     pub fn source_of(&self, line: usize) -> Option<Location> {
         let id = self.output.step_at(line)?;
         let snapshot = self.snapshot();
-        let states = self.states.lock();
-        let step = snapshot.document.steps.iter().find(|step| states.of(&snapshot, step).ran_as == id)?;
+        let step = &snapshot.document.steps
+            [self.step_states(&snapshot).iter().position(|state| state.ran_as == id)?];
         Some(Location {
             uri: self.uri.as_str().into(),
             range: snapshot.range(&snapshot.first_line(&step.span)),

@@ -18,9 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::job::{Jobs, Prompts};
 use super::workspace::{Workspace, path_of};
-use crate::gate::Origin;
-use crate::run::{Session, Subject};
-use crate::target::Engine;
+use crate::app::{PickedTarget, Provenance, Runner};
 use mirror::Mirror;
 use output::Output;
 pub use output::title;
@@ -28,7 +26,7 @@ pub use positions::Counting;
 pub use snapshot::Snapshot;
 pub use source::Change;
 use source::Source;
-pub use states::{Phase, States, StepState};
+use states::Activity;
 use terminal::Terminal;
 
 pub struct Runbook {
@@ -42,27 +40,14 @@ pub struct Runbook {
     pub claims: AtomicUsize,
     pub jobs: Jobs,
     pub prompts: Prompts,
-    pub states: Mutex<States>,
+    pub activity: Mutex<Activity>,
     pub output: Output,
     pub terminal: Mutex<Terminal>,
     source: Mutex<Source>,
     snapshot: Mutex<Arc<Snapshot>>,
-    session: OnceLock<Session>,
+    runner: OnceLock<Runner>,
     mirror: Mirror,
     ended: CancellationToken,
-}
-
-/// Where a runbook's text came from.
-#[derive(Clone, Default)]
-pub struct Provenance {
-    pub origin: Origin,
-    pub subject: Subject,
-}
-
-#[derive(Clone)]
-pub enum PickedTarget {
-    Sandbox(Engine),
-    Ssh(String),
 }
 
 impl Runbook {
@@ -70,9 +55,7 @@ impl Runbook {
         let file = path_of(uri);
         let folder =
             file.as_ref().and_then(|file| file.parent()).map_or_else(|| workspace.root(), PathBuf::from);
-        let draft = file.as_ref().and_then(|file| workspace.drafts.provenance_of(file));
-        let mut provenance = draft.unwrap_or_default();
-        provenance.subject.file = file;
+        let provenance = file.as_deref().map(|file| workspace.provenance_of(file)).unwrap_or_default();
         let abilities = workspace.abilities();
         let runbook = Arc::new(Self {
             workspace: Arc::clone(workspace),
@@ -83,12 +66,12 @@ impl Runbook {
             claims: AtomicUsize::new(0),
             jobs: Jobs::default(),
             prompts: Prompts::default(),
-            states: Mutex::default(),
+            activity: Mutex::default(),
             output: Output::new(abilities.has_shim(), workspace.lines_left.lock().remove(uri)),
             terminal: Mutex::default(),
             source: Mutex::default(),
             snapshot: Mutex::new(Arc::new(Snapshot::empty(abilities.counting))),
-            session: OnceLock::new(),
+            runner: OnceLock::new(),
             mirror: Mirror::default(),
             ended: CancellationToken::new(),
         });
@@ -115,17 +98,21 @@ impl Runbook {
         file.map_or_else(|| self.uri.replace("untitled:", ""), |name| name.to_string_lossy().into_owned())
     }
 
-    pub fn session(&self) -> &Session {
-        self.session.get_or_init(|| Session::new(self.folder.clone()))
+    pub fn runner(&self) -> &Runner {
+        self.runner.get_or_init(|| {
+            let (runner, snapshot) = (Runner::new(self.folder.clone()), self.snapshot());
+            runner.revise(Some(Arc::clone(&snapshot.document)));
+            runner
+        })
     }
 
     /// `None` until something has been asked of it.
-    pub fn used_session(&self) -> Option<&Session> {
-        self.session.get()
+    pub fn used_runner(&self) -> Option<&Runner> {
+        self.runner.get()
     }
 
     pub fn background_steps(&self) -> Vec<String> {
-        self.used_session().map(Session::background_steps).unwrap_or_default()
+        self.used_runner().map(|runner| runner.engine().background().steps()).unwrap_or_default()
     }
 
     pub fn is_named_by(&self, uri: &str) -> bool {
@@ -136,8 +123,8 @@ impl Runbook {
     pub async fn end(&self) {
         self.ended.cancel();
         self.jobs.cancel_all();
-        if let Some(session) = self.used_session() {
-            session.reset().await;
+        if let Some(runner) = self.used_runner() {
+            runner.close().await;
         }
         self.jobs.finished().await;
     }

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use super::Counting;
 use crate::audit::{DocumentAudit, Policy, Risk};
 use crate::config::{Settings, Stamp};
-use crate::document::{Block, Document, Section, Step, Symbol};
+use crate::document::{Block, Document, Outline, Section, Sketch, Step, Symbol};
+use crate::front::StepRef;
 use crate::lsp::types::{Position, Range, TextEdit};
-use crate::run::StepRef;
 use crate::text::{self, Edit, LineIndex, Span};
 
 pub struct Snapshot {
@@ -40,8 +40,7 @@ struct Identities {
     by_id: HashMap<String, usize>,
     hashes: Vec<String>,
     onward_hashes: Vec<String>,
-    /// For each step, how many earlier ones have its name.
-    namesakes: Vec<usize>,
+    outline: Outline,
 }
 
 impl Snapshot {
@@ -171,9 +170,8 @@ impl Snapshot {
         text::sha256(steps.iter().map(|step| self.hash(step)).collect::<String>())
     }
 
-    /// Tells a step from the others without its content, so it still fits after the step is edited.
-    pub fn place(&self, step: &Step) -> (String, usize) {
-        (step.name.clone(), self.identities().namesakes[step.number - 1])
+    pub fn outline(&self) -> &Outline {
+        &self.identities().outline
     }
 
     pub fn symbols(&self) -> &[Symbol] {
@@ -197,21 +195,22 @@ impl Snapshot {
     fn identities(&self) -> &Identities {
         self.identities.get_or_init(|| {
             let Document { steps, front_matter, .. } = &*self.document;
-            let hash = |step: &Step| {
-                let surroundings = (&step.attributes, &step.host, &front_matter.sandbox, &front_matter.image);
-                text::sha256(format!("{surroundings:?}{}", step.script))
+            let outline = Outline::of(&self.document);
+            let sandbox =
+                [&front_matter.sandbox, &front_matter.image].map(|part| part.as_deref().unwrap_or_default());
+            // Identical steps trade ids when one is edited, so the name is part of what an offer is bound to.
+            let hash = |(step, sketch): (&Step, &Sketch)| {
+                let info = self.document.text[self.first_line(&step.span)].trim();
+                text::sha256([&sketch.text, &step.name, info, sandbox[0], sandbox[1]].join("\0"))
             };
-            let mut seen = HashMap::<&str, usize>::new();
-            let namesakes =
-                steps.iter().map(|step| *seen.entry(&step.name).and_modify(|n| *n += 1).or_default());
-            let hashes: Vec<_> = steps.iter().map(hash).collect();
+            let hashes: Vec<_> = steps.iter().zip(&outline.steps).map(hash).collect();
             let mut onward_hashes = hashes.clone();
             for index in (1..hashes.len()).rev() {
                 onward_hashes[index - 1] =
                     text::sha256(format!("{}{}", hashes[index - 1], onward_hashes[index]));
             }
             Identities {
-                namesakes: namesakes.collect(),
+                outline,
                 by_id: steps.iter().enumerate().map(|(index, step)| (step.id.clone(), index)).collect(),
                 hashes,
                 onward_hashes,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::snapshot::Configuration;
-use super::{PickedTarget, Runbook, Snapshot};
+use super::{Runbook, Snapshot};
+use crate::app::Setup;
 use crate::audit::{Auditor, Policy, Profile};
 use crate::config::{Settings, Stamp};
 use crate::document::Document;
@@ -58,13 +59,14 @@ impl Runbook {
 
     pub fn close(&self) {
         self.revise(|source| *source = Source::default());
+        self.used_runner().inspect(|runner| runner.engine().cancel_waiting());
         self.jobs.abandon_all();
     }
 
     pub fn reconfigure(&self) {
         if self.is_open() {
             self.revise(|source| source.auditing = None);
-            self.states.lock().can_resume = None;
+            self.activity.lock().can_resume = None;
             self.states_changed();
         }
     }
@@ -78,24 +80,17 @@ impl Runbook {
     }
 
     /// As the files and the editor have them now.
+    pub fn setup(&self) -> Setup {
+        Setup::new(self.workspace.sources_in(&self.folder), self.picked_target.lock().clone())
+    }
+
     pub fn load_settings(&self) -> Result<Settings> {
-        let mut settings = self.workspace.settings_in(&self.folder)?;
-        match self.picked_target.lock().clone() {
-            Some(PickedTarget::Sandbox(engine)) => {
-                settings.sandbox_type = Some(engine);
-                settings.ssh_destination = None;
-            }
-            Some(PickedTarget::Ssh(destination)) => {
-                settings.sandbox_type = None;
-                settings.ssh_destination = Some(destination);
-            }
-            None => {}
-        }
+        let settings = Arc::unwrap_or_clone(self.setup().settings()?);
         settings.warnings.iter().for_each(|warning| self.workspace.warn_once(warning));
         Ok(settings)
     }
 
-    pub fn load_policy(&self, settings: &Settings, default: Profile) -> Result<Arc<Policy>> {
+    fn load_policy(&self, settings: &Settings, default: Profile) -> Result<Arc<Policy>> {
         let (policy, warnings) = settings.policy(default)?;
         warnings.iter().for_each(|warning| self.workspace.warn_once(warning));
         Ok(Arc::new(policy))
@@ -112,8 +107,10 @@ impl Runbook {
             empty
         });
         (snapshot.is_open, snapshot.version) = (source.is_open, source.version);
+        let text = source.is_open.then(|| Arc::clone(&snapshot.document));
         // Freeing the old version can wait until the editor has its diagnostics.
         let _old = std::mem::replace(&mut *self.snapshot.lock(), Arc::new(snapshot));
+        self.used_runner().inspect(|runner| runner.revise(text));
         drop(source);
         self.text_changed();
     }

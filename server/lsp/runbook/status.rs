@@ -1,8 +1,9 @@
 //! The `mdstep/state` message: all that a shim shows of a runbook beside its output.
 
-use super::{Runbook, Snapshot, States};
+use super::{Runbook, Snapshot};
 use crate::document::Step;
 use crate::lsp::protocol::{self, State, Waiting};
+use crate::run::StepState;
 use crate::target::Target;
 use crate::text::{self, visible};
 
@@ -12,20 +13,22 @@ impl Runbook {
     pub(super) fn state(&self) -> State {
         let snapshot = self.snapshot();
         let (busy, target) = (self.jobs.is_busy(), self.target_label(&snapshot));
-        let states = self.states.lock();
-        let steps: Vec<_> =
-            snapshot.document.steps.iter().map(|step| step_state(&snapshot, &states, step)).collect();
+        let (running, waiting) =
+            self.board(|board| (board.running().map(|step| step.id.clone()), board.waiting()));
+        let states = snapshot.document.steps.iter().zip(self.step_states(&snapshot));
+        let activity = self.activity.lock();
+        let steps: Vec<_> = states.map(|(step, state)| step_state(&snapshot, step, state)).collect();
         let resting = if steps.is_empty() { String::new() } else { text::count(steps.len(), "step") };
         State {
             uri: self.uri.clone(),
             output: self.output_uri(),
             version: snapshot.version,
-            status: states.activity.clone().unwrap_or(resting),
+            status: activity.label.clone().unwrap_or(resting),
             target: visible(&target).into_owned(),
             busy,
-            asking: states.asking.is_some(),
-            current: states.asking.clone().flatten().or_else(|| Some(states.running.as_ref()?.id.clone())),
-            waiting: states.waiting.map(|hidden| if hidden { Waiting::Secret } else { Waiting::Input }),
+            asking: activity.asking.is_some(),
+            current: activity.asking.clone().flatten().or(running),
+            waiting: waiting.map(|hidden| if hidden { Waiting::Secret } else { Waiting::Input }),
             steps,
         }
     }
@@ -39,8 +42,7 @@ impl Runbook {
     }
 }
 
-fn step_state(snapshot: &Snapshot, states: &States, step: &Step) -> protocol::Step {
-    let state = states.of(snapshot, step);
+fn step_state(snapshot: &Snapshot, step: &Step, state: StepState) -> protocol::Step {
     protocol::Step {
         id: step.id.clone(),
         number: step.number,

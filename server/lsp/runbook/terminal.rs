@@ -19,7 +19,7 @@ pub fn attach(workspace: &Arc<Workspace>, params: TerminalSize) {
     let Some(runbook) = workspace.find(&params.uri) else { return };
     runbook.terminal.lock().attached = true;
     if let (rows @ 1.., columns @ 1..) = (params.rows, params.columns) {
-        runbook.session().controls().resize(rows, columns);
+        runbook.runner().engine().controls().resize(rows, columns);
     }
     runbook.output_changed();
 }
@@ -40,11 +40,12 @@ pub fn detach(workspace: &Arc<Workspace>, params: Document) {
 impl super::Runbook {
     /// False if no step is running, and the keys were dropped.
     pub fn type_keys(&self, keys: &str) -> bool {
-        // Cleared first: the program's next prompt may arrive before `type_keys` returns.
-        if keys.contains(['\r', '\n']) && self.states.lock().waiting.take().is_some() {
+        let was_waiting = self.board(|board| board.waiting().is_some());
+        let is_typed = self.used_runner().is_some_and(|runner| runner.engine().type_keys(keys.as_bytes()));
+        if was_waiting {
             self.states_changed();
         }
-        self.used_session().is_some_and(|session| session.controls().type_keys(keys.as_bytes()))
+        is_typed
     }
 }
 

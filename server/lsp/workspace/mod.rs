@@ -1,6 +1,5 @@
 //! Everything that one editor has open.
 
-mod drafts;
 mod options;
 mod scratch;
 pub mod sync;
@@ -17,10 +16,10 @@ use url::Url;
 use super::runbook::Runbook;
 use super::types::{InitializeParams, MessageType, Position, Range, ShowDocumentParams, ShowDocumentRequest};
 use super::wire::{Abilities, Peer};
+use crate::app::Provenance;
 use crate::config::{CacheBackend, Settings, Sources};
-use crate::error::Result;
+use crate::files;
 use crate::store::cache;
-use drafts::Drafts;
 pub use options::Options;
 use scratch::Scratch;
 
@@ -37,7 +36,8 @@ pub struct Workspace {
     pub env_file: Option<PathBuf>,
     pub options: Mutex<Options>,
     pub scratch: Scratch,
-    pub drafts: Drafts,
+    /// The runbooks that this server planned or fetched, which stay drafts when they are edited.
+    drafts: Mutex<HashMap<PathBuf, Provenance>>,
     /// How many lines of output a shim still shows for each runbook that has ended.
     pub lines_left: Mutex<HashMap<String, usize>>,
     /// Learnt from the editor's first refusal of `window/showMessageRequest`.
@@ -64,7 +64,7 @@ impl Workspace {
             env_file,
             options: Mutex::default(),
             scratch: Scratch::default(),
-            drafts: Drafts::default(),
+            drafts: Mutex::default(),
             lines_left: Mutex::default(),
             lacks_dialogs: AtomicBool::new(false),
             cache_cleaner: Once::new(),
@@ -92,21 +92,34 @@ impl Workspace {
         self.abilities().root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_else(|| "/".into())
     }
 
-    pub fn settings_in(&self, folder: &Path) -> Result<Settings> {
+    pub fn provenance_of(&self, file: &Path) -> Provenance {
+        let known = self.drafts.lock().get(&files::resolved(file)).cloned();
+        let mut provenance = known.unwrap_or_else(|| Provenance::of_file(file));
+        provenance.subject.file = Some(file.to_owned());
+        provenance
+    }
+
+    /// After an error it is still known until the server ends.
+    pub fn add_draft(&self, file: &Path, provenance: &Provenance) -> std::io::Result<()> {
+        self.drafts.lock().insert(files::resolved(file), provenance.clone());
+        provenance.remember(file)
+    }
+
+    pub fn sources_in(&self, folder: &Path) -> Sources {
         let options = self.options.lock().clone();
-        Settings::load(&Sources {
+        Sources {
             folder: folder.to_owned(),
             env_file: self.env_file.clone(),
             editor: options.settings,
             editor_workspace: options.workspace_settings,
             ..Sources::default()
-        })
+        }
     }
 
     /// A team's cache waits for its first use: it is on the network, which opening a document must not touch.
     pub async fn clean_local_cache(self: Arc<Self>) {
         tokio::time::sleep(CLEANING_DELAY).await;
-        let Ok(settings) = self.settings_in(&self.root()) else { return };
+        let Ok(settings) = Settings::load(&self.sources_in(&self.root())) else { return };
         if settings.plan_cache_backend == CacheBackend::Sqlite && !self.is_audit_only() {
             self.keep_cache_clean(Arc::new(settings));
         }

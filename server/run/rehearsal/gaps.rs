@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::ELSEWHERE;
 use crate::audit::{self, Context, Policy};
-use crate::run::{Outcome, RunSummary, StepResult};
+use crate::front::{Outcome, RunSummary, StepResult};
 use crate::target::Target;
 use crate::target::overlay::{Change, Overlay};
 use crate::text::program;

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::run::{RunSummary, report};
+use crate::front::RunSummary;
+use crate::run::report;
 use crate::secrets::Masker;
 use crate::target::overlay::{Change, Kind};
 use crate::text;

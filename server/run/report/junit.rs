@@ -1,6 +1,6 @@
 //! JUnit XML: one test case for each step.
 
-use crate::run::{Outcome, RunSummary, StepResult};
+use crate::front::{Outcome, RunSummary, StepResult};
 use crate::text::visible;
 
 pub(super) fn render(source: &str, summary: &RunSummary) -> String {

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{RunSummary, StepResult};
 use crate::error::{Error, Result};
+use crate::front::{RunSummary, StepResult};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -30,6 +30,15 @@ impl Format {
         }
     }
 
+    /// Whether a file that starts so is a report in this format.
+    pub fn is_start_of_one(self, text: &str) -> bool {
+        match self {
+            Self::Junit => text.contains("<testsuite"),
+            Self::Json => text.contains(r#""version""#) && text.contains(r#""exitCode""#),
+            Self::Markdown => text.starts_with("# Run of "),
+        }
+    }
+
     /// `source` is the file, URL or task.
     pub fn render(self, source: &str, summary: &RunSummary) -> String {
         match self {
@@ -42,6 +51,7 @@ impl Format {
                     "version": 1,
                     "source": source,
                     "run": summary.id,
+                    "end": summary.end,
                     "exitCode": summary.exit_code,
                     "stopped": summary.stopped,
                     "steps": summary.results.iter().map(step_json).collect::<Vec<_>>(),
@@ -63,7 +73,7 @@ pub fn step_json(result: &StepResult) -> serde_json::Value {
         "origin": result.origin,
         "risk": result.risk,
         "approvedBy": result.approved_by,
-        "target": result.target,
+        "target": result.placement.to_string(),
         "outcome": result.outcome,
         "status": result.status,
         "durationMs": result.duration.as_millis(),

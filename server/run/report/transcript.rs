@@ -1,6 +1,6 @@
 //! A Markdown transcript, fit for a ticket.
 
-use crate::run::{RunSummary, StepResult};
+use crate::front::{RunSummary, StepResult};
 use crate::text::{backslashed, fenced, one_line, visible};
 
 pub(super) fn render(source: &str, summary: &RunSummary) -> String {
@@ -24,7 +24,7 @@ fn step(result: &StepResult) -> String {
     text += &format!(
         "**{}** on {}\n\n{}",
         result.verdict(),
-        plain(&result.target),
+        plain(&result.placement.to_string()),
         fenced("sh", &visible(&result.script))
     );
     if !result.output.is_empty() {

@@ -6,6 +6,8 @@ use crate::text::shell_quote;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
+const SET_BY_CD: [&str; 2] = ["PWD", "OLDPWD"];
+
 /// How a shell's state changed. `None` removes a name.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,8 +36,7 @@ impl StateChange {
     pub fn between(before: &ShellState, after: &ShellState) -> Self {
         let mut variables =
             changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
-        // `cd` sets these.
-        variables.retain(|name, _| name != "PWD" && name != "OLDPWD");
+        variables.retain(|name, _| !SET_BY_CD.contains(&name.as_str()));
         Self {
             cwd: (before.cwd != after.cwd).then(|| after.cwd.clone()),
             values: variables
@@ -47,6 +48,21 @@ impl StateChange {
             aliases: changed(&before.aliases, &after.aliases, String::clone),
             ..Self::default()
         }
+    }
+
+    /// Adds these variables as they are in `state`, changed or not.
+    pub fn pin(&mut self, names: impl IntoIterator<Item = String>, state: &ShellState) {
+        for name in names.into_iter().filter(|name| !SET_BY_CD.contains(&name.as_str())) {
+            self.values.extend(state.value(&name).map(|value| (name.clone(), value.to_owned())));
+            let declaration = state.variables.get(&name).map(|variable| variable.declaration.clone());
+            self.variables.insert(name, declaration);
+        }
+    }
+
+    /// Spares a reader the variables that `state` has as they should be already.
+    pub fn leave_out_what_holds(&mut self, state: &ShellState) {
+        self.variables
+            .retain(|name, made| made.as_ref() != state.variables.get(name).map(|now| &now.declaration));
     }
 
     pub fn is_empty(&self) -> bool {

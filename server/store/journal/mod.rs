@@ -1,80 +1,44 @@
 //! The progress of a runbook's last run, as JSON Lines, so that it can be resumed after a failure or a crash.
+//!
+//! The first line holds all that was known when the file was opened, and each later line one [`Happening`].
 
 mod change;
+mod past;
+mod version_1;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::files;
 use super::logs::Subject;
 use crate::config::Settings;
+use crate::document::{Document, Outline};
 use crate::error::{Error, Result};
-use crate::text::{self};
+use crate::{files, text};
 
 pub use change::StateChange;
+pub use past::{Happening, Past, Progress, Scope, Stage};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 pub struct Journal {
     file: File,
     path: PathBuf,
+    /// Stays locked, for a run that opened it just before it was replaced.
+    _replaced: File,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-pub enum Record {
-    Begin {
-        version: u64,
-        scope: Scope,
-    },
-    Started {
-        id: String,
-    },
-    Failed {
-        id: String,
-    },
-    /// Passed, skipped, or failed and gone past.
-    Done {
-        id: String,
-        target: String,
-        change: StateChange,
-        inputs: BTreeMap<String, String>,
-    },
-    Complete,
-}
-
-/// What the run set out to do.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Scope {
-    /// Ids of the steps that it took, and of those that it did not. A step in neither is new or edited.
-    pub inside: BTreeSet<String>,
-    pub outside: BTreeSet<String>,
-    pub tabs: Vec<String>,
-    pub hosts: BTreeMap<String, String>,
-}
-
-/// A journal, read back.
-#[derive(Debug, Default)]
-pub struct Past {
-    pub scope: Scope,
-    pub done: BTreeSet<String>,
-    /// Started, with no end on record.
-    pub cut_off: BTreeSet<String>,
-    /// For each target's label.
-    pub state: BTreeMap<String, StateChange>,
-    /// The id of the step that set each withheld name.
-    pub set_by: BTreeMap<String, String>,
-    pub inputs: BTreeMap<String, String>,
-    pub complete: bool,
+#[derive(Serialize, Deserialize)]
+struct Header<P> {
+    version: u64,
+    past: P,
 }
 
 impl Journal {
     pub fn path(settings: &Settings, subject: &Subject) -> Option<PathBuf> {
-        let file = subject.file.as_ref().map(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
+        let file = subject.file.as_ref().map(|file| files::resolved(file));
         let key = file
             .map(|file| file.to_string_lossy().into_owned())
             .or(subject.url.clone())
@@ -82,31 +46,26 @@ impl Journal {
         Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
     }
 
-    /// Starts afresh.
-    pub fn begin(path: &Path, scope: Scope) -> Result<Self> {
-        // Reading first refuses a newer format, which must stay as it is.
-        Past::read(path)?;
-        let mut journal = Self::open(path)?;
-        journal.file.set_len(0).map_err(|error| cannot_write(path, &error))?;
-        journal.write(&Record::Begin { version: VERSION, scope })?;
-        Ok(journal)
-    }
-
-    /// Adds to an unfinished run, or else starts afresh.
-    pub fn extend(path: &Path) -> Result<Self> {
-        if Past::read(path)?.is_none_or(|past| past.complete) {
-            return Self::begin(path, Scope::default());
+    /// Replaces the journal, in one step, by one that starts from `past`.
+    pub fn open(path: &Path, past: &Past) -> Result<Self> {
+        let failed = |error: std::io::Error| cannot_write(path, &error);
+        let replaced = files::append_private(path).map_err(failed)?;
+        lock(&replaced)?;
+        // A newer format must stay as it is.
+        version_of(&std::fs::read(path).map_err(failed)?, path)?;
+        let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(failed)?;
+        lock(new.as_file())?;
+        if let Err(error) = write_line(new.as_file_mut(), &Header { version: VERSION, past }) {
+            // The old one would not know of this run's steps.
+            let _ = std::fs::remove_file(path);
+            return Err(failed(error));
         }
-        let mut journal = Self::open(path)?;
-        // A crash may have left half a line.
-        journal.file.write_all(b"\n").map_err(|error| cannot_write(path, &error))?;
-        Ok(journal)
+        let file = new.persist(path).map_err(|failure| failed(failure.error))?;
+        Ok(Self { file, path: path.to_owned(), _replaced: replaced })
     }
 
-    pub fn write(&mut self, record: &Record) -> Result<()> {
-        let mut line = serde_json::to_vec(record).map_err(|error| cannot_write(&self.path, &error))?;
-        line.push(b'\n');
-        self.file.write_all(&line).map_err(|error| {
+    pub fn write(&mut self, happening: &Happening) -> Result<()> {
+        write_line(&mut self.file, happening).map_err(|error| {
             // A journal that lacks its end would repeat steps on resume without saying so.
             let _ = std::fs::remove_file(&self.path);
             cannot_write(&self.path, &error)
@@ -118,54 +77,47 @@ impl Journal {
         File::open(path).map_or(Ok(()), |file| lock(&file))
     }
 
-    fn open(path: &Path) -> Result<Self> {
-        let file = files::append_private(path).map_err(|error| cannot_write(path, &error))?;
-        lock(&file)?;
-        Ok(Self { file, path: path.to_owned() })
+    /// The last run of `subject`, with its steps numbered as `document` has them now; `None` if there was none.
+    pub fn read(settings: &Settings, subject: &Subject, document: &Document) -> Result<Option<Past>> {
+        let Some(path) = Self::path(settings, subject) else { return Ok(None) };
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        let mut lines = bytes.split(|&byte| byte == b'\n');
+        let mut past = match version_of(&bytes, &path)? {
+            None => return Ok(None),
+            Some(1) => return Ok(Some(version_1::read(lines, settings, subject, document))),
+            Some(_) => match serde_json::from_slice::<Header<Past>>(lines.next().unwrap_or_default()) {
+                Ok(header) => header.past,
+                Err(_) => return Ok(None),
+            },
+        };
+        // A crash may have left half a line.
+        lines
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .for_each(|happening| past.apply(happening));
+        past.apply(Happening::Reading { outline: Outline::of(document) });
+        Ok(Some(past))
     }
 }
 
-impl Past {
-    /// `None` if there is no journal.
-    pub fn read(path: &Path) -> Result<Option<Self>> {
-        let Ok(bytes) = std::fs::read(path) else { return Ok(None) };
-        let mut lines = bytes.split(|&byte| byte == b'\n').peekable();
-        let header = lines.peek().and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
-        match header.and_then(|header| header["version"].as_u64()) {
-            None => return Ok(None),
-            Some(..=VERSION) => {}
-            Some(_) => {
-                let path = path.display();
-                return Err(Error::unavailable(format!(
-                    "{path} is from a newer mdstep, so this run cannot be resumed. Upgrade."
-                )));
-            }
-        }
-        let mut past = Self::default();
-        lines.filter_map(|line| serde_json::from_slice(line).ok()).for_each(|record| past.apply(record));
-        Ok(Some(past))
+fn version_of(journal: &[u8], path: &Path) -> Result<Option<u64>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
     }
+    let header = journal.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    match serde_json::from_slice(header) {
+        Ok(Versioned { version }) if version > VERSION => Err(Error::unavailable(format!(
+            "{} is from a newer mdstep, so this run cannot be resumed. Upgrade.",
+            path.display()
+        ))),
+        read => Ok(read.ok().map(|header| header.version)),
+    }
+}
 
-    fn apply(&mut self, record: Record) {
-        match record {
-            Record::Begin { scope, .. } => self.scope = scope,
-            Record::Started { id } => {
-                self.done.remove(&id);
-                self.cut_off.insert(id);
-            }
-            Record::Failed { id } => {
-                self.cut_off.remove(&id);
-            }
-            Record::Done { id, target, change, inputs } => {
-                self.set_by.extend(change.withheld.iter().map(|name| (name.clone(), id.clone())));
-                self.state.entry(target).or_default().merge(change);
-                self.inputs.extend(inputs);
-                self.cut_off.remove(&id);
-                self.done.insert(id);
-            }
-            Record::Complete => self.complete = true,
-        }
-    }
+fn write_line(file: &mut File, value: &impl Serialize) -> std::io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    file.write_all(&line)
 }
 
 fn lock(file: &File) -> Result<()> {

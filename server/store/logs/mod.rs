@@ -49,6 +49,9 @@ pub struct Entry {
     pub step_id: String,
     pub name: String,
     pub script: String,
+    /// An edit or a repair, with the step's placeholders in place of this run's values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_written: Option<String>,
     pub origin: Origin,
     pub risk: Risk,
     pub approved_by: Option<Approver>,
@@ -74,6 +77,12 @@ pub struct LoggedRun {
 }
 
 impl Subject {
+    /// The file's own name, the URL or the task; empty if it has none.
+    pub fn name(&self) -> String {
+        let file = self.file.as_ref().and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
+        file.or_else(|| self.url.clone()).or_else(|| self.task.clone()).unwrap_or_default()
+    }
+
     /// The task, file or URL.
     pub fn label(&self) -> String {
         let file = self.file.as_ref().map(|file| file.display().to_string());

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::front::StepRef;
 use crate::lsp::wire::remedies;
-use crate::run::StepRef;
 use crate::text::visible;
 
 /// What [`ends`] keeps of each end.

@@ -12,9 +12,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::StepState;
+use crate::front::{StepRef, StepResult};
 use crate::lsp::protocol::Splice;
-use crate::run::{StepRef, StepResult};
+use crate::run::StepState;
 use crate::shell::Capture;
 pub use layout::title;
 use layout::{END_LINES, ends, head, noted, prefixed, tail_start};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Event, SharedFront};
+use crate::front::{Event, SharedFront};
 use crate::secrets::{MaskedStream, Masker};
 use crate::shell::{Capture, Observer, ShellEvent};
 
-pub(super) struct Recorder {
+pub(super) struct Listener {
     step: String,
     front: SharedFront,
     /// Unmasked, since a secret may be learnt only when the step ends. Taken by `finish`.
@@ -16,7 +16,7 @@ pub(super) struct Recorder {
     stream: Mutex<MaskedStream>,
 }
 
-impl Recorder {
+impl Listener {
     pub fn new(step: &str, front: &SharedFront, masker: &Masker, limit: usize) -> Arc<Self> {
         Arc::new(Self {
             step: step.to_owned(),
@@ -27,8 +27,8 @@ impl Recorder {
     }
 
     pub fn observer(self: &Arc<Self>) -> Observer {
-        let recorder = Arc::clone(self);
-        Arc::new(move |event| recorder.hear(event))
+        let listener = Arc::clone(self);
+        Arc::new(move |event| listener.hear(event))
     }
 
     /// The rendered output, not masked. What a step's jobs print later is still streamed.
@@ -48,15 +48,15 @@ impl Recorder {
             }
             ShellEvent::WaitingForInput { hidden } => {
                 self.show(self.stream.lock().expect_echo());
-                self.front.report(Event::WaitingForInput { step: &self.step, hidden });
+                self.front.report(&Event::WaitingForInput { step: self.step.clone(), hidden });
             }
-            ShellEvent::Progress(message) => self.front.report(Event::Progress(message)),
+            ShellEvent::Progress(message) => self.front.progress(message),
         }
     }
 
     fn show(&self, bytes: &[u8]) {
         if !bytes.is_empty() {
-            self.front.report(Event::Output { step: &self.step, bytes });
+            self.front.report(&Event::Output { step: self.step.clone(), bytes: bytes.to_vec() });
         }
     }
 }

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use super::Run;
 use super::approval::Verdict;
 use super::execution::Attempt;
-use super::flow::{Flow, Halt, Run};
 use super::repair::Tries;
-use super::task::Task;
-use super::{Detail, Outcome, Selection};
 use crate::audit::Context;
-use crate::error::{Error, Exit};
+use crate::error::Error;
+use crate::front::{Amendment, Detail, Outcome};
 use crate::gate::{Approved, Origin};
+use crate::run::Selection;
+use crate::run::agenda::Visit;
+use crate::run::halt::{Flow, Halt};
+use crate::run::task::Task;
 use crate::shell::Ending;
 
 /// Between the tries of a step with a `retry` attribute.
@@ -25,36 +28,39 @@ enum Next {
 }
 
 impl Run<'_> {
-    pub(super) async fn see_through(&mut self, mut task: Task) -> Flow {
-        if self.leave_out_of_rehearsal(&task) {
-            return Ok(());
+    /// `visit` goes back on the agenda if the step's text turns out to have changed.
+    pub(super) async fn see_through(&mut self, task: &mut Task, visit: Option<Visit>) -> Flow {
+        let mut tries = Tries::after(visit.as_ref().and_then(|visit| visit.failure.clone()));
+        if let (Selection::Repair(id), false) = (&self.request.selection, task.is_internal) {
+            let failure = self
+                .failures
+                .get(id)
+                .ok_or_else(|| Error::bad_input("That step has not failed. Run it first."))?;
+            tries.failed(task, failure);
+            self.propose_repair(task, &mut tries).await?;
         }
-        let mut tries = Tries::default();
-        if let Selection::Repair(id) = &self.request.selection {
-            let failure = self.session.memory.lock().failures.get(id).cloned();
-            tries.failed(
-                &task,
-                &failure.ok_or_else(|| Error::bad_input("That step has not failed. Run it first."))?,
-            );
-            self.propose_repair(&mut task, &mut tries).await?;
-        }
-        let ending = self.try_until_settled(&mut task, &mut tries).await;
-        if ending.is_err() && !self.summary.results.iter().rev().any(|result| result.step == task.step) {
-            self.skip_quietly(&task, "The run ended before it.");
-        }
-        ending
-    }
-
-    async fn try_until_settled(&mut self, task: &mut Task, tries: &mut Tries) -> Flow {
         loop {
-            let (approved, context) = match self.seek_approval(task).await? {
-                Verdict::Approved(approved, context) => (approved, context),
-                Verdict::Rejected(feedback) if self.can_rework(task, &feedback) => {
-                    tries.rejected(task, &feedback);
-                    self.propose_repair(task, tries).await?;
-                    continue;
+            match self.seek_approval(task).await? {
+                Verdict::Approved(approved, _) if task.attributes.background => {
+                    return self.start_in_background(task, *approved).await;
                 }
-                Verdict::Rejected(_) if !self.is_single() => {
+                Verdict::Approved(approved, context) => {
+                    if self.try_while_approved(task, &approved, &context, &mut tries).await? {
+                        return Ok(());
+                    }
+                }
+                Verdict::Outdated => {
+                    self.record.supersede(task);
+                    visit
+                        .into_iter()
+                        .for_each(|visit| self.agenda.put_first(Visit { failure: tries.halt(), ..visit }));
+                    return Ok(());
+                }
+                Verdict::Rejected(feedback) if !feedback.trim().is_empty() => {
+                    tries.rejected(task, &feedback);
+                    self.propose_repair(task, &mut tries).await?;
+                }
+                Verdict::Rejected(_) if !self.request.selection.is_single() => {
                     return Err(tries.halt().unwrap_or_else(Halt::quit));
                 }
                 Verdict::Rejected(_) | Verdict::Skipped => {
@@ -64,20 +70,31 @@ impl Run<'_> {
                     }
                     return Ok(());
                 }
-            };
-            if task.attributes.background {
-                return self.start_in_background(task, approved).await;
-            }
-            loop {
-                let attempt = self.execute_with_retries(task, &approved, &context).await?;
-                match self.decide(task, attempt, tries).await? {
-                    Next::Done => return Ok(()),
-                    // The failure may have changed the shell, and with it what the script would do.
-                    Next::Retry if self.audit_live(task).0.audit().risk <= approved.risk() => {}
-                    Next::Retry | Next::Again => break,
-                }
             }
         }
+    }
+
+    /// Whether the run is done with the task. If not, it must pass the gate again.
+    async fn try_while_approved(
+        &mut self,
+        task: &mut Task,
+        approved: &Approved,
+        context: &Context,
+        tries: &mut Tries,
+    ) -> Flow<bool> {
+        loop {
+            let attempt = self.execute_with_retries(task, approved, context).await?;
+            match self.decide(task, attempt, tries).await? {
+                Next::Done => return Ok(true),
+                Next::Retry if self.still_holds(task, approved) => {}
+                Next::Retry | Next::Again => return Ok(false),
+            }
+        }
+    }
+
+    /// The failure may have changed the shell, and with it what the script would do. The user may have mended the guide.
+    fn still_holds(&mut self, task: &Task, approved: &Approved) -> bool {
+        !self.is_outdated(task) && self.audit_live(task).0.audit().risk <= approved.risk()
     }
 
     async fn execute_with_retries(
@@ -90,11 +107,22 @@ impl Run<'_> {
         loop {
             let mut attempt = self.execute(task, approved, context).await?;
             // Only a failure is looked at again, and output can be large.
-            let result =
-                if attempt.code == 0 { std::mem::take(&mut attempt.result) } else { attempt.result.clone() };
-            self.record(task, result);
-            let is_no_worse = |run: &mut Self| run.audit_live(task).0.audit().risk <= approved.risk();
-            if attempt.code == 0 || retries == 0 || !self.can_go_on(&attempt) || !is_no_worse(self) {
+            let result = if attempt.code == 0 {
+                self.failures.remove(&task.step.id);
+                std::mem::take(&mut attempt.result)
+            } else {
+                self.failures.insert(task.step.id.clone(), attempt.result.clone());
+                attempt.result.clone()
+            };
+            self.record.finished(task, result);
+            if attempt.end.shell_lost {
+                self.shells.replace_lost(&task.target, &*self.front).await;
+            }
+            if attempt.code == 0
+                || retries == 0
+                || !self.can_go_on(&attempt)
+                || !self.still_holds(task, approved)
+            {
                 return Ok(attempt);
             }
             retries -= 1;
@@ -111,53 +139,55 @@ impl Run<'_> {
     }
 
     async fn decide(&mut self, task: &mut Task, attempt: Attempt, tries: &mut Tries) -> Flow<Next> {
-        let steps_remain = self.agenda.tasks().next().is_some();
         if attempt.code == 0 {
-            self.settle(task, Outcome::Passed);
-            if task.replaces.is_some() && task.index.is_some() {
-                self.summary.repairs.push((task.step.id.clone(), task.script.clone()));
-            }
-            if attempt.end.shell_lost && steps_remain {
-                let reason = format!(
-                    "Stopped: {} ended the shell, and the next steps would miss its state.",
-                    task.step
-                );
-                return Err(Error::unavailable(reason).into());
-            }
-            return Ok(Next::Done);
+            return self.pass(task, &attempt).map(|()| Next::Done);
         }
         self.check_cancelled()?;
         let halt = Halt::failure(attempt.code, self.explain_halt(task, &attempt));
         if attempt.end.ending == Ending::Interrupted {
-            let can_ask = steps_remain && self.is_attended() && !attempt.end.shell_lost;
+            let can_ask = self.agenda.has_steps() && self.is_attended() && !attempt.end.shell_lost;
             if can_ask && self.front.confirm("Interrupted. Go on with the next step?", Detail::None).await {
                 self.overlook(task, attempt.code);
                 return Ok(Next::Done);
             }
-            return Err(Halt { failed: false, ..halt });
+            return Err(halt.by_the_user());
         }
-        if !self.can_go_on(&attempt) || task.internal {
+        if !self.can_go_on(&attempt) || task.is_internal {
             return Err(halt);
         }
-        if task.attributes.allow_failure {
+        if task.attributes.allow_failure && !attempt.is_mismatch {
             self.front.info(&format!("Going on, since {} is allowed to fail.", task.step));
             self.settle(task, Outcome::Failed);
             return Ok(Next::Done);
         }
         tries.failed(task, &attempt.result);
-        tries.exit_with(attempt.code, &halt.reason);
-        if self.repairs_unasked() {
+        tries.end_with(halt.clone());
+        if self.request.options.repair && self.request.assistant.is_some() {
             match self.propose_repair(task, tries).await {
                 Ok(()) => return Ok(Next::Again),
-                Err(stop) if stop.failed => self.front.warn(&stop.reason),
+                Err(stop) if stop.is_failure() => self.front.warn(&stop.reason),
                 Err(quit) => return Err(quit),
             }
         }
-        if self.is_attended() && !self.is_single() {
+        if self.is_attended() && !self.request.selection.is_single() {
             self.ask_what_next(task, halt, tries).await
         } else {
             Err(halt)
         }
+    }
+
+    fn pass(&mut self, task: &Task, attempt: &Attempt) -> Flow {
+        self.settle(task, Outcome::Passed);
+        if task.is_amended {
+            let (step, script) = (task.step.clone(), self.inputs.unfill(task));
+            self.record.amended(Amendment { step, script, is_repair: task.replaces.is_some() });
+        }
+        if attempt.end.shell_lost && self.agenda.has_steps() {
+            let reason =
+                format!("Stopped: {} ended the shell, and the next steps would miss its state.", task.step);
+            return Err(Error::unavailable(reason).into());
+        }
+        Ok(())
     }
 
     async fn ask_what_next(&mut self, task: &mut Task, halt: Halt, tries: &mut Tries) -> Flow<Next> {
@@ -170,9 +200,9 @@ impl Run<'_> {
             {
                 Some(0) => return Ok(Next::Retry),
                 Some(1) => {
-                    if let Some(script) =
-                        self.front.edit(&format!("Edit {}", task.step), &task.script, "sh").await
-                    {
+                    let (title, language) =
+                        (format!("Edit {}", task.step.title()), task.language(&self.guide.document));
+                    if let Some(script) = self.front.edit(&title, &task.script, language).await {
                         task.rewrite(&script, Origin::Edit);
                         return Ok(Next::Again);
                     }
@@ -185,35 +215,30 @@ impl Run<'_> {
                     self.overlook(task, halt.code);
                     return Ok(Next::Done);
                 }
-                _ => {
-                    self.check_cancelled()?;
-                    return Err(halt);
-                }
+                _ => return self.check_cancelled().and(Err(halt)),
             }
         }
     }
 
     /// Goes on past a failure, which still decides the exit code.
     fn overlook(&mut self, task: &Task, code: u8) {
-        self.overlooked.get_or_insert(code);
+        self.record.overlook(code);
         self.settle(task, Outcome::Failed);
     }
 
     fn explain_halt(&self, task: &Task, attempt: &Attempt) -> String {
-        if task.internal {
+        if task.is_internal {
             return "Stopped: the shell's state could not be restored. Mend what the error names, or start over.".to_owned();
         }
         let step = task.step.with_line();
         match attempt.end.ending {
+            _ if attempt.is_mismatch => format!("Stopped: the output of {step} is not as expected."),
             Ending::TimedOut if self.time_left == Some(Duration::ZERO) => {
                 format!("The run's time limit ran out in {step}. EXECUTE_TIMEOUT sets it.")
             }
             Ending::TimedOut => format!("Stopped: {step} timed out."),
             Ending::Interrupted => format!("Stopped: {step} was interrupted."),
             Ending::Unknown => format!("Stopped: the outcome of {step} is unknown."),
-            Ending::Status(0) if attempt.code == Exit::Mismatch.code() => {
-                format!("Stopped: the output of {step} is not as expected.")
-            }
             Ending::Status(status) => format!("Stopped: {step} failed with status {status}."),
         }
     }

@@ -1,42 +1,16 @@
 //! Asks for a replacement of a failed or rejected step. The proposal then passes the gate like any text.
 
-use super::flow::{Flow, Halt, Run};
-use super::task::Task;
-use super::{Front, StepResult};
-use crate::error::{Error, Result};
-use crate::gate::{Approver, Origin};
+use super::Run;
+use crate::error::Error;
+use crate::front::{Outcome, StepResult};
+use crate::gate::Origin;
+use crate::plan::{Failure, restore_secrets};
+use crate::run::halt::{Flow, Halt};
+use crate::run::task::Task;
 use crate::secrets::MASK;
-use crate::target::Target;
 
 /// How many steps on each side the model sees.
 const NEIGHBOURS: usize = 2;
-
-/// A failed step, masked, as a model may see it.
-#[derive(Debug, Clone, Default)]
-pub struct Failure {
-    pub task: String,
-    pub target: Target,
-    pub name: String,
-    pub script: String,
-    pub status: Option<i32>,
-    pub output: String,
-    pub before: Vec<String>,
-    pub after: Vec<String>,
-    /// Earlier proposals for this step, each with the user's feedback, the gate's refusal or how it failed.
-    pub tried: Vec<(String, String)>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Repair {
-    pub script: String,
-    pub diagnosis: String,
-}
-
-/// Proposes one replacement. The run loop shows it, counts the tries and notices repeats.
-#[async_trait::async_trait]
-pub trait Repairer: Send + Sync {
-    async fn propose(&self, failure: &Failure, front: &dyn Front) -> Result<Repair>;
-}
 
 /// What has been tried for one step.
 #[derive(Default)]
@@ -46,10 +20,15 @@ pub(super) struct Tries {
     /// Later scripts, and what was wrong with each.
     others: Vec<(String, String)>,
     proposals: usize,
-    exit: Option<(u8, String)>,
+    halt: Option<Halt>,
 }
 
 impl Tries {
+    /// `halt` if an earlier text of the step has failed.
+    pub fn after(halt: Option<Halt>) -> Self {
+        Self { halt, ..Self::default() }
+    }
+
     pub fn failed(&mut self, task: &Task, result: &StepResult) {
         if task.replaces.is_none() || self.original.is_none() {
             self.original = Some((task.script.clone(), Some(result.clone())));
@@ -66,13 +45,13 @@ impl Tries {
         self.others.push((task.script.clone(), format!("The user rejected it. {feedback}")));
     }
 
-    pub fn exit_with(&mut self, code: u8, reason: &str) {
-        self.exit = Some((code, reason.to_owned()));
+    pub fn end_with(&mut self, halt: Halt) {
+        self.halt = Some(halt);
     }
 
     /// How the run ends if it stops here, if the step has failed.
     pub fn halt(&self) -> Option<Halt> {
-        self.exit.clone().map(|(code, reason)| Halt::failure(code, reason))
+        self.halt.clone()
     }
 
     fn has_seen(&self, script: &str) -> bool {
@@ -86,20 +65,9 @@ impl Tries {
 }
 
 impl Run<'_> {
-    pub(super) fn repairs_unasked(&self) -> bool {
-        let wanted =
-            self.request.options.repair || (self.request.origin == Origin::Model && !self.is_single());
-        wanted && self.request.repairer.is_some() && self.standing != Some(Approver::Rehearsal)
-    }
-
-    /// Whether a rejection leads to another proposal.
-    pub(super) fn can_rework(&self, task: &Task, feedback: &str) -> bool {
-        self.request.repairer.is_some() && !feedback.trim().is_empty() && !task.internal
-    }
-
     /// Replaces the task's script with a proposal that the gate could allow.
     pub(super) async fn propose_repair(&mut self, task: &mut Task, tries: &mut Tries) -> Flow {
-        let repairer = self.request.repairer.clone().ok_or_else(|| {
+        let assistant = self.request.assistant.as_ref().ok_or_else(|| {
             crate::model::Model::from_settings(&self.request.settings)
                 .err()
                 .unwrap_or(Error::bad_input("Repair is not available here."))
@@ -115,17 +83,17 @@ impl Run<'_> {
             }
             tries.proposals += 1;
             let failure = self.failure(task, tries);
-            let proposing = repairer.propose(&failure, &*self.front);
+            let proposing = assistant.repair(&failure, &*self.front);
             let mut repair = self.cancel.run_until_cancelled(proposing).await.ok_or_else(Halt::quit)??;
-            repair.script = crate::plan::restore_secrets(&self.session.masker, &task.script, &repair.script);
+            repair.script = restore_secrets(self.engine.masker(), &task.script, &repair.script);
             if tries.has_seen(&repair.script) {
                 return Err(self.give_up(
                     refusal,
                     "The model proposed a script that was already tried, so repair stops.".to_owned(),
                 ));
             }
-            let mut proposed =
-                Task { replaces: tries.original.as_ref().map(|(script, _)| script.clone()), ..task.clone() };
+            let mut proposed = task.clone();
+            proposed.replaces = tries.original.as_ref().map(|(script, _)| script.clone());
             proposed.rewrite(&repair.script, Origin::Model);
             proposed.details.retain(|(label, _)| label != "Diagnosis");
             proposed.details.push(("Diagnosis".to_owned(), repair.diagnosis.clone()));
@@ -133,18 +101,18 @@ impl Run<'_> {
                 if !self.is_attended() {
                     let diff =
                         crate::text::diff(proposed.replaces.as_deref().unwrap_or_default(), &proposed.script);
-                    let body = self.session.masker.mask(&format!("{}\n{diff}", repair.diagnosis));
-                    self.front.report(super::Event::Details {
-                        title: &format!("Repair of {}", task.step),
-                        body: &body,
-                    });
+                    let body = self.engine.masker().mask(&format!("{}\n{diff}", repair.diagnosis));
+                    self.front.details(&format!("Repair of {}", task.step), &body);
                 }
                 *task = proposed;
                 return Ok(());
             };
             self.front
-                .warn(&self.session.masker.mask(&format!("A proposed repair was refused: {objection}")));
-            self.log_refused_repair(&proposed, &objection);
+                .warn(&self.engine.masker().mask(&format!("A proposed repair was refused: {objection}")));
+            let risk = self.audit_live(&proposed).0.audit().risk;
+            let refused =
+                StepResult { risk, outcome: Outcome::Refused, ..self.without_running(&proposed, &objection) };
+            self.record.log(&mut { refused });
             tries.others.push((proposed.script, format!("It was refused: {objection}")));
             refusal = Some(objection);
         }
@@ -163,29 +131,34 @@ impl Run<'_> {
             ));
         }
         let (audited, _) = self.audit_live(proposed);
-        self.standing_refusal(proposed, &audited)
+        self.consents.refusal(proposed, &audited)
     }
 
     fn failure(&self, task: &Task, tries: &Tries) -> Failure {
-        let mask = |text: &str| self.session.masker.mask(text);
+        let mask = |text: &str| self.engine.masker().mask(text);
         let (script, result) = tries
             .original
             .as_ref()
             .map_or((&task.script, None), |(script, result)| (script, result.as_ref()));
         let (before, after) = match task.index {
             Some(index) => (
-                &self.document.steps[index.saturating_sub(NEIGHBOURS)..index],
-                &self.document.steps[index + 1..],
+                &self.guide.document.steps[index.saturating_sub(NEIGHBOURS)..index],
+                &self.guide.document.steps[index + 1..],
             ),
             None => Default::default(),
         };
-        let purpose = self.request.subject.task.as_ref().or(self.document.title.as_ref());
+        let purpose = self.request.subject.task.as_ref().or(self.guide.document.title.as_ref());
         let mismatch = result.filter(|result| result.status == Some(0)).map(|result| result.notes.join("\n"));
         Failure {
             task: mask(purpose.unwrap_or(&task.step.name)),
             target: task.target.clone(),
             name: mask(&task.step.name),
             script: mask(script),
+            language: task
+                .attributes
+                .interpreter
+                .as_ref()
+                .map(|_| task.language(&self.guide.document).to_owned()),
             status: result.and_then(|result| result.status),
             output: mask(&mismatch.or(result.map(|result| result.output.clone())).unwrap_or_default()),
             before: before.iter().map(|step| mask(&step.script)).collect(),

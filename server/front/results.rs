@@ -3,13 +3,16 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Detail, Front, Outcome};
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
 use crate::audit::Risk;
 use crate::document::{Document, Step};
-use crate::gate::{Approver, Origin};
-use crate::text::{self, Edit};
+use crate::error::{Error, Exit};
+use crate::gate::{Approver, Origin, Placement};
+use crate::text;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepRef {
     pub id: String,
     /// 0 for a script that is no step of the document.
@@ -20,14 +23,18 @@ pub struct StepRef {
 }
 
 /// Masked throughout.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct StepResult {
     pub step: StepRef,
     pub script: String,
+    /// When an edit or a repair replaced the step's own text: that text with the step's placeholders, if they could
+    /// be put back, and its [fingerprint](Step::fingerprint).
+    pub as_written: Option<String>,
+    pub variant: Option<String>,
     pub origin: Origin,
     pub risk: Risk,
     pub approved_by: Option<Approver>,
-    pub target: String,
+    pub placement: Placement,
     pub outcome: Outcome,
     pub status: Option<i32>,
     pub duration: Duration,
@@ -37,12 +44,14 @@ pub struct StepResult {
     pub notes: Vec<String>,
     /// A background step that was stopped on purpose, and so has no status of its own.
     pub stopped: bool,
+    pub is_interrupted: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RunSummary {
     /// The id of its log.
     pub id: Option<String>,
+    pub end: RunEnd,
     pub exit_code: u8,
     /// Why it stopped early.
     pub stopped: Option<String>,
@@ -50,8 +59,42 @@ pub struct RunSummary {
     pub results: Vec<StepResult>,
     /// Lines and reasons of the blocks that it left out.
     pub left_out: Vec<(usize, String)>,
-    /// Step ids with the scripts that repaired them.
-    pub repairs: Vec<(String, String)>,
+    /// The edits and repairs that passed.
+    pub amendments: Vec<Amendment>,
+    /// Sentences on the variables that steps used although they were not set.
+    pub unset: Vec<String>,
+}
+
+/// How a run ended. Whether it can be resumed, and what a report says of it, follow from this.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunEnd {
+    /// It is still going, or it was killed.
+    #[default]
+    Unfinished,
+    /// It came to its last step.
+    Completed,
+    /// The user chose to leave out the rest.
+    Finished,
+    Failed,
+    /// By Quit, an interrupt or a signal, or because its output could not be shown.
+    Stopped,
+}
+
+/// Other text that passed in place of a step's own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Amendment {
+    pub step: StepRef,
+    /// With the step's placeholders; `None` if this run's values could not be taken out of it.
+    pub script: Option<String>,
+    pub is_repair: bool,
+}
+
+impl RunEnd {
+    /// Whether nothing is left to resume.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Completed | Self::Finished)
+    }
 }
 
 impl StepRef {
@@ -97,6 +140,7 @@ impl StepResult {
         match (self.outcome, self.status) {
             (Outcome::Passed, _) => format!("passed in {took}"),
             (Outcome::Failed, Some(status @ 1..)) => format!("failed with status {status} in {took}"),
+            (Outcome::Failed, _) if self.is_interrupted => format!("interrupted after {took}"),
             (Outcome::Failed, _) => format!("failed in {took}"),
             (Outcome::Skipped, _) => "skipped".to_owned(),
             (Outcome::Refused, _) => "refused".to_owned(),
@@ -107,6 +151,22 @@ impl StepResult {
 }
 
 impl RunSummary {
+    /// Of a run that could not start.
+    pub fn of_error(error: Error) -> Self {
+        let end = if error.exit == Exit::Interrupted { RunEnd::Stopped } else { RunEnd::Failed };
+        Self { end, exit_code: error.exit.code(), stopped: Some(error.message), ..Self::default() }
+    }
+
+    /// What stands for a run until it has ended.
+    pub fn unfinished() -> Self {
+        let reason = "The run is still going, or it was killed. `mdstep logs show` has the steps that ran.";
+        Self { end: RunEnd::Unfinished, ..Self::of_error(Error::unavailable(reason)) }
+    }
+
+    pub fn needed_repair(&self) -> bool {
+        self.amendments.iter().any(|amendment| amendment.is_repair)
+    }
+
     /// Such as `3 passed, 1 failed`.
     pub fn tally(&self) -> String {
         let count = |outcome| {
@@ -120,22 +180,7 @@ impl RunSummary {
             (self.results.iter().filter(|result| result.stopped).count(), "stopped"),
             (count(Outcome::Skipped), "skipped"),
         ];
-        text::tally(&counts).unwrap_or_else(|| "No step ran".to_owned())
-    }
-
-    /// Offers to keep the repairs, and returns the edits to `document` that the user accepted.
-    pub async fn accepted_repairs(&self, document: &Document, front: &dyn Front) -> Vec<Edit> {
-        let mut accepted = Vec::new();
-        for step in &document.steps {
-            let Some((_, script)) = self.repairs.iter().rfind(|(id, _)| *id == step.id) else { continue };
-            let title = format!("Save the repair of {} to the file?", StepRef::of(step, document));
-            if front
-                .confirm(&title, Detail::Diff { before: step.script.clone(), after: script.to_owned() })
-                .await
-            {
-                accepted.push(document.replace_script(step, script));
-            }
-        }
-        accepted
+        let nothing = if self.end == RunEnd::Unfinished { "Not finished" } else { "No step ran" };
+        text::tally(&counts).unwrap_or_else(|| nothing.to_owned())
     }
 }

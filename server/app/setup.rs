@@ -1,0 +1,83 @@
+//! Where a command's settings come from, and what is made of them.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::audit::{Policy, Profile};
+use crate::config::{Engine, Settings, Sources};
+use crate::document::FrontMatter;
+use crate::error::Result;
+use crate::front::{Event, Front, SharedFront};
+use crate::plan::Assistant;
+use crate::secrets::Masker;
+use crate::target::Target;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Setup {
+    sources: Sources,
+    picked: Option<PickedTarget>,
+    /// Read once, since a settings file may be a pipe.
+    #[serde(skip)]
+    loaded: OnceLock<Arc<Settings>>,
+}
+
+/// A target that was chosen from a menu, which beats the settings.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum PickedTarget {
+    Sandbox(Engine),
+    Ssh(String),
+}
+
+impl Setup {
+    pub fn new(sources: Sources, picked: Option<PickedTarget>) -> Self {
+        Self { sources, picked, loaded: OnceLock::new() }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.sources.folder
+    }
+
+    /// Their warnings are the caller's to show.
+    pub fn settings(&self) -> Result<Arc<Settings>> {
+        if let Some(settings) = self.loaded.get() {
+            return Ok(Arc::clone(settings));
+        }
+        let mut settings = Settings::load(&self.sources)?;
+        match self.picked.clone() {
+            Some(PickedTarget::Sandbox(engine)) => {
+                (settings.sandbox_type, settings.ssh_destination) = (Some(engine), None)
+            }
+            Some(PickedTarget::Ssh(host)) => {
+                (settings.sandbox_type, settings.ssh_destination) = (None, Some(host))
+            }
+            None => {}
+        }
+        Ok(Arc::clone(self.loaded.get_or_init(|| Arc::new(settings))))
+    }
+
+    /// Also tells `front` what was ignored in it and in the settings.
+    pub fn policy(&self, default: Profile, front: &dyn Front) -> Result<Arc<Policy>> {
+        let settings = self.settings()?;
+        let (policy, warnings) = settings.policy(default)?;
+        for warning in settings.warnings.iter().cloned().chain(warnings) {
+            front.report(&Event::Notice(warning));
+        }
+        Ok(Arc::new(policy))
+    }
+
+    pub fn target(&self, front_matter: &FrontMatter) -> Result<Target> {
+        Target::choose(&*self.settings()?, front_matter, self.folder())
+    }
+
+    /// It needs a provider only once it is asked something that the cache does not know.
+    pub fn assistant(
+        &self,
+        front_matter: &FrontMatter,
+        masker: Masker,
+        front: SharedFront,
+    ) -> Result<Assistant> {
+        Ok(Assistant::new(self.settings()?, self.target(front_matter)?, masker, front))
+    }
+}
