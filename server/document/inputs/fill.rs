@@ -51,8 +51,7 @@ impl Document {
 
     /// Whether a given value takes the place of this one. The answer to an `export` is only where a variable starts.
     fn overrides(&self, found: &Assignment) -> bool {
-        !found.is_computed()
-            || !self.inputs.iter().any(|input| input.name == found.name && input.origin == Origin::Export)
+        !found.is_computed() || self.input(found.name).is_none_or(|input| input.origin != Origin::Export)
     }
 
     /// Whether an earlier step derives a new value, as `NAME="$NAME-old"` does, which must not be undone.
