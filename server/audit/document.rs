@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::{Context, Trace};
 use super::silence::Silences;
 use super::{Audit, Finding, Policy, QuickMap, Risk, Subject, fixes, judge, text_checks};
-use crate::document::{Document, Step};
+use crate::document::{Document, Role, Step};
 use crate::text::{Edit, Fix, Span};
 
 /// How many verdicts are kept for one script that occurs in different contexts.
@@ -91,7 +91,15 @@ impl Auditor {
         if let Some(folder) = &step.attributes.cwd {
             context.enter(folder);
         }
-        let subject = Subject::Script { interpreter: step.attributes.interpreter.clone() };
+        let subject = match &step.role {
+            Role::Command | Role::Service(_) => {
+                Subject::Script { interpreter: step.attributes.interpreter.clone() }
+            }
+            Role::File(file) => {
+                Subject::File { path: file.path.clone(), append: file.append, as_root: file.sudo }
+            }
+            Role::Statement(statement) => Subject::Statements { client: statement.command.clone() },
+        };
         let verdict = self.verdict(&step.parseable_script(), subject, context);
         if step.skip_reason.is_none() {
             context.apply(&verdict.trace);

@@ -11,7 +11,7 @@ use super::input::folder_of;
 use super::output::{self, Format};
 use crate::app::read_guide;
 use crate::audit::{Auditor, Profile, Risk};
-use crate::document::{Block, Document, Severity, Step};
+use crate::document::{Block, Document, Role, Route, Severity, Step, System, Verdict, Wishes};
 use crate::error::Result;
 use crate::text::one_line;
 
@@ -27,6 +27,9 @@ pub struct Args {
     /// How to print the list
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// The system to show the route for: macos, windows, or an ID of os-release; the default is this machine's
+    #[arg(long, value_name = "ID")]
+    system: Option<String>,
     #[command(flatten)]
     policy: PolicyFlags,
 }
@@ -37,9 +40,11 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let policy = Arc::new(flags::policy(&settings, Profile::Runbook)?);
     let risks: Vec<Risk> =
         Auditor::new(policy).audit(&document).steps.iter().map(|audit| audit.risk).collect();
+    let system = args.system.as_deref().map_or_else(|| Ok(local_system()), System::named)?;
+    let route = document.route(&system.with_architecture(std::env::consts::ARCH), &Wishes::default());
     match args.format {
-        Format::Json => output::print_json(&as_json(&document, &risks))?,
-        Format::Text => output::print(&as_text(&document, &risks))?,
+        Format::Json => output::print_json(&as_json(&document, &route, &risks))?,
+        Format::Text => output::print(&as_text(&document, &route, &risks))?,
     }
     let file = args.file.display();
     for problem in &document.problems {
@@ -56,33 +61,48 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     Ok(0)
 }
 
-fn as_json(document: &Document, risks: &[Risk]) -> Value {
-    let step = |(step, risk): (&Step, &Risk)| {
-        json!({
+fn local_system() -> System {
+    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    let ids = release.lines().filter_map(|line| line.strip_prefix("ID=").or(line.strip_prefix("ID_LIKE=")));
+    System::new(&format!("{} {}", ids.collect::<Vec<_>>().join(" ").replace('"', ""), std::env::consts::OS))
+}
+
+fn as_json(document: &Document, route: &Route, risks: &[Risk]) -> Value {
+    let step = |((step, risk), verdict): ((&Step, &Risk), &Verdict)| {
+        let mut listed = json!({
             "id": step.id,
             "number": step.number,
             "name": step.name,
             "line": document.line(step.span.start),
             "language": step.language,
             "script": step.script,
-            "runAll": step.skip_reason.is_none(),
-            "skipReason": step.skip_reason,
+            "runAll": verdict.off().is_none(),
+            "skipReason": verdict.off().map(|off| &off.reason),
             "risk": risk,
             "inputs": step.inputs,
             "host": step.host,
             "tabs": tabs(step),
             "tags": step.tags,
-        })
+            "role": step.role.name(),
+            "route": verdict.name(),
+            "reason": document.reason(verdict),
+            "evidence": document.evidence(step),
+        });
+        if let Role::File(file) = &step.role {
+            listed["file"] =
+                json!({ "path": file.path, "mode": if file.append { "append" } else { "write" } });
+        }
+        listed
     };
     let block = |(block, reason): (&Block, &str)| json!({ "line": document.line(block.span.start), "language": block.language, "reason": reason });
     json!({
         "version": JSON_VERSION,
-        "steps": document.steps.iter().zip(risks).map(step).collect::<Value>(),
+        "steps": document.steps.iter().zip(risks).zip(&route.verdicts).map(step).collect::<Value>(),
         "leftOut": left_out(document).map(block).collect::<Value>(),
     })
 }
 
-fn as_text(document: &Document, risks: &[Risk]) -> String {
+fn as_text(document: &Document, route: &Route, risks: &[Risk]) -> String {
     let names: Vec<String> = document.steps.iter().map(|step| fit(&step.name, NAME_COLUMNS)).collect();
     let width = names.iter().map(|name| name.width()).max().unwrap_or(0).max("Name".len());
     let row = |number: &str, line: &str, risk: &str, name: &str, command: &str| {
@@ -93,7 +113,10 @@ fn as_text(document: &Document, risks: &[Risk]) -> String {
     for ((step, risk), name) in document.steps.iter().zip(risks).zip(&names) {
         let line = document.line(step.span.start).to_string();
         text += &row(&step.number.to_string(), &line, &risk.to_string(), name, &first_command(&step.script));
-        text.extend(notes(step).map(|note| format!("{:24}{}\n", "", one_line(&note))));
+        text.extend(
+            notes(step, document.reason(&route.verdicts[step.number - 1]))
+                .map(|note| format!("{:24}{}\n", "", one_line(&note))),
+        );
     }
     for (index, (block, reason)) in left_out(document).enumerate() {
         text += if index == 0 { "\nNot steps:\n" } else { "" };
@@ -102,10 +125,10 @@ fn as_text(document: &Document, risks: &[Risk]) -> String {
     text
 }
 
-fn notes(step: &Step) -> impl Iterator<Item = String> {
+fn notes(step: &Step, reason: Option<String>) -> impl Iterator<Item = String> {
     let listed = |label: &str, items: String| (!items.is_empty()).then(|| format!("{label}: {items}"));
     let notes = [
-        listed("not in Run all", step.skip_reason.clone().unwrap_or_default()),
+        listed("not in Run all", reason.unwrap_or_default()),
         listed("tab", tabs(step).join(" > ")),
         listed("host", step.host.clone().or_else(|| step.attributes.ssh.clone()).unwrap_or_default()),
         listed("needs", step.attributes.needs.join(", ")),

@@ -2,47 +2,62 @@
 
 use std::collections::HashMap;
 
-use super::draft::{Draft, read_all};
+use super::context::{self, Places};
+use super::cues::Prose;
+use super::cuts::{self, Cut};
+use super::draft::{self, Draft};
 use super::excerpt::{Excerpt, with_line_feeds};
-use super::hosts::Hosts;
 use super::inputs::{Inputs, Requests};
-use super::markdown::{self, CodeBlock};
-use super::reading::{self, Commands, Language, Reading};
-use super::scan::Scan;
+use super::markdown;
+use super::reading::{self, Commands, Language, Turn};
+use super::roles::{self, Casting, Reading};
 use super::step::Form;
 use super::{
-    Attributes, Block, Document, Expectation, FrontMatter, Problem, Section, Step, alternatives, needs,
-    sections,
+    Attributes, Block, Document, Evidence, Expectation, FrontMatter, Passage, Problem, Role, Section,
+    Service, ShellKind, Step, needs, sections,
 };
+use crate::syntax::scan::Scan;
 use crate::text::{Span, sha256};
 
 pub fn assemble(document: &mut Document) {
     let text = document.text.as_str();
     let mut problems = Vec::new();
     let front = FrontMatter::read(&with_line_feeds(text), &mut problems);
-    let page = markdown::read(text, front.span.end);
+    let mut page = markdown::read(text, front.span.end);
     let requests = Requests::read(text, &page);
-    let sections = sections::outline(page.headings, text.len());
+    let mut sections = sections::outline(std::mem::take(&mut page.headings), text.len());
+    let prose = draft::read_prose(text, &page, &sections);
+    let title = match (&front.title, sections.first()) {
+        (Some(title), _) => Prose::read(title, 0, true),
+        (None, Some(first)) if first.level == 1 => Prose::read(&first.title, first.heading.start, true),
+        (None, _) => Prose::read("", text.len(), true),
+    };
 
-    let title = front.title.as_ref().or(sections.first().map(|section| &section.title));
-    let drafts = read_all(text, page.blocks, &front, &page.directives, title);
-    let prompted = drafts.iter().flat_map(Draft::prompted_hosts);
+    let blocks = std::mem::take(&mut page.blocks);
+    let mut drafts = draft::read_all(text, blocks, &front, &page.directives, &prose);
+    roles::cast(&mut drafts, &prose, title.text);
+    let (choices, optional) =
+        context::resolve((text, &page, &prose), (&title, &document.lines), &sections, &mut drafts);
+    optional.into_iter().for_each(|index| sections[index].optional = true);
     let mut builder = Builder {
         text,
         front: &front,
         sections: &sections,
-        hosts: Hosts::new(&page.directives, prompted),
+        prose: &prose,
+        places: Places::new(&page.directives),
         inputs: Inputs::new(&front.inputs, requests),
         occurrences: HashMap::with_capacity(drafts.len()),
+        service: None,
         steps: Vec::with_capacity(drafts.len()),
         blocks: Vec::with_capacity(drafts.len()),
         problems,
     };
+    let read = drafts.last().map_or(0, |last| last.lead.end);
     drafts.into_iter().for_each(|draft| builder.add(draft));
-    let Builder { mut steps, mut blocks, inputs, problems, .. } = builder;
+    builder.note_stop(&prose[read..]);
+    let Builder { mut steps, blocks, inputs, places, mut problems, .. } = builder;
 
-    document.choices =
-        alternatives::resolve(text, page.tabs, (&sections, &page.rules), (&mut blocks, &mut steps));
+    (document.choices, document.shells) = (choices, places.finish(&mut steps, &mut problems));
     document.inputs = inputs.finish(&mut steps);
     document.title = front
         .title
@@ -58,9 +73,12 @@ struct Builder<'a> {
     text: &'a str,
     front: &'a FrontMatter,
     sections: &'a [Section],
-    hosts: Hosts<'a>,
+    prose: &'a [Prose<'a>],
+    places: Places<'a>,
     inputs: Inputs,
     occurrences: HashMap<String, usize>,
+    /// The index of the latest service that the prose has not stopped.
+    service: Option<usize>,
     steps: Vec<Step>,
     blocks: Vec<Block>,
     problems: Vec<Problem>,
@@ -68,12 +86,33 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn add(&mut self, mut draft: Draft) {
-        let mut left_out = None;
-        match std::mem::replace(&mut draft.reading, Reading::Nothing) {
+        let said = if draft.block.hidden { &[] } else { &self.prose[draft.lead.clone()] };
+        self.note_stop(said);
+        if !draft.is_later_piece {
+            self.places.approach(said, draft.span.start, draft.context.ends.unwrap_or(usize::MAX));
+        }
+        let reading = std::mem::take(&mut draft.reading);
+        if draft.block.form == Form::Unrendered
+            && !draft.block.hidden
+            && matches!(reading, Reading::Nothing)
+            && !draft.is_expectation()
+            && draft.whole.is_none()
+        {
+            return;
+        }
+        if !draft.is_later_piece {
+            self.add_block(&mut draft);
+        }
+        match reading {
             _ if draft.block.hidden => {}
             _ if draft.block.form == Form::Unclosed => self.report_unclosed(&draft),
-            Reading::Step(commands, reason) => self.add_steps(&mut draft, *commands, reason),
-            Reading::LeftOut(reason) => left_out = Some(reason),
+            Reading::Step(casting) => self.add_steps(&mut draft, *casting),
+            Reading::ByHand { reason, file } => {
+                if let Some(block) = self.blocks.last_mut() {
+                    (block.left_out, block.to_edit) = (Some(reason), file);
+                    (block.alternatives, block.context) = (draft.context.alternatives.clone(), draft.context);
+                }
+            }
             Reading::Nothing if draft.is_expectation() => self.add_expectation(&draft),
             Reading::Nothing
                 if draft.info.error.is_some() && self.text[draft.block.info.clone()].contains("expect") =>
@@ -82,22 +121,29 @@ impl Builder<'_> {
             }
             Reading::Nothing => {}
         }
-        if draft.block.form == Form::Unrendered && !draft.block.hidden && left_out.is_none() {
-            return;
-        }
-        let CodeBlock { span, form, info, body: Excerpt { text, map }, hidden, .. } = draft.block;
-        let language = draft.info.language;
+    }
+
+    fn add_block(&mut self, draft: &mut Draft) {
+        let Excerpt { text, map } = draft.whole.take().unwrap_or_else(|| draft.block.body.clone());
         self.blocks.push(Block {
-            span,
-            language,
+            span: draft.block.span.clone(),
+            language: draft.info.language.clone(),
             text,
-            left_out,
-            alternatives: Vec::new(),
-            hidden,
-            form,
-            info,
+            context: draft.context.clone(),
+            hidden: draft.block.hidden,
+            form: draft.block.form,
+            info: draft.block.info.clone(),
             map,
+            ..Block::default()
         });
+    }
+
+    fn note_stop(&mut self, said: &[Prose]) {
+        if let Some(offset) = Service::stop_after(said)
+            && let Some(Role::Service(service)) = self.service.take().map(|index| &mut self.steps[index].role)
+        {
+            service.stops_at = Some(offset);
+        }
     }
 
     fn report_unclosed(&mut self, draft: &Draft) {
@@ -119,38 +165,89 @@ impl Builder<'_> {
         }
     }
 
-    fn add_steps(&mut self, draft: &mut Draft, commands: Commands, reason: Option<String>) {
-        self.problems.append(&mut draft.problems);
-        self.problems.extend(commands.problems());
-        let Commands { script, scan, prompt, mut hosts, .. } = commands;
-        let step = Step { prompt, ..self.blank_step(draft, reason) };
-        if hosts.len() < 2 || !self.hosts.are_several {
-            self.finish_step(step, script, scan, hosts.pop().and_then(|(_, host)| host));
-        } else {
-            hosts[0].0 = 0;
-            let ends: Vec<usize> =
-                hosts.iter().skip(1).map(|(start, _)| *start).chain([script.text.len()]).collect();
-            for ((start, host), end) in hosts.into_iter().zip(ends) {
-                let mut part = Excerpt::default();
-                part.copy(&script, start..end);
-                let scan = Scan::of(&part.text);
-                self.finish_step(step.clone(), part, scan, host);
-            }
+    /// Cuts the script where its host changes, and around each line that opens, leaves or holds a shell.
+    fn add_steps(&mut self, draft: &mut Draft, casting: Casting) {
+        if !draft.is_later_piece {
+            self.problems.append(&mut draft.problems);
         }
-        self.warn_of_login(draft);
+        self.problems.extend(casting.commands.problems());
+        let Casting { commands, role, doubt, evidence, turns, is_continued, quits } = casting;
+        let Commands { script, scan, prompt, hosts, sample, .. } = commands;
+        let blank = self.blank_step(draft, role.is_code());
+        let blank = Step { prompt, role, doubt, evidence, ..blank };
+        let is_one_step = blank.attributes.name.is_some();
+        let cuts = cuts::find(&script.text, &hosts, turns, (is_continued, is_one_step), self.places.depth());
+        let mut whole = Some((script, scan));
+        let count = cuts.len();
+        for (index, Cut { span, host, turn }) in cuts.into_iter().enumerate() {
+            let (part, scan) =
+                whole.take_if(|(script, _)| span.len() == script.text.len()).unwrap_or_else(|| {
+                    let mut part = Excerpt::default();
+                    whole.iter().for_each(|(script, _)| part.copy(script, span.clone()));
+                    let scan = Scan::of(&part.text);
+                    (part, scan)
+                });
+            let mut step = Step { script: part.text, map: part.map, ..blank.clone() };
+            if index > 0 {
+                step.prose = step.span.start..step.span.start;
+            }
+            self.places.place(&mut step, host);
+            self.take_turn(&mut step, turn, host, sample.clone().filter(|_| index + 1 == count));
+            self.finish_step(step, scan);
+        }
+        if quits {
+            self.places.leave();
+        }
+    }
+
+    fn take_turn(&mut self, step: &mut Step, turn: Option<Turn>, host: Option<&str>, sample: Option<String>) {
+        let until = step.context.ends.unwrap_or(usize::MAX);
+        let (ready, is_background) = (step.attributes.ready.clone(), step.attributes.background);
+        let service = |follows_log| {
+            Role::Service(Service {
+                ready: ready.clone(),
+                sample: sample.clone(),
+                follows_log,
+                stops_at: None,
+            })
+        };
+        match turn {
+            Some(Turn::Opens(kind, name)) => {
+                // Guides seldom say when to leave a container.
+                let section = self.sections.partition_point(|section| section.span.start < step.span.start);
+                let next_heading = self.sections.get(section).filter(|_| kind == ShellKind::Container);
+                let until = next_heading.map_or(until, |next| next.span.start.min(until));
+                self.places.enter(step, (kind, &name), host, until);
+            }
+            Some(Turn::Client(client)) => {
+                self.places.enter(step, (ShellKind::Client(client), ""), host, until)
+            }
+            Some(Turn::Exits) => step.passage = self.places.leave().map(Passage::Leaves),
+            Some(Turn::Editor { .. }) => {
+                step.doubt = Some("it opens an editor, for a change to make by hand".to_owned())
+            }
+            Some(Turn::Serves { follows_log }) => {
+                step.role = service(follows_log);
+                step.evidence.push(Evidence { says: "it runs until it is stopped", span: 0..0 });
+            }
+            None if step.role == Role::Command && (is_background || ready.is_some()) => {
+                step.role = service(false)
+            }
+            None => {}
+        }
+        if matches!(step.role, Role::Service(_)) {
+            self.service = Some(self.steps.len());
+        }
     }
 
     /// All of a step that does not depend on its script.
-    fn blank_step(&self, draft: &mut Draft, reason: Option<String>) -> Step {
+    fn blank_step(&self, draft: &mut Draft, is_code: bool) -> Step {
         let mut attributes = std::mem::take(&mut draft.attributes);
-        if let Language::Interpreted { interpreter, .. } = draft.language {
+        if let Language::Interpreted { interpreter, .. } = draft.language
+            && is_code
+        {
             attributes.interpreter.get_or_insert_with(|| interpreter.to_owned());
         }
-        let skip_reason = match () {
-            () if attributes.excluded => Some("it is marked excludeFromRunAll".to_owned()),
-            () if attributes.manual => Some("it is marked manual".to_owned()),
-            () => reason,
-        };
         let span = draft.block.span.clone();
         let before =
             &self.sections[..self.sections.partition_point(|section| section.span.start < span.start)];
@@ -168,23 +265,33 @@ impl Builder<'_> {
             language: draft.info.language.clone(),
             prose: prose_start.min(span.start)..span.start,
             span,
-            skip_reason,
+            alternatives: draft.context.alternatives.clone(),
+            context: std::mem::take(&mut draft.context),
             tags: attributes.tags.clone(),
             passed_over: attributes.excluded,
-            block: self.blocks.len(),
+            block: self.blocks.len() - 1,
             attributes,
             ..Step::default()
         }
     }
 
-    fn finish_step(
-        &mut self,
-        mut step: Step,
-        script: Excerpt,
-        mut scan: Scan,
-        prompted_host: Option<String>,
-    ) {
-        (step.script, step.map, step.number) = (script.text, script.map, self.steps.len() + 1);
+    fn finish_step(&mut self, mut step: Step, mut scan: Scan) {
+        step.number = self.steps.len() + 1;
+        let moves = step.passage.is_some() && step.host.is_some() && !step.script.trim().is_empty();
+        step.passed_over |= moves;
+        step.skip_reason = match () {
+            () if step.attributes.excluded => Some("it is marked excludeFromRunAll".to_owned()),
+            () if step.attributes.manual => Some("it is marked manual".to_owned()),
+            () if moves => Some("it opens or leaves the shell of another host or user".to_owned()),
+            () if !step.role.is_code()
+                || step.passage.is_some_and(|_| {
+                    matches!(self.places.shells.last().map(|shell| shell.kind), Some(ShellKind::Client(_)))
+                }) =>
+            {
+                Some("it is text for a file or a client, not commands to run".to_owned())
+            }
+            () => step.doubt.clone(),
+        };
         if step.name.is_empty() {
             step.name = format!("Step {}", step.number);
         }
@@ -193,40 +300,23 @@ impl Builder<'_> {
         if step.is_shell() {
             self.problems.extend(reading::typographic_problems(&step, &scan));
             self.problems.extend(reading::unended_heredoc(&step, &scan));
-        } else {
-            scan = Scan::default();
         }
-        self.hosts.place(&mut step, prompted_host.as_deref(), &scan, &mut self.problems);
         self.steps.push(step);
     }
 
     fn identify(&mut self, step: &Step) -> String {
         let Attributes { cwd, interpreter, ssh, .. } = &step.attributes;
-        let mut id = match (cwd, interpreter, ssh) {
-            (None, None, None) => sha256(&step.script),
-            place => sha256(format!("{place:?}\0{}", step.script)),
+        let path = if let Role::File(file) = &step.role { Some(&file.path) } else { None };
+        let mut id = match [cwd.as_ref(), interpreter.as_ref(), ssh.as_ref(), path] {
+            [None, None, None, None] => sha256(&step.script),
+            place => {
+                sha256(place.map(|part| part.map_or("", String::as_str)).join("\0") + "\0" + &step.script)
+            }
         };
         id.truncate(12);
         match self.occurrences.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
             1 => id,
             occurrence => format!("{id}-{occurrence}"),
-        }
-    }
-
-    fn warn_of_login(&mut self, draft: &Draft) {
-        let Some(step) = self.steps.last() else { return };
-        let lead_in = &draft.block.lead_in;
-        if step.host.is_none()
-            && step.attributes.ssh.is_none()
-            && !step.script.contains("ssh")
-            && let Some(span) = reading::login_in(&self.text[lead_in.clone()])
-        {
-            let message = "The guide says to log in to another machine, but the step below runs here. Use --ssh, or give it an `ssh` attribute.";
-            self.problems.push(Problem::warning(
-                "other-host",
-                super::excerpt::shift(span, lead_in.start),
-                message,
-            ));
         }
     }
 

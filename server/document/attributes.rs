@@ -27,6 +27,13 @@ pub struct Attributes {
     pub always: bool,
     pub background: bool,
     pub manual: bool,
+    /// What a service prints, or the port that it listens on, when it is ready.
+    pub ready: Option<String>,
+    pub(super) file: Option<String>,
+    pub(super) append: bool,
+    pub(super) sudo: bool,
+    /// `route=run` or `route=leave`.
+    pub(super) on_route: Option<bool>,
     pub(super) excluded: bool,
     pub(super) verbatim: bool,
     pub(super) expect: bool,
@@ -45,7 +52,7 @@ pub struct Key {
 
 const SWITCH: &[&str] = &["true", "false"];
 
-pub const KEYS: [Key; 16] = [
+pub const KEYS: [Key; 21] = [
     Key { name: "name", values: &[], detail: "The step's name, for --step and needs" },
     Key { name: "needs", values: &[], detail: "Steps to run first, separated by commas" },
     Key { name: "cwd", values: &[], detail: "The folder to run in" },
@@ -60,6 +67,15 @@ pub const KEYS: [Key; 16] = [
     Key { name: "allowFailure", values: SWITCH, detail: "Go on if the step fails" },
     Key { name: "always", values: SWITCH, detail: "Run after a failure too" },
     Key { name: "background", values: SWITCH, detail: "Keep running while later steps do" },
+    Key { name: "ready", values: &[], detail: "What a service prints, or its port, when it is ready" },
+    Key { name: "file", values: &[], detail: "The file that this block is the contents of" },
+    Key { name: "append", values: SWITCH, detail: "Add the block to the end of its file" },
+    Key { name: "sudo", values: SWITCH, detail: "Write its file as root" },
+    Key {
+        name: "route",
+        values: &["run", "leave"],
+        detail: "Whether Run all takes it, whatever the prose says",
+    },
     Key { name: "manual", values: SWITCH, detail: "Pause here for a person to act" },
     Key { name: "excludeFromRunAll", values: SWITCH, detail: "Run only on request" },
     Key {
@@ -186,6 +202,12 @@ impl Attributes {
             "allowFailure" => self.allow_failure = switch(value)?,
             "always" => self.always = switch(value)?,
             "background" => self.background = switch(value)?,
+            "ready" => self.ready = text(),
+            "file" => self.file = text(),
+            "append" => self.append = switch(value)?,
+            "sudo" => self.sudo = switch(value)?,
+            "route" if matches!(value, "run" | "leave") => self.on_route = Some(value == "run"),
+            "route" => return Err("run or leave"),
             "manual" => self.manual = switch(value)?,
             "excludeFromRunAll" | "ignore" => self.excluded |= switch(value)?,
             "transform" => self.excluded |= switch(value) == Ok(false),

@@ -1,30 +1,123 @@
-//! Reads each code block, with what the rest of the guide says about it.
+//! A code block, or a piece of one, on its way to being a step.
 
-use std::collections::HashSet;
+use std::ops::Range;
 
+use super::context::Context;
+use super::cues::Prose;
+use super::excerpt::Excerpt;
 use super::info::Info;
-use super::markdown::{CodeBlock, Directive};
-use super::reading::{self, Clues, Commands, Language, LeadIn, Reading};
+use super::markdown::{CodeBlock, Directive, Page};
+use super::reading::{self, Language, Opening, Piece, Session};
+use super::roles::Reading;
 use super::step::Form;
-use super::{Attributes, FrontMatter, Problem};
+use super::{Attributes, FrontMatter, Problem, Section};
 use crate::cores;
 use crate::text::Span;
 
-/// With fewer blocks, waking other cores costs more than it saves.
-const MIN_BLOCKS_TO_SHARE: usize = 500;
+/// With fewer blocks or paragraphs, waking other cores costs more than it saves.
+const MIN_TO_SHARE: usize = 500;
+/// A bold line that is longer than this is a warning, not a label.
+const MAX_BOLD_LABEL_BYTES: usize = 80;
 
-/// A block on its way to being a step.
 pub struct Draft<'a> {
+    /// Its body is the piece's.
     pub block: CodeBlock,
+    /// Of the piece.
+    pub span: Span,
+    /// The body of a divided block, with its first piece.
+    pub whole: Option<Excerpt>,
+    pub is_later_piece: bool,
+    /// The comment that says whom the piece is for.
+    pub caption: Option<Span>,
     pub info: Info,
     pub language: Language,
     pub attributes: Attributes,
     /// With its attributes. They matter only if the block turns out to be a step.
     pub problems: Vec<Problem>,
-    pub lead_in: LeadIn<'a>,
+    /// The headings and paragraphs since the block before it, as indices into the guide's prose.
+    pub lead: Range<usize>,
     /// The value of the `expected_similarity` comment before it.
     pub similarity: Option<&'a str>,
+    /// Its text read as a shell's, if its tag allows that.
+    pub session: Option<Session>,
     pub reading: Reading,
+    pub context: Context,
+}
+
+/// The headings and paragraphs, in order.
+pub fn read_prose<'a>(text: &'a str, page: &Page, sections: &[Section]) -> Vec<Prose<'a>> {
+    let headings =
+        sections.iter().filter(|section| !section.is_tab).map(|section| (section.heading.clone(), true));
+    let mut spans: Vec<(Span, bool)> =
+        headings.chain(page.paragraphs.iter().map(|span| (span.clone(), false))).collect();
+    spans.sort_by_key(|(span, _)| span.start);
+    cores::map(spans, MIN_TO_SHARE, |(span, is_heading)| {
+        let source = text.get(span.clone()).unwrap_or_default();
+        if is_heading {
+            let title = source.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+            let start = span.start + source.len() - source.trim_start_matches(['#', ' ']).len();
+            return Prose::of_heading(title.split(" {").next().unwrap_or(title), start);
+        }
+        let bare = source.trim_end_matches([':', '：', ' ']);
+        let is_bold = ["**", "__"]
+            .iter()
+            .any(|mark| bare.starts_with(mark) && bare.ends_with(mark) && bare.matches(mark).count() == 2);
+        let is_summary = source.contains("<summary") || text[..span.start].trim_end().ends_with("<summary>");
+        Prose::read(source, span.start, (is_bold && bare.len() <= MAX_BOLD_LABEL_BYTES) || is_summary)
+    })
+}
+
+pub fn read_all<'a>(
+    text: &'a str,
+    blocks: Vec<CodeBlock>,
+    front: &FrontMatter,
+    directives: &'a [(Span, Directive)],
+    prose: &[Prose],
+) -> Vec<Draft<'a>> {
+    let read = |block: CodeBlock| {
+        let draft = Draft::new(text, block, front, directives);
+        let is_plain = draft.is_readable()
+            && draft.may_be_shell()
+            && draft.attributes.name.is_none()
+            && draft.attributes.file.is_none();
+        let pieces = if is_plain { reading::divide(&draft.block.body) } else { Vec::new() };
+        if pieces.is_empty() {
+            return vec![draft.with_session()];
+        }
+        let whole = draft.block;
+        let of_piece = |Piece { span, caption }: Piece| {
+            let mut body = Excerpt::default();
+            body.copy(&whole.body, span.clone());
+            let (is_later_piece, place) = (span.start > 0, whole.body.map.locate(span, &whole.span));
+            let block = CodeBlock {
+                span: whole.span.clone(),
+                form: whole.form,
+                info: whole.info.clone(),
+                body,
+                hidden: false,
+            };
+            let caption = caption.map(|caption| whole.body.map.locate(caption, &whole.span));
+            let piece = Draft::new(text, block, front, directives);
+            Draft {
+                span: place,
+                is_later_piece,
+                caption,
+                whole: (!is_later_piece).then(|| whole.body.clone()),
+                ..piece
+            }
+            .with_session()
+        };
+        pieces.into_iter().map(of_piece).collect()
+    };
+    let mut drafts: Vec<Draft> = cores::map(blocks, MIN_TO_SHARE, read).into_iter().flatten().collect();
+    let mut read = 0;
+    for draft in &mut drafts {
+        let count = prose[read..].iter().take_while(|prose| prose.start < draft.block.span.start).count();
+        draft.lead = read..read + count;
+        // A block that nobody sees does not come between a lead-in and the block that it introduces.
+        read += if draft.block.hidden { 0 } else { count };
+    }
+    drafts
 }
 
 impl<'a> Draft<'a> {
@@ -53,88 +146,52 @@ impl<'a> Draft<'a> {
             }
             _ => None,
         };
-        let lead_in = LeadIn::read(&text[block.lead_in.clone()]);
-        Self { block, info, language, attributes, problems, lead_in, similarity, reading: Reading::Nothing }
+        Self {
+            span: block.span.clone(),
+            block,
+            whole: None,
+            is_later_piece: false,
+            caption: None,
+            info,
+            language,
+            attributes,
+            problems,
+            lead: 0..0,
+            similarity,
+            session: None,
+            reading: Reading::Nothing,
+            context: Context::default(),
+        }
     }
 
     pub fn is_expectation(&self) -> bool {
         self.attributes.expect || self.similarity.is_some()
     }
 
-    fn read(&mut self, tags_shell: bool, programs: &HashSet<String>) {
-        if self.block.hidden || self.is_expectation() || self.block.form == Form::Unclosed {
-            return;
+    /// Whether it can have a role at all.
+    pub fn is_readable(&self) -> bool {
+        let CodeBlock { hidden, form, body, .. } = &self.block;
+        !hidden && *form != Form::Unclosed && !self.is_expectation() && !body.text.trim().is_empty()
+    }
+
+    /// Whether an attribute says to run it as it is written.
+    pub fn is_taken_whole(&self) -> bool {
+        self.attributes.interpreter.is_some() || (self.attributes.verbatim && self.language.is_shell())
+    }
+
+    fn may_be_shell(&self) -> bool {
+        !self.is_taken_whole()
+            && (self.language.is_shell()
+                || matches!(self.language, Language::Untagged | Language::Text | Language::Misspelt))
+    }
+
+    fn with_session(mut self) -> Self {
+        if self.is_readable() && self.may_be_shell() {
+            let session = Session::read(&self.block.body, self.language == Language::Console);
+            // With no tag to say that it is a script, a block of nothing but `# command` is a root session.
+            let is_roots = session.opening == Opening::Nothing && self.language == Language::Untagged;
+            self.session = Some(if is_roots { Session::read(&self.block.body, true) } else { session });
         }
-        let Self { block, info, language, attributes, lead_in, .. } = &*self;
-        self.reading = match reading::read(&Clues {
-            block,
-            info,
-            language: *language,
-            attributes,
-            lead_in,
-            tags_shell,
-            programs,
-        }) {
-            Reading::Step(..) if block.form == Form::Unrendered => Reading::LeftOut(
-                "its fence is inside raw HTML or indented too far, so it is not a code block".to_owned(),
-            ),
-            reading => reading,
-        };
-    }
-
-    fn commands(&self) -> Option<&Commands> {
-        if let Reading::Step(commands, _) = &self.reading { Some(commands) } else { None }
-    }
-
-    pub fn prompted_hosts(&self) -> impl Iterator<Item = &str> {
-        self.commands()
-            .into_iter()
-            .flat_map(|commands| &commands.hosts)
-            .filter_map(|(_, host)| host.as_deref())
-    }
-}
-
-/// Tagged blocks come first, since they say how the others are to be taken.
-pub fn read_all<'a>(
-    text: &'a str,
-    blocks: Vec<CodeBlock>,
-    front: &FrontMatter,
-    directives: &'a [(Span, Directive)],
-    title: Option<&String>,
-) -> Vec<Draft<'a>> {
-    let no_programs = HashSet::new();
-    let begin = |block| {
-        let mut draft = Draft::new(text, block, front, directives);
-        if draft.language.is_shell() {
-            draft.read(true, &no_programs);
-        }
-        draft
-    };
-    let mut drafts = cores::map(blocks, MIN_BLOCKS_TO_SHARE, begin);
-    read_others(&mut drafts, title);
-    drafts
-}
-
-fn read_others(drafts: &mut [Draft], title: Option<&String>) {
-    let (tagged, mut others): (Vec<_>, Vec<_>) =
-        drafts.iter_mut().partition(|draft| draft.language.is_shell());
-    let mut programs = HashSet::new();
-    let mut steps = tagged.iter().filter_map(|draft| draft.commands()).peekable();
-    let tags_shell = steps.peek().is_some();
-    if others.iter().any(|draft| matches!(draft.language, Language::Untagged | Language::Text)) {
-        programs.extend(steps.flat_map(Commands::programs).map(str::to_owned));
-        // A guide is often named after the tool that it runs.
-        programs.extend(title.into_iter().flat_map(|title| title.split_whitespace()).map(str::to_lowercase));
-    }
-    others.iter_mut().for_each(|draft| draft.read(tags_shell, &programs));
-    // A program that one untagged block plainly runs vouches for the others.
-    let untagged = || others.iter().filter(|draft| draft.language == Language::Untagged);
-    let known = programs.len();
-    programs.extend(untagged().filter_map(|draft| draft.commands()?.programs().next()).map(str::to_owned));
-    if programs.len() > known {
-        let unread = others
-            .into_iter()
-            .filter(|draft| draft.language == Language::Untagged && draft.commands().is_none());
-        unread.for_each(|draft| draft.read(tags_shell, &programs));
+        self
     }
 }

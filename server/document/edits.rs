@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::excerpt::{lines, shift};
+use super::excerpt::shift;
 use super::info::Info;
 use super::markdown::Fence;
-use super::scan::Scan;
 use super::step::Form;
 use super::{Block, Document, Step};
+use crate::syntax::scan::whole_commands;
 use crate::text::{Edit, Span, fenced};
 
 impl Document {
@@ -179,18 +179,8 @@ fn indented(text: &str, prefix: &str, line_end: &str) -> String {
         .collect()
 }
 
-/// Whole commands, each with the lines that continue it.
 fn commands(script: &str) -> Vec<&str> {
-    let mut scan = Scan::default();
-    let mut found = Vec::new();
-    let mut start = 0;
-    for end in lines(script).map(|(at, line)| at + line.len()) {
-        scan.advance(&script[..end]);
-        if scan.is_complete() || end == script.len() {
-            found.push(&script[std::mem::replace(&mut start, end)..end]);
-        }
-    }
-    found
+    whole_commands(script).into_iter().map(|command| &script[command]).collect()
 }
 
 /// The part of each script between the commands that both start and end with.

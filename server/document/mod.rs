@@ -1,14 +1,17 @@
 //! Finds the steps of a Markdown guide. Text in; steps and problems out, with byte spans.
 //!
-//! `markdown` finds the code blocks, `draft` has `reading` decide what each holds, and `assemble` makes steps
-//! of them. `flow`, `edits` and `inputs::fill` work on the result, and only when asked.
+//! `markdown` finds the code blocks and the prose, `reading` tells a block's commands from its prompts and output,
+//! and `cues` what the prose says. From those, `roles` decides what each block is and `context` when it applies,
+//! and `assemble` makes the steps. `route`, `flow`, `edits` and `inputs::fill` work on the result, when asked.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-mod alternatives;
 mod assemble;
 mod attributes;
+mod context;
+mod cues;
+mod cuts;
 mod draft;
 mod edits;
 mod encoding;
@@ -16,7 +19,6 @@ mod excerpt;
 mod expectation;
 mod flow;
 mod front_matter;
-mod hosts;
 mod info;
 mod inputs;
 mod interpreter;
@@ -27,11 +29,14 @@ mod needs;
 mod place_keys;
 mod problem;
 mod reading;
+mod roles;
+mod route;
 mod sections;
 mod step;
 
-pub use alternatives::Choice;
 pub use attributes::Attributes;
+pub use context::{Aside, Choice, ChoiceKind, Context, Passage, Place, Purpose, Shell, ShellKind};
+pub use cues::Cue;
 pub use encoding::{Decoded, Encoding, decode};
 pub use expectation::Expectation;
 pub use flow::{Completion, FreeVariable, Symbol, SymbolKind};
@@ -39,6 +44,8 @@ pub use front_matter::FrontMatter;
 pub use inputs::{Filled, Input, InputValue};
 pub use lineage::{Outline, Sketch};
 pub use problem::{Problem, Severity};
+pub use roles::{Client, Evidence, FileWrite, Role, Service, Statement};
+pub use route::{Decision, Ground, Off, OffKind, Question, Route, System, Verdict, Wishes};
 pub use scan::{Scan, assigned_name, unquote};
 pub use sections::Section;
 pub use step::{Block, Step};
@@ -62,8 +69,10 @@ pub struct Document {
     pub steps: Vec<Step>,
     /// Every code block, step or not, in order.
     pub blocks: Vec<Block>,
-    /// Tabs and "Option A / Option B" headings.
+    /// Parts of which a reader follows one.
     pub choices: Vec<Choice>,
+    /// The shells and clients that steps open.
+    pub shells: Vec<Shell>,
     pub inputs: Vec<Input>,
     /// Spans of the contents of inline code.
     pub inline_code: Vec<Span>,
@@ -86,6 +95,7 @@ impl Document {
             steps: Vec::new(),
             blocks: Vec::new(),
             choices: Vec::new(),
+            shells: Vec::new(),
             inputs: Vec::new(),
             inline_code: Vec::new(),
             problems: Vec::new(),

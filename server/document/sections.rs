@@ -1,4 +1,4 @@
-//! The outline of a guide, and which parts of it are optional.
+//! The outline of a guide.
 
 use super::MAX_LABEL_BYTES;
 use super::markdown::Heading;
@@ -30,13 +30,18 @@ pub fn outline(headings: Vec<Heading>, end: usize) -> Vec<Section> {
             sections[index].span.end = span.start;
         }
         title.truncate(without_anchor(&title).len());
-        // A guide that is all about cleaning up is not optional.
-        let optional = !(sections.is_empty() && level == 1) && is_optional(&title);
         if title.len() > MAX_LABEL_BYTES {
             title = clip(&title, MAX_LABEL_BYTES);
         }
         open.push(sections.len());
-        sections.push(Section { title, level, span: span.start..end, heading: span, optional, is_tab });
+        sections.push(Section {
+            title,
+            level,
+            span: span.start..end,
+            heading: span,
+            optional: false,
+            is_tab,
+        });
     }
     sections
 }
@@ -46,34 +51,4 @@ fn without_anchor(title: &str) -> &str {
         .rfind('{')
         .filter(|at| title.ends_with('}') && title[at + 1..].trim_start().starts_with(['#', ':']));
     title[..anchor.unwrap_or(title.len())].trim_end()
-}
-
-fn is_optional(title: &str) -> bool {
-    const JAPANESE: [&str; 8] = [
-        "任意",
-        "(オプション)",
-        "（オプション）",
-        "片付け",
-        "片づけ",
-        "後始末",
-        "クリーンアップ",
-        "アンインストール",
-    ];
-    let lower = title.to_ascii_lowercase();
-    let mut previous = "";
-    let mut removes = false;
-    let in_english =
-        lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).any(|word| {
-            removes |= matches!(word, "delete" | "deleting" | "remove" | "removing" | "destroy");
-            match (std::mem::replace(&mut previous, word), word) {
-                ("not" | "non", "optional") => false,
-                (_, "optional" | "optionally" | "cleanup" | "teardown" | "rollback") => true,
-                ("clean" | "cleaning" | "tidy", "up")
-                | ("tear" | "tearing", "down")
-                | ("roll" | "rolling", "back") => true,
-                (_, "resources" | "everything") => removes,
-                _ => word.starts_with("uninstall"),
-            }
-        });
-    in_english || (!title.is_ascii() && JAPANESE.iter().any(|word| title.contains(word)))
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::excerpt::SourceMap;
 use super::inputs::{Placeholder, mask};
 use super::reading::Language;
-use super::{Attributes, Expectation};
+use super::{Attributes, Context, Evidence, Expectation, Passage, Role};
 use crate::text::Span;
 
 #[derive(Debug, Clone, Default)]
@@ -16,18 +16,26 @@ pub struct Step {
     pub number: usize,
     pub name: String,
     pub language: String,
-    /// Commands only, without prompts or sample output. Ends with a newline.
+    /// Commands only, without prompts or sample output; or what its role says. Ends with a newline.
     pub script: String,
-    /// The whole block, from its opening fence. A session on several hosts gives steps that share one.
+    /// The whole block, from its opening fence. A block that is divided gives steps that share one.
     pub span: Span,
     /// The prose since the last step.
     pub prose: Span,
     pub attributes: Attributes,
+    pub role: Role,
+    pub context: Context,
+    /// For its role and its place.
+    pub evidence: Vec<Evidence>,
+    /// Set if it is the line that opens or leaves a shell.
+    pub passage: Option<Passage>,
+    /// Why it may not be meant to run as it stands. It can still be run on request.
+    pub doubt: Option<String>,
     /// Why Run all leaves it out. It can still be run on request.
     pub skip_reason: Option<String>,
     /// The names of the [`Input`](super::Input)s it needs.
     pub inputs: Vec<String>,
-    /// The label of the other host that it belongs to, which the user must map.
+    /// The label of its place, unless that is the reader's own shell: `web1`, `app@localhost`.
     pub host: Option<String>,
     /// The alternatives it lies in, outermost first: an index into the document's choices and a label of it.
     pub alternatives: Vec<(usize, String)>,
@@ -51,6 +59,9 @@ pub struct Block {
     pub text: String,
     /// Why a block that looks like work to do is not a step. A run names it, and an attended run pauses there.
     pub left_out: Option<String>,
+    /// The file that it is an edit to, if that is why and the guide names one.
+    pub to_edit: Option<String>,
+    pub context: Context,
     /// As [`Step::alternatives`].
     pub alternatives: Vec<(usize, String)>,
     /// Inside a comment, so that a reader of the rendered page does not see it. Never a step.
@@ -94,7 +105,7 @@ impl Step {
     }
 
     pub(super) fn is_shell(&self) -> bool {
-        self.attributes.interpreter.is_none()
+        self.attributes.interpreter.is_none() && self.role.is_code()
     }
 }
 

@@ -331,6 +331,21 @@ impl Scan {
     }
 }
 
+/// Each line of a script, together with the lines that continue it.
+pub fn whole_commands(script: &str) -> Vec<Span> {
+    let mut scan = Scan::default();
+    let mut found = Vec::new();
+    let (mut start, mut end) = (0, 0);
+    for line in script.split_inclusive('\n') {
+        end += line.len();
+        scan.advance(&script[..end]);
+        if scan.is_complete() || end == script.len() {
+            found.push(replace(&mut start, end)..end);
+        }
+    }
+    found
+}
+
 /// A word, or the start of one, without its quotes. Expansions stay as written.
 pub fn unquote(word: &str) -> String {
     let mut text = String::with_capacity(word.len());

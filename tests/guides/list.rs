@@ -26,6 +26,7 @@ fn json_has_the_promised_fields() {
     let step = json!({
         "id": null, "number": 1, "name": "準備の手順", "line": 5, "language": "console", "script": "ls <フォルダ>\n", "runAll": true,
         "skipReason": null, "risk": "low", "inputs": ["フォルダ"], "host": null, "tabs": [], "tags": [],
+        "role": "command", "route": "run", "reason": null, "evidence": ["it is tagged as shell", "it has a shell's prompt"],
     });
     let left_out =
         json!({ "line": 10, "language": "fish", "reason": "it is fish, which never goes to bash" });

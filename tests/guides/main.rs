@@ -4,15 +4,17 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod cues;
 mod edits;
 mod flow;
 mod inputs;
 mod list;
 mod places;
 mod properties;
-mod public;
 mod reading;
 mod requests;
+mod roles;
+mod route;
 mod structure;
 
 use mdstep::document::Document;

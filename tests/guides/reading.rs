@@ -46,7 +46,7 @@ fn prompts_are_stripped_and_output_dropped() {
     for prompt in prompts {
         let document = sh(&format!("{prompt}ls -l\ntotal 0\ntouch wrong\n{prompt}pwd\n/tmp"));
         assert_eq!(scripts(&document), ["ls -l\npwd\n"], "{prompt:?}");
-        assert_eq!(document.steps[0].skip_reason, None, "{prompt:?}");
+        assert_eq!(document.steps[0].doubt, None, "{prompt:?}");
     }
 }
 
@@ -154,7 +154,7 @@ fn scripts_are_kept_whole() {
     for body in bodies {
         let document = sh(body);
         assert_eq!(scripts(&document), [format!("{body}\n")]);
-        assert_eq!(document.steps[0].skip_reason, None, "{body}");
+        assert_eq!(document.steps[0].doubt, None, "{body}");
     }
 }
 
@@ -208,18 +208,28 @@ fn what_is_not_shell_is_no_step_whatever_its_tag() {
 }
 
 #[test]
+fn a_command_runs_without_the_output_under_it() {
+    let blocks = [
+        ("kind export logs", "Exported logs to: /tmp/1"),
+        ("kubectl get pods", "NAME  READY\nweb   1/1"),
+        ("wal-g list", "name        modified        size"),
+        ("echo hi", "hi"),
+        ("which node", "/usr/local/bin/node"),
+        ("rbenv -v", "rbenv 1.2.0"),
+        ("node -v", "> v18.0.0"),
+    ];
+    for (command, output) in blocks {
+        let document = sh(&format!("{command}\n{output}"));
+        assert_eq!((scripts(&document), &document.steps[0].doubt), (vec![&*format!("{command}\n")], &None));
+    }
+}
+
+#[test]
 fn an_ambiguous_block_says_why_and_holds_no_output() {
     let blocks = [
-        ("kind export logs\nExported logs to: /tmp/1", "kind export logs\n", "output"),
-        ("kubectl get pods\n\nNAME  READY\nweb   1/1", "kubectl get pods\n\n", "output"),
-        ("mysql -u root\nmysql> drop table t;", "mysql -u root\n", "output"),
+        ("touch a\nCreated: a", "touch a\n", "output"),
         ("# ls -l /srv\ntotal 0", "ls -l /srv\n", "root"),
         ("# umount /data", "# umount /data\n", "root"),
-        ("echo hi\nhi", "echo hi\n", "output"),
-        ("wal-g list\nname        modified        size", "wal-g list\n", "output"),
-        ("which node\n/usr/local/bin/node", "which node\n", "output"),
-        ("rbenv -v\nrbenv 1.2.0", "rbenv -v\n", "output"),
-        ("node -v\n> v18.0.0", "node -v\n", "output"),
         ("// first\nnpm install", "npm install\n", "output"),
         ("$npm install", "npm install\n", "variable"),
         (
@@ -236,17 +246,15 @@ fn an_ambiguous_block_says_why_and_holds_no_output() {
     for (body, script, why) in blocks {
         let document = sh(body);
         assert_eq!(scripts(&document), [script]);
-        assert!(
-            document.steps[0].pauses() && document.steps[0].skip_reason.as_ref().unwrap().contains(why),
-            "{body}"
-        );
+        assert!(document.steps[0].doubt.as_ref().is_some_and(|doubt| doubt.contains(why)), "{body}");
     }
 }
 
 #[test]
 fn the_sentence_before_a_block_decides_whether_it_is_for_a_file() {
     let runs = |lead_in: &str, body: &str| {
-        Document::parse(format!("{lead_in}\n\n{}", fence("sh", body))).steps[0].skip_reason.is_none()
+        let steps = Document::parse(format!("{lead_in}\n\n{}", fence("sh", body))).steps;
+        steps.iter().any(|step| step.role.is_code() && step.doubt.is_none())
     };
     assert!(!runs("Add to ~/.zshrc:", "alias k=kubectl"));
     assert!(!runs("以下を`.bashrc`に追記します。", "eval \"$(tool init)\""));
@@ -316,14 +324,13 @@ fn stray_spaces_change_nothing() {
 fn a_console_block_without_prompts_may_hold_output() {
     let document = Document::parse(fence("console", "whoami\nroot") + &fence("{code-block} bash", "ls"));
     assert_eq!(scripts(&document), ["whoami\n", "ls\n"]);
-    assert!(document.steps[0].pauses());
 }
 
 #[test]
 fn a_misspelt_tag_gives_a_step_on_request() {
     let document = Document::parse(fence("8sh", "make") + &fence("yaml", "make"));
     assert_eq!(scripts(&document), ["make\n"]);
-    assert!(document.steps[0].skip_reason.as_ref().unwrap().contains("8sh"));
+    assert!(document.steps[0].doubt.as_ref().unwrap().contains("misspelt"));
 }
 
 #[test]
@@ -370,13 +377,13 @@ fn commands_are_found_under_odd_tags() {
         ("json", "$ curl localhost\n{}", "curl localhost\n"),
         ("js", "$ npm ci", "npm ci\n"),
         ("sh", "~/app on main\n❯ ls\na", "ls\n"),
-        ("sh", "$ sudo -i\n# umount /data", "sudo -i\numount /data\n"),
     ];
     for (tag, body, script) in blocks {
         let document = Document::parse(fence(tag, body));
         assert_eq!(scripts(&document), [script]);
         assert_eq!(document.steps[0].attributes.interpreter, None);
     }
+    assert_eq!(scripts(&sh("$ sudo -i\n# umount /data")), ["sudo -i\n", "umount /data\n"]);
     assert_eq!(Document::parse(fence("", "frob check") + &fence("", "frob init")).steps.len(), 2);
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mdstep::document::{Document, Severity};
+use mdstep::document::{Document, OffKind, Severity, System, Wishes};
 
 use crate::support::Workspace;
 use crate::{codes, fence, scripts};
@@ -121,9 +121,9 @@ fn steps_follow_their_hosts() {
     assert_eq!(hosts(&["web1 $ a\nme@db1:~$ b\n$ c"]), "web1 db1 -");
     assert_eq!(
         hosts(&["ssh -i key -p 22 me@db1", "a", "ssh db2", "b", "exit", "c", "logout", "d"]),
-        "- db1 db1 db2 db2 db1 db1 -"
+        "db1 db1 db2 db2 db2 db1 db1 -"
     );
-    assert_eq!(hosts(&["ssh <user>@<server>", "a"]), "- server");
+    assert_eq!(hosts(&["ssh <user>@<server>", "a"]), "server server");
     assert_eq!(
         hosts(&[
             "ssh db1 uptime",
@@ -196,9 +196,13 @@ fn only_a_deliberate_exclusion_does_not_pause() {
             .map(|info| fence(info, "a"))
             .concat(),
     );
-    let states: Vec<_> =
-        document.steps.iter().map(|step| (step.skip_reason.is_some(), step.pauses())).collect();
-    assert_eq!(states, [(true, true), (true, false), (true, true), (false, false)]);
+    let states: Vec<_> = document
+        .route(&System::new("debian"), &Wishes::default())
+        .verdicts
+        .iter()
+        .map(|verdict| Some(verdict.off()?.kind))
+        .collect();
+    assert_eq!(states, [Some(OffKind::ByHand), Some(OffKind::Excluded), Some(OffKind::ByHand), None]);
 }
 
 #[test]
@@ -269,7 +273,7 @@ fn preformatted_html_is_a_step_on_request() {
     let document = Document::parse(text);
     assert_eq!(scripts(&document), ["ls a && cat <file>\n"]);
     let step = &document.steps[0];
-    assert!(step.pauses() && step.language == "bash" && step.inputs == ["file"]);
+    assert!(step.doubt.is_some() && step.language == "bash" && step.inputs == ["file"]);
     assert_eq!(&text[step.locate(0..2)], "ls");
     let edited = mdstep::text::apply(text, &[document.replace_script(step, "pwd\n")]);
     assert_eq!(scripts(&Document::parse(edited)), ["pwd\n"]);
@@ -280,7 +284,7 @@ fn preformatted_html_is_a_step_on_request() {
 fn steps_after_a_change_of_user_belong_to_that_user() {
     let hosts = |bodies: &[&str]| {
         let document = Document::parse(bodies.iter().map(|body| fence("sh", body)).collect::<String>());
-        let running = document.steps.into_iter().filter(|step| step.skip_reason.is_none());
+        let running = document.steps.into_iter().filter(|step| step.passage.is_none());
         running.map(|step| step.host.unwrap_or_default()).collect::<Vec<_>>()
     };
     for opener in ["sudo -i", "su -", "sudo su", "sudo -s", "sudo bash"] {
@@ -342,7 +346,7 @@ fn a_long_guide_is_read_as_its_parts_are() {
         fence("console", "$ tool init\nInitialised.") + &fence("", "tool start now") + &fence("json", "{}");
     let read = |times: usize| {
         let steps = Document::parse(part.repeat(times)).steps;
-        Vec::from_iter(steps.into_iter().map(|step| (step.script, step.skip_reason)))
+        Vec::from_iter(steps.into_iter().map(|step| (step.script, step.doubt)))
     };
     assert_eq!(read(1).len(), 2);
     assert_eq!(read(400), vec![read(1); 400].concat());

@@ -1,7 +1,7 @@
 //! Keeps a value text through every layer of quoting around the place where it lands.
 
 use super::literals::{self, Interpreter, Literal};
-use crate::document::hosts::ssh_destination;
+use crate::document::reading::ssh_destination;
 use crate::document::scan::{Heredoc, Quoting, Role, Scan, assigned_name, unquote};
 use crate::syntax::wrappers;
 use crate::text::{backslashed, is_name_char, program, shell_quote};

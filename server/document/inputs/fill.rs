@@ -29,6 +29,14 @@ pub struct Filled {
 impl Document {
     /// `values` holds every name in `step.inputs`, and perhaps more.
     pub fn fill(&self, step: &Step, values: &Values) -> Result<Filled> {
+        if !step.role.is_code() {
+            let message = format!(
+                "Step {} is a {}, not commands for bash. Do it by hand.",
+                step.number,
+                step.role.name()
+            );
+            return Err(Error::bad_input(message));
+        }
         if let Some(name) = step.inputs.iter().find(|name| !values.contains_key(*name)) {
             return Err(Error::bad_input(format!(
                 "Step {} needs a value for {name}. Give it with --var.",

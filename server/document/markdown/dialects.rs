@@ -80,6 +80,7 @@ enum Role<'a> {
     Component,
     Tab(&'a str, Grouping),
     FenceGroup,
+    Disclosure,
     Hidden,
 }
 
@@ -203,9 +204,11 @@ impl<'a> Rewriter<'a> {
             self.code = Some(Code::Shortcode { name: tag.name, column });
         } else if tag.holds_markdown() {
             self.patches.push((span.clone(), String::new()));
+            self.found.captions.extend(tag.caption().map(|caption| span_in(self.text, caption)));
         }
         let role = match tag.tab_label() {
             _ if tag.closes => return self.close_tag(tag, span.end),
+            _ if tag.name == "details" && !line.contains("</details") => Role::Disclosure,
             _ if tag.is_whole => return,
             _ if tag.hides() => Role::Hidden,
             Some(label) => Role::Tab(label, Grouping::Adjacent),
@@ -263,6 +266,7 @@ impl<'a> Rewriter<'a> {
                     self.found.tabs.push(Tab { label: label.to_owned(), span, grouping })
                 }
                 Role::FenceGroup => self.found.fence_groups.push(span),
+                Role::Disclosure => self.found.disclosures.push(span),
                 Role::Hidden => self.found.hidden.push(span),
                 Role::Plain | Role::Component => {}
             }

@@ -21,7 +21,11 @@ use notes::Notes;
 pub struct Page {
     pub headings: Vec<Heading>,
     pub blocks: Vec<CodeBlock>,
+    pub paragraphs: Vec<Span>,
+    pub items: Vec<Span>,
     pub tabs: Vec<Tab>,
+    /// Each `<details>`.
+    pub disclosures: Vec<Span>,
     pub directives: Vec<(Span, Directive)>,
     pub inline_code: Vec<Span>,
     /// Thematic breaks, which end a group of Azure tabs.
@@ -36,15 +40,13 @@ pub struct Heading {
     pub is_tab: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CodeBlock {
     pub span: Span,
     pub form: Form,
     /// The info string, or a shortcode's language.
     pub info: Span,
     pub body: Excerpt,
-    /// The paragraph or heading that introduces it.
-    pub lead_in: Span,
     pub hidden: bool,
 }
 
@@ -66,8 +68,7 @@ pub enum Grouping {
 /// Reads `text` from `start`, where its front matter ends.
 pub fn read(text: &str, start: usize) -> Page {
     let (plain, notes) = dialects::to_commonmark(text, start);
-    let mut reader =
-        Reader { text, notes, page: Page::default(), open: Open::Nothing, prose: 0..0, lists: 0 };
+    let mut reader = Reader { text, notes, page: Page::default(), open: Open::Nothing, lists: 0 };
     for (event, span) in Parser::new(&plain).into_offset_iter() {
         reader.event(event, span);
     }
@@ -81,8 +82,6 @@ struct Reader<'a> {
     notes: Notes,
     page: Page,
     open: Open,
-    /// The latest paragraph or heading since the last code block.
-    prose: Span,
     lists: usize,
 }
 
@@ -111,8 +110,23 @@ impl Reader<'_> {
             (Event::Start(Tag::Link { dest_url, .. }), Open::Heading(heading)) => {
                 heading.is_tab |= dest_url.starts_with("#tab/");
             }
-            (Event::Text(_) | Event::Code(_), Open::Paragraph) => self.prose.end = span.end,
-            (Event::Text(_) | Event::Code(_), _) => (self.prose, self.open) = (span, Open::Paragraph),
+            (
+                Event::Text(_)
+                | Event::Code(_)
+                | Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link),
+                Open::Paragraph,
+            ) => {
+                self.page.paragraphs.last_mut().into_iter().for_each(|last| last.end = span.end);
+            }
+            (
+                Event::Text(_)
+                | Event::Code(_)
+                | Event::Start(Tag::Strong | Tag::Emphasis | Tag::Link { .. }),
+                Open::Nothing,
+            ) => {
+                self.page.paragraphs.push(span);
+                self.open = Open::Paragraph;
+            }
             (Event::Start(tag), _) => self.start(tag, span),
             (Event::End(tag), _) => self.end(tag),
             (Event::Rule, _) => self.page.rules.push(span.start),
@@ -124,18 +138,20 @@ impl Reader<'_> {
         match tag {
             Tag::Heading { level, .. } => {
                 let span = span_in(self.text, self.text[span].trim_end());
-                self.prose = span.clone();
                 self.open =
                     Open::Heading(Heading { title: String::new(), level: level as u8, span, is_tab: false });
             }
             Tag::CodeBlock(kind) => {
                 let form = if kind == CodeBlockKind::Indented { Form::Indented } else { Form::Fenced };
-                let lead_in = std::mem::take(&mut self.prose);
-                self.open = Open::Code(CodeBlock { span, form, lead_in, ..CodeBlock::default() });
+                self.open = Open::Code(CodeBlock { span, form, ..CodeBlock::default() });
             }
             Tag::HtmlBlock => self.open = Open::Html(Excerpt::default()),
             Tag::List(_) => self.lists += 1,
-            Tag::Item | Tag::Paragraph => self.open = Open::Nothing,
+            Tag::Item => {
+                self.page.items.push(span);
+                self.open = Open::Nothing;
+            }
+            Tag::Paragraph => self.open = Open::Nothing,
             _ => {}
         }
     }
@@ -188,17 +204,19 @@ impl Reader<'_> {
         if inner.iter().all(|inner| inner.info.is_empty()) {
             return self.push(block);
         }
-        inner.into_iter().for_each(|inner| self.push(CodeBlock { lead_in: block.lead_in.clone(), ..inner }));
+        inner.into_iter().for_each(|inner| self.push(inner));
     }
 
     fn end_html(&mut self, html: &Excerpt) {
         self.notes.note_comments(self.text, html);
         let fenced = fences::within(html, Form::Unrendered);
         if fenced.is_empty() {
-            for block in preformatted::within(html) {
-                let lead_in = std::mem::take(&mut self.prose);
-                self.push(CodeBlock { lead_in, ..block });
-            }
+            let preformatted = preformatted::within(html);
+            let is_prose = preformatted.is_empty()
+                && !html.text.trim_start().starts_with("<!--")
+                && has_text(&html.text);
+            self.page.paragraphs.extend(is_prose.then(|| html.map.span(0..html.text.trim_end().len())));
+            preformatted.into_iter().for_each(|block| self.push(block));
         }
         fenced.into_iter().for_each(|block| self.push(block));
     }
@@ -209,6 +227,12 @@ impl Reader<'_> {
             block.span.start + self.text[block.span.clone()].trim_end_matches(['\r', '\n']).len();
         self.page.blocks.push(block);
     }
+}
+
+/// Whether anything stands between the tags.
+fn has_text(html: &str) -> bool {
+    html.split('<')
+        .any(|part| part.split_once('>').is_some_and(|(_, text)| text.contains(char::is_alphabetic)))
 }
 
 /// Takes the bytes from the document itself, since the parser saw a rewritten copy.

@@ -13,6 +13,9 @@ pub struct Notes {
     pub directives: Vec<(Span, Directive)>,
     pub moved: Vec<Moved>,
     pub hidden: Vec<Span>,
+    pub disclosures: Vec<Span>,
+    /// Lines that a reader sees as a label, but that the parser was not shown.
+    pub captions: Vec<Span>,
     /// Containers in which each fence is a tab.
     pub fence_groups: Vec<Span>,
     /// Fences that run into the next one.
@@ -53,6 +56,10 @@ impl Notes {
         self.tabs.retain(|tab| !code.holds(tab.span.start) && !hidden.holds(tab.span.start));
         self.directives.retain(|(span, _)| !code.holds(span.start));
         page.headings.retain(|heading| !hidden.holds(heading.span.start));
+        page.paragraphs.append(&mut self.captions);
+        page.paragraphs.retain(|span| !hidden.holds(span.start) && !code.holds(span.start));
+        page.paragraphs.sort_by_key(|span| span.start);
+        page.disclosures = self.disclosures;
         page.inline_code.retain(|span| !hidden.holds(span.start));
         let groups = Cover::new(self.fence_groups);
         for block in &mut page.blocks {

@@ -56,6 +56,20 @@ impl<'a> Tag<'a> {
         keys.iter().find_map(|key| value_of(self.arguments, key)).or_else(|| self.first_argument())
     }
 
+    /// The text of `<summary>`, or the name that a site generator shows above a block.
+    pub fn caption(&self) -> Option<&'a str> {
+        let enclosed = |end: &str| Some(self.arguments.split_once(end)?.0.split_once('>')?.1);
+        let caption = match self.name {
+            "details" | "summary" => {
+                enclosed("</summary").map(|text| text.rsplit("<summary>").next().unwrap_or(text))
+            }
+            "filename" => self.arguments.split_once("%}")?.1.split("{%").next(),
+            "code" => value_of(self.arguments, "title"),
+            _ => None,
+        };
+        caption.map(str::trim).filter(|caption| !caption.is_empty())
+    }
+
     pub fn groups_fences(&self) -> bool {
         self.is("codegroup") || self.is("code-group")
     }

@@ -2,8 +2,8 @@
 
 use super::lines::{Line, judge};
 use crate::document::excerpt::{indent_of, lines};
-use crate::document::scan::{Heredoc, Scan};
 use crate::document::{Problem, Step};
+use crate::syntax::scan::{Heredoc, Scan};
 
 /// Whether `text` starts with the terminator and stray spaces, and no true terminator follows.
 pub fn is_padded_end(heredoc: &Heredoc, text: &str) -> bool {
@@ -21,7 +21,7 @@ pub fn unended_heredoc(step: &Step, scan: &Scan) -> Option<Problem> {
     let (body, delimiter) = (step.script.get(heredoc.body.clone())?, &heredoc.delimiter);
     let near_miss = lines(body).find(|(_, line)| line.trim() == delimiter.as_str());
     let loses_commands = near_miss.is_some() || body.lines().any(|line| judge(line) == Line::Command);
-    let report = if loses_commands && step.skip_reason.is_none() { Problem::error } else { Problem::warning };
+    let report = if loses_commands && step.doubt.is_none() { Problem::error } else { Problem::warning };
     let message = format!(
         "This here-document does not end where it should, so the lines after it are data. End it with `{delimiter}` alone at the start of a line."
     );

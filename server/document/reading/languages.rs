@@ -1,7 +1,7 @@
 //! What a fence's tag says about its content.
 
-use super::lead_in::is_result_title;
 use super::lines::{Line, judge};
+use crate::document::cues::Cue;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -82,7 +82,7 @@ impl Language {
             }
             "output" | "out" | "log" | "logs" | "stdout" | "stderr" | "result" | "mermaid" => Self::Output,
             "hash" | "slash" | "shen" => Self::Other,
-            _ if !tag.is_ascii() && is_result_title(tag) => Self::Output,
+            _ if !tag.is_ascii() && Cue::OutputLabel.is_in(tag) => Self::Output,
             _ if !tag.is_ascii() => Self::Untagged,
             _ if tag.len() < 9 && is_misspelt(tag) => Self::Misspelt,
             _ => Self::Other,

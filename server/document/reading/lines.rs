@@ -1,8 +1,8 @@
 //! Judges whether a line with no prompt starts a command.
 
 use super::output::{is_not_shell, is_report, is_version};
-use super::programs::is_program;
-use crate::document::scan::assigned_name;
+use crate::document::cues::commands::{List, is_program};
+use crate::syntax::scan::assigned_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line {
@@ -82,10 +82,12 @@ fn judge_program(line: &str, first: &str, second: &str, third: &str) -> Line {
         _ if !first.contains("grep") && is_report(line) => Line::NotShell,
         _ if second.starts_with(|c: char| c.is_ascii_digit())
             && is_version(second)
-            && third.starts_with('(') =>
+            && (third.starts_with('(')
+                || (third.is_empty() && second.matches(['.', '-']).count() > 3 && second.contains('-'))) =>
         {
             Line::NotShell
         }
+        (_, _) if second.starts_with('"') && List::Outcomes.has(third) => Line::NotShell,
         ("pip", _) if third == "from" => Line::NotShell,
         (_, "is" | "was" | "has" | "by") if !third.is_empty() => Line::NotShell,
         ("if" | "for" | "while" | "function", _)
@@ -124,140 +126,14 @@ fn is_invocation(line: &str, first: &str, second: &str) -> bool {
 
 /// A subcommand that many tools have, or a path or address.
 fn is_argument(word: &str) -> bool {
-    const VERBS: [&str; 32] = [
-        "install",
-        "uninstall",
-        "init",
-        "build",
-        "run",
-        "start",
-        "stop",
-        "restart",
-        "add",
-        "remove",
-        "create",
-        "delete",
-        "new",
-        "list",
-        "get",
-        "login",
-        "update",
-        "upgrade",
-        "config",
-        "configure",
-        "deploy",
-        "apply",
-        "serve",
-        "up",
-        "generate",
-        "migrate",
-        "setup",
-        "sync",
-        "pull",
-        "push",
-        "exec",
-        "enable",
-    ];
-    VERBS.contains(&word)
+    List::Subcommands.has(word)
         || ["./", "../", "~/", "$", "\"$", "http://", "https://"].iter().any(|start| word.starts_with(start))
 }
 
 fn is_filler(word: &str) -> bool {
-    matches!(
-        word,
-        "the"
-            | "a"
-            | "an"
-            | "sure"
-            | "your"
-            | "this"
-            | "that"
-            | "these"
-            | "to"
-            | "for"
-            | "of"
-            | "is"
-            | "are"
-            | "it"
-            | "and"
-            | "or"
-            | "with"
-            | "if"
-            | "you"
-            | "we"
-            | "will"
-            | "should"
-            | "only"
-            | "users"
-            | "example"
-            | "command"
-    )
+    List::Fillers.has(word)
 }
 
-/// Programs whose names also start sentences.
 fn is_english_word(word: &str) -> bool {
-    matches!(
-        word,
-        "install"
-            | "make"
-            | "find"
-            | "set"
-            | "test"
-            | "open"
-            | "export"
-            | "wait"
-            | "source"
-            | "read"
-            | "file"
-            | "local"
-            | "if"
-            | "for"
-            | "while"
-            | "until"
-            | "case"
-            | "function"
-            | "service"
-            | "host"
-            | "time"
-            | "type"
-            | "code"
-            | "go"
-            | "clear"
-            | "watch"
-            | "sort"
-            | "kill"
-            | "exit"
-            | "return"
-            | "command"
-            | "just"
-            | "which"
-            | "let"
-            | "port"
-            | "patch"
-            | "sync"
-            | "task"
-            | "pod"
-            | "node"
-            | "route"
-            | "free"
-            | "top"
-            | "head"
-            | "defaults"
-            | "continue"
-            | "break"
-            | "yes"
-            | "true"
-            | "false"
-            | "id"
-            | "date"
-            | "alias"
-            | "mount"
-            | "env"
-            | "bash"
-            | "zsh"
-            | "arch"
-            | "."
-            | ":"
-            | "["
-    )
+    List::Ambiguous.has(word)
 }

@@ -1,5 +1,7 @@
 //! Recognises what programs print, and the lines of other languages.
 
+use crate::document::cues::commands::List;
+
 /// Whether `line`, which could be a command, is rather what `command` prints.
 pub fn answers(command: &str, line: &str) -> bool {
     let (command, line) = (command.trim(), line.trim());
@@ -90,28 +92,7 @@ fn is_lower_case_output(code: &str, first: &str, second: &str) -> bool {
     let is_call = first.find('(').is_some_and(|at| {
         !first[..at].contains(['$', '<', '{']) && !matches!(&first[..at], "for" | "while" | "if")
     });
-    let is_outcome = matches!(
-        last,
-        "created"
-            | "configured"
-            | "unchanged"
-            | "deleted"
-            | "patched"
-            | "labeled"
-            | "scaled"
-            | "restarted"
-            | "exposed"
-            | "cordoned"
-            | "uncordoned"
-            | "drained"
-            | "evicted"
-            | "replaced"
-            | "annotated"
-            | "edited"
-            | "approved"
-            | "tainted"
-            | "met"
-    );
+    let is_outcome = List::Outcomes.has(last);
     let is_data_file = (second.is_empty() || code[first.len()..].starts_with("  "))
         && !first.contains(['/', '$'])
         && first.rsplit_once('.').is_some_and(|(stem, extension)| {
@@ -128,6 +109,9 @@ fn is_lower_case_output(code: &str, first: &str, second: &str) -> bool {
         || is_data_file
         || is_mode
         || is_call
+        || second.find('(').is_some_and(|at| {
+            second[..at].bytes().all(|byte| byte.is_ascii_lowercase()) && at > 0 && !second.ends_with("()")
+        })
         || is_hash(first)
         || has_columns(code)
         || (is_outcome

@@ -1,9 +1,9 @@
 //! Recognises the prompt at the start of a line of a session.
 
 use super::lines::{Line, is_command_like, judge};
-use super::programs::is_program;
+use crate::document::cues::commands::{List, is_program};
 use crate::document::excerpt::span_in;
-use crate::document::scan::assigned_name;
+use crate::syntax::scan::assigned_name;
 
 /// No prompt is longer than this.
 const MAX_PROMPT_BYTES: usize = 160;
@@ -44,7 +44,7 @@ pub fn parse(line: &str) -> Option<Prompt<'_>> {
             symbol: Some('➜'),
         });
     }
-    if let Some(prompt) = glued(line) {
+    if let Some(prompt) = glued(line).or_else(|| numbered(line)) {
         return Some(prompt);
     }
     let (at, sign) =
@@ -59,6 +59,13 @@ pub fn parse(line: &str) -> Option<Prompt<'_>> {
     };
     let symbol = Some(sign).filter(|sign| at == 0 && !matches!(sign, '$' | '＄' | '#' | '>'));
     Some(Prompt { kind, length: line.len() - command.len(), host, symbol })
+}
+
+/// `$2 ls`, in a guide that numbers its terminals.
+fn numbered(line: &str) -> Option<Prompt<'_>> {
+    let command = line.strip_prefix('$')?.strip_prefix(|c: char| c.is_ascii_digit())?.strip_prefix(' ')?;
+    let prompt = Prompt { kind: Kind::Shell, length: line.len() - command.len(), host: None, symbol: None };
+    (judge(command) == Line::Command).then_some(prompt)
 }
 
 /// `$ls` or `me@box:~$ls`.
@@ -202,35 +209,10 @@ fn is_other_prompt(name: &str, is_spaced: bool) -> bool {
 /// A command that no common REPL has as well.
 fn is_shell_only(command: &str) -> bool {
     let first = command.split(' ').next().unwrap_or_default();
-    let is_shared = matches!(
-        first,
-        "set"
-            | "echo"
-            | "ping"
-            | "time"
-            | "type"
-            | "sort"
-            | "eval"
-            | "exec"
-            | "watch"
-            | "sync"
-            | "wait"
-            | "shutdown"
-            | "command"
-            | "exit"
-            | "let"
-            | "function"
-            | "if"
-            | "for"
-            | "touch"
-            | "file"
-            | "test"
-            | "help"
-            | "["
-    );
-    !is_shared
+    (!List::Shared.has(first) || command.contains(" | "))
         && ((is_program(first) && judge(command) == Line::Command)
-            || (first.starts_with("./") && first.len() < command.len()))
+            || (first.starts_with("./") && first.len() < command.len())
+            || (command.contains(" -") && judge(command) == Line::Command && !List::Redis.has(first)))
 }
 
 /// Oh My Zsh: `➜  folder git:(main) ✗ command`.

@@ -5,14 +5,14 @@ use super::lines::{Line, judge};
 use super::output::answers;
 use super::prompts::{self, Kind, Prompt};
 use super::session::{Commands, MIXED, Opening, ROOT, Session};
+use super::shells::switched_user;
+use crate::document::cues::commands;
 use crate::document::excerpt::{Excerpt, indent_of, lines};
-use crate::document::hosts::switched_user;
-use crate::document::scan::{Quoting, Scan};
+use crate::syntax::scan::{Quoting, Scan, assigned_name};
 use crate::text::Span;
 
 const ELIDED: &str = "it is incomplete: `...` or `[options]` stands for something left out";
 const UNFINISHED: &str = "a command in it never ends, so its output cannot be told from it";
-const PARTLY_PROMPTED: &str = "only some of its commands have a prompt";
 const AFTER_OTHER: &str = "it starts at another program's prompt";
 const AFTER_OUTPUT: &str = "it starts with output, which its prompts may be part of";
 const ANGLE: &str = "its `>` prompt may be another program's";
@@ -33,6 +33,8 @@ pub struct Reader<'a> {
     first_line_end: usize,
     promises_prompts: bool,
     in_output: bool,
+    /// How many lines have a shell's prompt.
+    prompts: usize,
     /// The latest line that was not blank.
     previous: &'a str,
 }
@@ -51,6 +53,7 @@ impl<'a> Reader<'a> {
             first_line_end: 0,
             promises_prompts: false,
             in_output: false,
+            prompts: body.text.lines().filter(|line| line.trim_start().starts_with("$ ")).count(),
             previous: "",
         }
     }
@@ -119,9 +122,32 @@ impl<'a> Reader<'a> {
             let is_foreign =
                 matches!(kind, Some(Kind::Other | Kind::Angle)) || line.trim_start().starts_with("$ ");
             self.plain_line(span, line, if is_foreign { Line::NotShell } else { judge(line) });
-        } else {
-            self.in_output |= !matches!(judge(line), Line::Blank | Line::Comment);
+        } else if self.goes_on_without_prompt(line) {
+            self.take(span);
+            self.first_line_end = self.session.commands.script.text.len();
+        } else if !matches!(judge(line), Line::Blank | Line::Comment) {
+            self.start_output(line);
         }
+    }
+
+    /// Authors give only the first line a prompt, too. What follows a command that prints nothing is no output.
+    fn goes_on_without_prompt(&self, line: &str) -> bool {
+        let verdict = judge(line);
+        !self.in_output
+            && self.prompts == 1
+            && !self.is_answer(line)
+            && (verdict == Line::Command || (verdict == Line::Word && assigned_name(line).is_some()))
+            && (self.is_silent()
+                || self.session.commands.script.text.lines().nth(1).is_some()
+                || line.starts_with("sudo "))
+    }
+
+    /// Whether the latest command prints nothing.
+    fn is_silent(&self) -> bool {
+        self.session.commands.words().next_back().is_some_and(|words| {
+            commands::unwrapped(&words).is_empty()
+                || commands::Kind::of(&words) == Some(commands::Kind::Silent)
+        })
     }
 
     /// Programs print prompts too: as bullets in menus, and as Yarn does before a script.
@@ -161,13 +187,14 @@ impl<'a> Reader<'a> {
             commands.hosts.push((commands.script.text.len(), prompt.host.map(str::to_owned)));
         }
         (self.indent, self.has_secondary_prompts, self.in_output) = (indent_of(line), None, false);
+        self.session.commands.sample = None;
         self.takes_root |=
             switched_user(&command.split_whitespace().take(8).collect::<Vec<_>>()) == Some("root");
         self.take(span.start + prompt.length..span.end);
         self.first_line_end = self.session.commands.script.text.len();
     }
 
-    /// What came before the first prompt was not typed at one, so it is dropped.
+    /// What came before the first prompt is dropped, unless it is plainly commands.
     fn start_prompts(&mut self, prompt: &str, kind: Kind, at: usize) {
         let follows_output =
             self.session.opening == Opening::NotShell && self.body.text[..at].lines().nth(2).is_some();
@@ -177,78 +204,109 @@ impl<'a> Reader<'a> {
             Kind::Glued => Some(GLUED),
             _ if self.session.opening == Opening::OtherPrompt => Some(AFTER_OTHER),
             _ if follows_output => Some(AFTER_OUTPUT),
-            _ => (self.session.opening == Opening::Command).then_some(PARTLY_PROMPTED),
+            _ => None,
         };
         let earlier = std::mem::take(&mut self.session.commands);
-        let kept = if doubt == Some(PARTLY_PROMPTED) {
+        let kept = if doubt.is_none() && self.session.opening == Opening::Command {
             earlier
         } else {
             Commands { root_prompts: earlier.root_prompts, ..Commands::default() }
         };
         let commands = Commands { prompt: Some(prompt.to_owned()), ..kept };
         let opening = if kind == Kind::Root { Opening::RootPrompt } else { Opening::Prompt };
-        self.session = Session { commands, opening, doubt, has_bare_word: false };
+        self.session = Session { commands, opening, doubt, ..Session::default() };
         self.prompted = Some(kind);
     }
 
-    fn plain_line(&mut self, span: Span, line: &str, verdict: Line) {
-        let is_answer = self.is_answer(line);
-        let session = &mut self.session;
-        match (verdict, session.opening) {
-            (_, Opening::NotShell | Opening::OtherPrompt) => return,
-            (Line::Blank | Line::Comment, _) if self.in_output => return,
-            (Line::Blank | Line::Comment, _) => {}
-            (Line::Elision, Opening::Nothing) => return session.doubt = Some(ELIDED),
-            (Line::NotShell, Opening::Nothing) if is_caption(line, &self.body.text[span.end..]) => {
-                return session.doubt = Some(MIXED);
-            }
-            (Line::NotShell, Opening::Nothing) => return session.opening = Opening::NotShell,
-            (_, Opening::Nothing) if is_status_line(line) && self.body.text[span.end..].starts_with('❯') => {
-                return session.opening = Opening::NotShell;
-            }
-            (Line::Word, Opening::Nothing) if self.opens(&span, line, Line::NotShell) => {
-                return self.session.opening = Opening::NotShell;
-            }
-            (Line::Word, Opening::Nothing) if self.opens(&span, line, Line::Command) => {
-                self.session.opening = Opening::Command;
-            }
-            (Line::Word, Opening::Nothing) => self.session.opening = Opening::Word,
-            (Line::Command, Opening::Nothing) => self.session.opening = Opening::Command,
-            (Line::NotShell, _) if self.calls_own_function(line) => {}
-            (Line::NotShell, Opening::Word) if self.has_only_bare_words() => {
-                return self.session.opening = Opening::NotShell;
-            }
-            (Line::Word, _) if self.in_output || self.opens(&span, line, Line::NotShell) => {
-                return self.start_output();
-            }
-            (Line::NotShell, _) => return self.start_output(),
-            (Line::Word | Line::Command, _)
-                if is_answer && !(verdict == Line::Command && self.previous.starts_with("echo ")) =>
-            {
-                return self.start_output();
-            }
-            (Line::Word, _) if self.promises_prompts && is_bare_word(line) => {
-                return self.start_output();
-            }
-            (Line::Elision, _) => _ = self.session.doubt.get_or_insert(ELIDED),
-            (Line::Word, _) if is_bare_word(line) => self.session.has_bare_word = true,
-            (Line::Word, _) => {}
-            (Line::Command, opening) => {
-                self.in_output = false;
-                // Settings followed by a command are a script.
-                if opening == Opening::Word && self.session.commands.programs().next().is_none() {
-                    self.session.opening = Opening::Command;
+    /// Moves between the block's start, its commands and their output.
+    fn plain_line(&mut self, span: Span, line: &str, alone: Line) {
+        if matches!(self.session.opening, Opening::NotShell | Opening::OtherPrompt) {
+            return;
+        }
+        let is_start = self.session.opening == Opening::Nothing;
+        let verdict =
+            if is_start { self.as_first(&span, line, alone) } else { self.as_later(&span, line, alone) };
+        match verdict {
+            Line::Elision if !self.in_output => {
+                self.session.doubt.get_or_insert(ELIDED);
+                if !is_start {
+                    self.take(span);
                 }
             }
-        }
-        if !(self.in_output && verdict == Line::Elision) {
-            self.take(span);
+            Line::NotShell if is_start && is_caption(line, &self.body.text[span.end..]) => {
+                self.session.doubt = Some(MIXED)
+            }
+            Line::NotShell if is_start || self.has_only_bare_words() => {
+                self.session.opening = Opening::NotShell
+            }
+            Line::NotShell => self.start_output(line),
+            Line::Command => {
+                // A command amid output may be a program's advice.
+                if std::mem::take(&mut self.in_output) {
+                    self.session.doubt = Some(MIXED);
+                }
+                // Settings followed by a command are a script.
+                if self.session.commands.programs().next().is_none() {
+                    self.session.opening = Opening::Command;
+                }
+                self.take(span);
+            }
+            Line::Word => {
+                self.session.has_bare_word |= !is_start && is_bare_word(line);
+                if is_start {
+                    self.session.opening = Opening::Word;
+                }
+                self.take(span);
+            }
+            Line::Blank | Line::Comment if !self.in_output => self.take(span),
+            Line::Blank | Line::Comment | Line::Elision => {}
         }
     }
 
-    fn start_output(&mut self) {
-        self.in_output = true;
-        self.session.doubt = Some(MIXED);
+    /// What the first line is, given the one after it.
+    fn as_first(&self, span: &Span, line: &str, alone: Line) -> Line {
+        let is_prompt_above = is_status_line(line) && self.body.text[span.end..].starts_with('❯');
+        if is_prompt_above || self.opens(span, line, Line::NotShell) {
+            Line::NotShell
+        } else if self.opens(span, line, Line::Command) {
+            Line::Command
+        } else {
+            alone
+        }
+    }
+
+    /// What a line is, given the commands before it.
+    fn as_later(&self, span: &Span, line: &str, alone: Line) -> Line {
+        let is_output = match alone {
+            Line::NotShell => !self.calls_own_function(line),
+            Line::Command => self.is_answer(line) && !self.previous.starts_with("echo "),
+            Line::Word => {
+                self.in_output
+                    || self.is_answer(line)
+                    || self.opens(span, line, Line::NotShell)
+                    || (self.promises_prompts && is_bare_word(line))
+            }
+            Line::Blank | Line::Comment | Line::Elision => false,
+        };
+        match (is_output, alone) {
+            (true, _) => Line::NotShell,
+            (false, Line::NotShell) => Line::Word,
+            (false, verdict) => verdict,
+        }
+    }
+
+    fn start_output(&mut self, line: &str) {
+        if std::mem::replace(&mut self.in_output, true) {
+            return;
+        }
+        self.session.commands.sample = Some(line.trim().to_owned());
+        if self.prompted.is_none() {
+            // Only a known command that prints something accounts for the lines after it.
+            self.session.shows_own_output = self.session.opening == Opening::Command && !self.is_silent();
+            if !self.session.shows_own_output {
+                self.session.doubt = Some(MIXED);
+            }
+        }
     }
 
     /// Whether this is a `{` before such a line: JSON, or a group of commands.
@@ -270,6 +328,7 @@ impl<'a> Reader<'a> {
 
     fn has_only_bare_words(&self) -> bool {
         !self.in_output
+            && self.session.opening == Opening::Word
             && self
                 .session
                 .commands

@@ -4,7 +4,7 @@ use super::prompts::{self, Kind};
 use super::reader::Reader;
 use crate::document::Problem;
 use crate::document::excerpt::Excerpt;
-use crate::document::scan::{Scan, assigned_name};
+use crate::syntax::scan::{Scan, assigned_name};
 use crate::text::Span;
 
 pub const MIXED: &str = "it seems to mix commands with their output, and no prompt tells them apart";
@@ -18,6 +18,8 @@ pub struct Session {
     pub doubt: Option<&'static str>,
     /// A later line is one bare word, which could be output as well as a command.
     pub has_bare_word: bool,
+    /// With no prompt to tell them apart, output follows a command that prints some.
+    pub shows_own_output: bool,
 }
 
 #[derive(Debug, Default)]
@@ -32,6 +34,8 @@ pub struct Commands {
     pub root_prompts: Vec<Span>,
     /// Where in the document a prompt was taken for output, being indented.
     pub indented_prompts: Vec<Span>,
+    /// The first line that the last command is shown to print.
+    pub sample: Option<String>,
 }
 
 /// What the block starts with, comments aside.
@@ -93,6 +97,14 @@ impl Commands {
         first_words.filter(|word| assigned_name(word).is_none())
     }
 
+    /// The words of each simple command.
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = Vec<&str>> {
+        self.scan
+            .commands
+            .iter()
+            .map(|words| words.iter().map(|word| &self.script.text[word.clone()]).collect())
+    }
+
     /// For the lines that may be commands, but are not in the script.
     pub fn problems(&self) -> impl Iterator<Item = Problem> {
         let roots = self.root_prompts.iter().map(|span| {
@@ -114,19 +126,21 @@ impl Commands {
         let text = |word: &Span| &self.script.text[word.clone()];
         let stands_in = |word: &str| {
             let is_synopsis = |name: &str| {
-                name.starts_with("--")
+                name.starts_with('-') && name.len() > 1
                     || ["sudo", "options", "flags", "args", "option", "arguments", "command"]
                         .iter()
                         .any(|known| name.trim_end_matches('.').eq_ignore_ascii_case(known))
             };
             matches!(word, "..." | "…" | "[...]")
-                || ["]...", "=...", "=\"...\""].iter().any(|end| word.ends_with(end))
+                || ["]...", "...]", "=...", "=\"...\""].iter().any(|end| word.ends_with(end))
                 || word.strip_prefix('[').is_some_and(|rest| is_synopsis(rest.trim_end_matches(['.', ']'])))
         };
         let prints = |words: &[Span]| matches!(text(&words[0]), "echo" | "printf");
-        self.scan
-            .commands
-            .iter()
-            .any(|words| !prints(words) && words.iter().any(|word| stands_in(text(word))))
+        let repeats =
+            |word: &Span| text(word).starts_with('[') && text(word).ends_with("...]") && text(word).len() > 5;
+        let is_synopsis = |words: &Vec<Span>| {
+            words.iter().any(|word| if prints(words) { repeats(word) } else { stands_in(text(word)) })
+        };
+        self.scan.commands.iter().any(is_synopsis)
     }
 }

@@ -1,7 +1,7 @@
 //! Characters that a word processor or an input method put where bash expects ASCII.
 
-use crate::document::scan::{Quoting, Scan};
 use crate::document::{Problem, Step};
+use crate::syntax::scan::{Quoting, Scan};
 use crate::text::{Edit, Fix};
 
 const MAX_REPORTED: usize = 100;
