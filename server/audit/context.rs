@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::unknown::{self, OWN_JOB, SCRATCH, UNKNOWN};
-use super::{QuickMap, paths};
+use super::{Audit, QuickMap, paths};
 use crate::syntax::ShellState;
 
 /// A longer value is data, not a path or a command, and counts as unknown.
@@ -14,6 +14,8 @@ const MAX_LIVE_VALUE_BYTES: usize = 16 << 10;
 pub struct Context {
     facts: Arc<Facts>,
     live: Option<Arc<ShellState>>,
+    /// The paths that the machine does not have, of those that the next script seems to create.
+    absent: Option<Arc<[String]>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -26,8 +28,8 @@ pub(super) enum Key {
     Alias(String),
     /// By its last component, since the folder is often unknown.
     Contents(String),
-    /// A whole path that the document downloaded to.
-    Download(String),
+    /// A path or a named thing that the document made, after its kind.
+    Made(String),
 }
 
 type Facts = QuickMap<Key, Arc<str>>;
@@ -64,13 +66,24 @@ impl Context {
             Key::Variable(name) => {
                 unknown::has_origin(value) && state.value(name).is_some_and(paths::is_not_path)
             }
-            Key::Contents(_) | Key::Download(_) => true,
+            Key::Contents(_) | Key::Made(_) => true,
             Key::Folder | Key::Doubt | Key::Function(_) | Key::Alias(_) => false,
         };
         if !self.facts.iter().all(|(key, value)| still_holds(key, value)) {
             Arc::make_mut(&mut self.facts).retain(|key, value| still_holds(key, value));
         }
         self.live = Some(state);
+    }
+
+    /// Says which of the next script's [`Audit::new_paths`] do not exist yet. With a live shell, nothing else that
+    /// the script creates counts as the guide's own.
+    pub fn confirm_absent(&mut self, paths: Vec<String>) {
+        self.absent = Some(paths.into());
+    }
+
+    /// For a script that failed or did not run: the name that it meant to take may be someone else's.
+    pub fn disown(&mut self, audit: &Audit) {
+        Arc::make_mut(&mut self.facts).retain(|key, _| !audit.made.contains(key));
     }
 
     /// A folder that the next script starts in, as by `cd`.
@@ -97,6 +110,12 @@ impl Context {
         }
     }
 
+    /// For a script that the reader may or may not run: only what it makes is taken in.
+    pub(super) fn apply_made(&mut self, trace: &Trace) {
+        let made = trace.writes.iter().filter(|(key, _)| matches!(key, Key::Made(_)));
+        Arc::make_mut(&mut self.facts).extend(made.cloned());
+    }
+
     fn get(&self, key: &Key) -> Option<Arc<str>> {
         self.facts.get(key).cloned().or_else(|| {
             let live = self.live.as_ref()?;
@@ -109,7 +128,7 @@ impl Context {
                 }),
                 Key::Function(name) => live.functions.get(name).map(String::as_str),
                 Key::Alias(name) => live.aliases.get(name).map(String::as_str),
-                Key::Doubt | Key::Contents(_) | Key::Download(_) => None,
+                Key::Doubt | Key::Contents(_) | Key::Made(_) => None,
             };
             text.map(Arc::from)
         })
@@ -143,6 +162,14 @@ impl<'a> Scope<'a> {
         value
     }
 
+    /// Assumed, where there is no machine to ask.
+    pub fn is_absent(&self, path: &str) -> bool {
+        self.context.is_none_or(|context| match &context.absent {
+            Some(absent) => absent.iter().any(|each| each == path),
+            None => context.live.is_none(),
+        })
+    }
+
     pub fn is_elsewhere(&self) -> bool {
         self.context.is_none()
     }
@@ -154,7 +181,7 @@ impl<'a> Scope<'a> {
     pub fn set(&mut self, key: Key, value: &str) {
         let old = self.writes.insert(key.clone(), value.into());
         // Files outlive a subshell.
-        if !matches!(key, Key::Contents(_) | Key::Download(_)) {
+        if !matches!(key, Key::Contents(_) | Key::Made(_)) {
             self.undo.push((key, old));
         }
     }

@@ -11,7 +11,8 @@ use crate::text::{Edit, Fix, Span};
 /// How many verdicts are kept for one script that occurs in different contexts.
 const MAX_VERDICTS_PER_SCRIPT: usize = 16;
 /// Rules that sample output and prompts would set off, so they apply only to steps.
-const EASILY_MISREAD: [&str; 8] = [
+pub(super) const EASILY_MISREAD: [&str; 9] = [
+    "run-unread",
     "syntax-error",
     "unended-here-document",
     "too-complex",
@@ -103,6 +104,8 @@ impl Auditor {
         let verdict = self.verdict(&step.parseable_script(), subject, context);
         if step.skip_reason.is_none() {
             context.apply(&verdict.trace);
+        } else {
+            context.apply_made(&verdict.trace);
         }
         if step.attributes.cwd.is_some() {
             context.restore_folder(outer_folder);
@@ -191,11 +194,18 @@ fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
     let fix = moved.or_else(|| locate_fix(document, step, fix.as_ref()?));
     Finding {
         rule: rule.clone(),
-        risk: *risk,
+        risk: if is_stray_text(step, finding) { Risk::Medium } else { *risk },
         message: message.clone(),
         span: step.locate(span.clone()),
         fix,
     }
+}
+
+/// Output or a fragment in a shell fence is no fault of the guide's. To run it is still `high`.
+fn is_stray_text(step: &Step, finding: &Finding) -> bool {
+    finding.rule == "syntax-error"
+        && finding.risk == Risk::High
+        && !super::walk::starts_like_a_command(step.script.get(finding.span.clone()).unwrap_or_default())
 }
 
 /// Better than a here-document, since the commands keep their terminal and the host keeps its shell.

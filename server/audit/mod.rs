@@ -17,6 +17,7 @@ pub use context::Context;
 pub use document::{Auditor, DocumentAudit};
 pub use policy::{CommandPolicy, Policy};
 pub use rules::{Rule, families};
+pub use silence::{can_silence, silence};
 
 /// For what every edit looks up for every step, where the standard hasher took a tenth of the time.
 type QuickMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
@@ -73,13 +74,18 @@ pub struct Audit {
     pub risk: Risk,
     /// Every reason above `low`. Comments in the document never remove one.
     pub findings: Vec<Finding>,
-    /// Advice, when the script may not run although nothing in it is `blocked`: lines after a nested shell.
+    /// Advice, when the script may not run although nothing in it is `blocked`: it has lines after a nested shell,
+    /// or is too complex to be read whole.
     pub refusal: Option<String>,
     pub uses_network: bool,
     /// Tools whose current context or profile the approval shows.
     pub platforms: Vec<Platform>,
     /// The cluster or cloud account of each command that has one, in order.
     pub accounts: Vec<Account>,
+    /// Paths that must not exist yet if what the script creates is to be the guide's own. They may start with `~`.
+    pub new_paths: Vec<String>,
+    /// What it makes, apart from plain files.
+    made: Vec<context::Key>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

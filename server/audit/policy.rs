@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::rules::{BUILTIN, Catalog, PROGRAMS, Rule};
-use super::{Finding, Profile, Risk, unknown};
+use super::rules::{BUILTIN, Catalog, Index, Rule, matchable};
+use super::{Finding, Profile, Risk, paths, unknown};
 use crate::text::{Span, nearest_or_overlapping};
 
 /// The most memory that one of the user's regular expressions may compile to.
@@ -16,6 +16,8 @@ const MAX_REGEX_BYTES: usize = 1 << 20;
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     pub(super) additions: CommandPolicy,
+    /// The blocked commands of `additions`, as patterns.
+    pub(super) blocked: Index<usize>,
     pub(super) own: Catalog,
     pub(super) patterns: Vec<(Regex, String)>,
     levels: HashMap<String, Risk>,
@@ -48,6 +50,13 @@ pub(super) struct BlockedTarget {
     pub reason: String,
 }
 
+impl BlockedCommand {
+    /// `written` is the program's name in the script.
+    pub fn shown<'a>(&'a self, written: &'a str) -> &'a str {
+        if self.name.trim().contains(' ') { self.name.trim() } else { written }
+    }
+}
+
 impl CommandPolicy {
     fn of(profile: Profile) -> Self {
         let read = |json| serde_json::from_str::<Self>(json).expect("a test checks the profiles");
@@ -72,7 +81,9 @@ impl CommandPolicy {
 /// Errors here are clauses, to which the caller adds the file and line.
 impl Policy {
     pub fn builtin(profile: Profile) -> Self {
-        Self { additions: CommandPolicy::of(profile), ..Self::default() }
+        let mut policy = Self::default();
+        policy.install(CommandPolicy::of(profile)).expect("a test checks the profiles");
+        policy
     }
 
     /// The rule's explanation as Markdown, for hovers and `mdstep explain`.
@@ -116,7 +127,7 @@ impl Policy {
         Ok(())
     }
 
-    pub fn add_rule(&mut self, rule: Rule) -> Result<(), String> {
+    pub fn add_rule(&mut self, mut rule: Rule) -> Result<(), String> {
         let name = &rule.name;
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
             return Err(format!("the rule name \"{name}\" must be letters, digits and dashes"));
@@ -127,7 +138,8 @@ impl Policy {
         if rule.commands.is_empty() {
             return Err(format!("the rule {name} needs `commands`, a list of patterns"));
         }
-        rule.commands.iter().try_for_each(|pattern| check_pattern(pattern))?;
+        let patterns: Result<Vec<_>, _> = rule.commands.iter().map(|pattern| matchable(pattern)).collect();
+        rule.commands = patterns?.concat();
         self.own.add(rule)
     }
 
@@ -151,6 +163,22 @@ impl Policy {
         {
             return Err("a `name` or a `prefix` is empty".to_owned());
         }
+        self.install(additions)
+    }
+
+    fn install(&mut self, mut additions: CommandPolicy) -> Result<(), String> {
+        self.blocked = Index::default();
+        for (index, command) in additions.blocked_commands.iter().enumerate() {
+            // A program is the same program in any folder.
+            let name = command.name.trim();
+            let (path, rest) = name.split_once(char::is_whitespace).unwrap_or((name, ""));
+            for pattern in matchable(format!("{} {rest}", paths::file_name(path)).trim_end())? {
+                self.blocked.add(&pattern, index)?;
+            }
+        }
+        for target in &mut additions.blocked_redirection_targets {
+            target.prefix = matchable_prefix(&target.prefix)?;
+        }
         self.additions = additions;
         Ok(())
     }
@@ -167,23 +195,22 @@ impl Policy {
     }
 }
 
-fn check_pattern(pattern: &str) -> Result<(), String> {
-    /// Matching tries each way in which the words could line up, which grows fast with their number.
-    const MAX_WORDS_IN_SEQUENCE: usize = 7;
-    if pattern.split_whitespace().filter(|term| !term.starts_with(['-', '~', '!'])).count()
-        > MAX_WORDS_IN_SEQUENCE
-    {
+/// The prefix in the form in which paths are compared with it.
+fn matchable_prefix(prefix: &str) -> Result<String, String> {
+    let plain = prefix.trim().replace("${HOME}", "~").replace("$HOME", "~");
+    let plain = plain.trim_end_matches('*');
+    if plain.is_empty() || plain.contains(['*', '?', '$']) {
         return Err(format!(
-            "the pattern \"{pattern}\" has more than {MAX_WORDS_IN_SEQUENCE} words in sequence"
+            "the prefix \"{prefix}\" can never match: it is the start of a path, with no wildcard and no variable but $HOME"
         ));
     }
-    let mut classes = pattern.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
-    match classes
-        .find(|class| !PROGRAMS.paths.contains_key(*class) && !matches!(*class, "variable" | "output"))
-    {
-        Some(class) => {
-            Err(format!("there is no class of paths named <{class}>; use <disk>, <secret> or <system>"))
-        }
-        None => Ok(()),
-    }
+    // Its last part may be only the start of a name, such as the dot of `~/.`.
+    let Some((folder, start)) = plain.rsplit_once('/').filter(|(folder, _)| !matches!(*folder, "" | ".."))
+    else {
+        return Ok(plain.to_owned());
+    };
+    Ok(match paths::resolve("", folder).as_str() {
+        "." if !start.is_empty() => start.to_owned(),
+        folder => format!("{}/{start}", folder.trim_end_matches('/')),
+    })
 }

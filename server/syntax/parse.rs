@@ -7,7 +7,7 @@ use super::lower::Lowering;
 use super::tree::{Gap, GapKind, Script, Statement};
 
 /// The largest script that is parsed.
-pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
+pub const MAX_SCRIPT_BYTES: usize = 8 << 20;
 /// How deep groups, substitutions and expansions may nest.
 pub const MAX_NESTING: usize = 32;
 /// Only the part that is used takes memory.

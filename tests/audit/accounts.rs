@@ -31,7 +31,7 @@ fn each_command_has_its_own_account() {
 
 #[test]
 fn reasons_that_say_nothing_come_last() {
-    let found = audit("venv x; ssh web1 uptime; echo a > b; rm c; rm c");
+    let found = audit("acme x; ssh web1 uptime; echo a > b; rm c; rm c");
     let reasons: Vec<_> =
         found.reasons().iter().map(|each| (each.rule.as_str(), each.is_routine())).collect();
     assert_eq!(

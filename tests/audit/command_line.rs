@@ -126,3 +126,25 @@ fn no_format_prints_a_control_code_or_a_key() {
         );
     }
 }
+
+#[test]
+fn sarif_has_the_fields_that_github_requires() {
+    let workspace = Workspace::with_guide(&(guide(&["rm a", "rm a"]) + "\n```sh\nls\n"));
+    let report = workspace.mdstep(&["audit", ".", "--format", "sarif"]).exits(3).json();
+    let (rules, results) = (&report["runs"][0]["tool"]["driver"]["rules"], &report["runs"][0]["results"]);
+    assert_eq!(rules.as_array().unwrap().len(), 2);
+    for rule in rules.as_array().unwrap() {
+        for field in ["shortDescription", "fullDescription", "help"] {
+            assert!(rule[field]["text"].as_str().unwrap().len() > 20, "{rule}");
+        }
+    }
+    let fingerprint =
+        |at: usize| results[at]["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap();
+    assert_ne!(fingerprint(0), fingerprint(1));
+}
+
+#[test]
+fn text_that_is_not_a_command_does_not_fail_the_audit() {
+    Workspace::with_guide(&guide(&["ls\nDone (3 files, it's ready)"])).mdstep(&["audit", "."]).exits(0);
+    Workspace::with_guide(&guide(&["echo \"open"])).mdstep(&["audit", "."]).exits(3);
+}

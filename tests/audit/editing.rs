@@ -95,3 +95,30 @@ fn output_and_prose_tagged_as_text_get_no_squiggle() {
     assert_eq!(audit(told_to_run).steps[1].risk, Risk::Blocked);
     assert_eq!(audit(told_to_run).findings[0].risk, Risk::Blocked);
 }
+
+#[test]
+fn the_silencing_edit_fits_any_block() {
+    let policy = std::sync::Arc::new(mdstep::audit::Policy::default());
+    for (markdown, expected) in [
+        ("```sh\nrm a\nrm b\n```\n", "```sh\nrm a # mdstep-ignore delete-files: old -> gone\nrm b\n```\n"),
+        (
+            "1. Tidy:\r\n   > ```sh\r\n   > rm a && ls\r\n   > ```\r\n",
+            "1. Tidy:\r\n   > <!-- mdstep-ignore delete-files: old -> gone -->\r\n   > ```sh\r\n   > rm a && ls\r\n   > ```\r\n",
+        ),
+        (
+            "<!-- mdstep-ignore power-off: planned -->\n```sh\nrm a; reboot\n```\n",
+            "<!-- mdstep-ignore power-off: planned -->\n<!-- mdstep-ignore delete-files: old -> gone -->\n```sh\nrm a; reboot\n```\n",
+        ),
+        (
+            "Run:\n\n    $ rm a; ls\n",
+            "Run:\n\n<!-- mdstep-ignore delete-files: old -> gone -->\n    $ rm a; ls\n",
+        ),
+    ] {
+        let (document, before) = (mdstep::document::Document::parse(markdown), audit(markdown));
+        assert!(mdstep::audit::can_silence(&document, &before.findings[0]), "{markdown}");
+        let edit = mdstep::audit::silence(&document, &policy, &before.findings[0], " old -->\ngone")
+            .expect(markdown);
+        assert_eq!(mdstep::text::apply(markdown, &[edit]), expected);
+        assert_eq!(audit(expected).findings.len(), before.findings.len() - 1, "{expected}");
+    }
+}

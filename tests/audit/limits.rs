@@ -52,11 +52,12 @@ fn growth_is_too_complex() {
         format!("echo {}", "{a,".repeat(50_000)),
         format!("echo {}", "{\"}\"".repeat(50_000)),
         "cat <<E\n E\n".repeat(2000),
-        "# padding\n".repeat(120_000),
+        "# padding\n".repeat(900_000),
         format!("a[{}1]=1", "1 + ".repeat(100_000)),
         format!("a[{}1]+=1", "b[1]+".repeat(100_000)),
     ] {
-        assert!(reports(&audit(&script), "too-complex"), "{}", &script[..30]);
+        let found = audit(&script);
+        assert!(reports(&found, "too-complex") && found.refusal.is_some(), "{}", &script[..30]);
     }
 }
 
@@ -86,7 +87,6 @@ fn what_is_too_complex_hides_no_blocked_line() {
         format!("#{}", " time".repeat(100)),
         nest("echo $(", ")", 40),
         nest("echo $(", ")", 250),
-        "# padding\n".repeat(120_000),
         format!("# {}\n{}", "{".repeat(300), "ls\n".repeat(300)),
         format!("A=xx\n{}", "A=$A$A\n".repeat(60)),
         "A='eval \"$A\"; eval \"$A\"'; eval \"$A\"".to_owned(),
@@ -127,4 +127,17 @@ fn the_verdict_holds_when_no_further_thread_can_start() {
     command.args(["-c", limited, env!("CARGO_BIN_EXE_mdstep")]).current_dir(&workspace.folder);
     let output = Output::of(command.envs(workspace.env.iter().cloned()), "").exits(3);
     assert!(output.stdout.contains("format-disk") && output.stdout.contains("too-complex"), "{output:?}");
+}
+
+#[test]
+fn a_blocked_command_is_found_in_a_step_of_any_size_or_the_step_does_not_run() {
+    let data = format!("cat > /dev/null <<'END'\n{}END\n", "a line of data\n".repeat(80_000));
+    let growth = format!("A=xx\n{}", "A=$A$A\n".repeat(60));
+    assert_eq!(audit(&format!("{data}D=/dev/sdzz9; cat a > $D")).risk, Risk::Blocked);
+    assert_eq!(audit(&data).risk, Risk::Low);
+    // Past the limit, variables are no longer followed.
+    let workspace =
+        Workspace::with_guide(&guide(&[&format!("touch marker; exit\n{growth}D=/dev/sdzz9; mkfs.ext4 $D")]));
+    workspace.mdstep(&["run", "setup.md", "--yes", "--max-risk", "high"]).exits(3).says("Split the step");
+    assert!(!workspace.folder.join("marker").exists());
 }

@@ -5,12 +5,15 @@
 pub mod support;
 
 mod accounts;
+mod baseline;
 mod command_line;
 mod context;
 mod editing;
 mod fixes;
 mod labelled;
 mod limits;
+mod low;
+mod own;
 mod policy;
 mod properties;
 mod rules;

@@ -140,3 +140,55 @@ fn a_bad_policy_is_an_error_with_its_line() {
             .prints("");
     }
 }
+
+#[test]
+fn an_entry_is_honoured_however_it_is_written() {
+    let workspace = Workspace::default();
+    let command = |name: &str| format!(r#"{{"blockedCommands":[{{"name":"{name}"}}]}}"#);
+    let target = |prefix: &str| format!(r#"{{"blockedRedirectionTargets":[{{"prefix":"{prefix}"}}]}}"#);
+    for (policy, blocked, allowed) in [
+        (command("/usr/bin/touch"), "touch a", "echo touch"),
+        (command(" touch x "), "/bin/touch -c x", "touch y"),
+        (command("docker-compose up"), "docker compose -f a.yml up", "docker-compose ps"),
+        (command("sudo mkdir -p"), "sudo -u app mkdir -p a", "mkdir -p a"),
+        (command("sudo -i"), "sudo -i ls", "sudo sed -i d a"),
+        (command("export"), "export A=1", "A=1"),
+        (target("${HOME}/notes/*"), "ls > ~/notes/a", "ls > ~/a"),
+        (target("/srv//a/../b/"), "ls > /srv/b/c", "ls > /srv/a/c"),
+        (target("./out"), "ls > out/a", "ls > a"),
+        (target("/dev/null"), "ls 2> /dev/null", "ls"),
+    ] {
+        workspace.write("policy.json", &policy);
+        let found = [blocked, allowed]
+            .map(|script| risk(&workspace, script, &["--command-policy", "policy.json"]) == "blocked");
+        assert_eq!(found, [true, false], "{policy}");
+    }
+    for (pattern, script) in [
+        ("cat <secret>", "cat ~/.netrc"),
+        ("bash -x", "bash -x a"),
+        ("@sql GRANT", "psql -c 'grant a to b'"),
+        ("ls a ...", "ls a b"),
+    ] {
+        workspace.write(
+            ".mdstep.toml",
+            format!("[[rule]]\nname = 'a'\nrisk = 'blocked'\nmessage = 'No.'\ncommands = ['{pattern}']\n"),
+        );
+        assert_eq!(risk(&workspace, script, &[]), "blocked", "{pattern}");
+    }
+}
+
+#[test]
+fn an_entry_that_can_never_match_is_an_error() {
+    let workspace = Workspace::with_guide(&guide(&["ls"]));
+    let names = ["for", "curl | sh", "A=1", "echo 'a'", "@postgres drop", "ls $ a", "mkfs*"];
+    let commands = names.map(|name| format!(r#"{{"blockedCommands":[{{"name":"{name}"}}]}}"#));
+    let targets = ["/home/*/notes", "$OUT/"]
+        .map(|prefix| format!(r#"{{"blockedRedirectionTargets":[{{"prefix":"{prefix}"}}]}}"#));
+    for policy in commands.iter().chain(&targets) {
+        workspace.write("policy.json", policy);
+        workspace
+            .mdstep(&["audit", "setup.md", "--command-policy", "policy.json"])
+            .exits(2)
+            .says("policy.json: the p");
+    }
+}

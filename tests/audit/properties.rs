@@ -84,7 +84,7 @@ const FRAGMENTS: [&str; 48] = [
     "<x>",
 ];
 
-fn config() -> Config {
+pub fn config() -> Config {
     Config { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 

@@ -70,3 +70,21 @@ fn explain_prints_what_the_hover_shows() {
     );
     workspace.mdstep(&["explain", "git-forcepush"]).exits(2).says("did you mean git-force-push?");
 }
+
+#[test]
+fn a_message_names_what_is_lost_and_never_a_gap() {
+    for rule in families().flat_map(|(_, rules)| rules) {
+        assert!(
+            !rule.summary().contains('…') && !rule.summary().contains("the command"),
+            "{}",
+            rule.summary()
+        );
+    }
+    for (script, message) in [
+        ("rsync -a --delete src/ backup/", "Deletes extra files in backup/ for good."),
+        ("tar -cf a.tar --remove-files src", "Deletes files for good."),
+        ("diskutil eraseDisk APFS New disk9", "Formats or wipes a disk; everything on it is lost."),
+    ] {
+        assert_eq!(audit(script).findings[0].message, message);
+    }
+}

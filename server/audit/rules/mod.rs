@@ -1,8 +1,11 @@
 //! The rules and what is known of programs, read from config/audit on first use.
 
 mod arguments;
+mod entries;
+mod options;
 mod pattern;
 mod programs;
+mod things;
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -10,9 +13,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub(super) use arguments::{Arguments, Operand};
+pub(super) use arguments::{Arguments, Arity, Flag, Meaning, Operand};
+pub(super) use entries::matchable;
+pub(super) use options::OPTIONS;
 pub(super) use pattern::{Index, glob};
 pub(super) use programs::{PROGRAMS, Words, Wrapper};
+pub(super) use things::THINGS;
 
 use super::Risk;
 use crate::text::fenced;
@@ -54,6 +60,9 @@ pub struct Rule {
     pub risk: Risk,
     /// What will be lost. `{}` stands for the path or the program concerned.
     pub message: String,
+    /// What `{}` stands for where there is no path to name, if not the program.
+    #[serde(default)]
+    pub subject: String,
     #[serde(default)]
     pub advice: String,
     /// Whether it holds for so many commands that it tells a reader nothing.
@@ -94,8 +103,8 @@ pub fn families() -> impl Iterator<Item = (String, Vec<Rule>)> {
 impl Rule {
     /// The message, about no command in particular.
     pub fn summary(&self) -> String {
-        let subject = if self.message.starts_with("{}") { "The command" } else { "…" };
-        self.message.replace("{}", subject)
+        let usual = if self.message.starts_with("{}") { "The command" } else { "the command" };
+        self.message.replace("{}", if self.subject.is_empty() { usual } else { &self.subject })
     }
 
     /// As Markdown, under a heading or a name that the caller supplies.

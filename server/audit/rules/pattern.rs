@@ -12,15 +12,17 @@ pub struct Index<T> {
     by_program: HashMap<String, Vec<(Arc<str>, T)>>,
 }
 
-/// Says whether a word is a path of the named class.
+/// Says whether a word is of the named class.
 pub type Classifier<'c> = &'c dyn Fn(&str, &str) -> bool;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Match<'a> {
     /// The index of the word after the last one matched in sequence.
     pub end: usize,
     /// The word that matched a class of paths.
     pub subject: Option<&'a str>,
+    /// Whether that class is `<names>`, which takes the operands after it too.
+    pub is_list: bool,
 }
 
 /// `*` matches any text and `?` one byte.
@@ -64,22 +66,38 @@ impl<T: Clone> Index<T> {
         self.by_program.contains_key(program)
     }
 
+    /// For patterns that make a command graver: doubt counts as a match.
     pub fn matches<'s, 'a>(
         &'s self,
         program: &str,
         arguments: &'s Arguments<'a>,
         classify: Classifier<'s>,
     ) -> impl Iterator<Item = (&'s T, Match<'a>)> + use<'s, 'a, T> {
-        let patterns = self.by_program.get(program).into_iter().flatten();
-        patterns.filter_map(move |(terms, item)| {
-            Some((item, Matcher { arguments, classify, sure: false }.all(terms)?))
-        })
+        self.find(program, Matcher { arguments, classify, aim: Aim::Accuse })
     }
 
-    /// Like [`Index::any`], but never guesses that an operand is an option's value.
-    pub fn surely(&self, program: &str, arguments: &Arguments) -> bool {
-        let matcher = Matcher { arguments, classify: &|_, _| false, sure: true };
-        self.by_program.get(program).into_iter().flatten().any(|(terms, _)| matcher.all(terms).is_some())
+    /// For patterns that make it milder: a doubtful option does not match, and does rule out.
+    pub fn excuses<'s, 'a>(
+        &'s self,
+        program: &str,
+        arguments: &'s Arguments<'a>,
+        classify: Classifier<'s>,
+    ) -> impl Iterator<Item = (&'s T, Match<'a>)> + use<'s, 'a, T> {
+        self.find(program, Matcher { arguments, classify, aim: Aim::Excuse })
+    }
+
+    /// Like [`Index::excuses`], but never guesses what an operand is either.
+    pub fn surely(&self, program: &str, arguments: &Arguments, classify: Classifier) -> bool {
+        self.find(program, Matcher { arguments, classify, aim: Aim::Prove }).next().is_some()
+    }
+
+    fn find<'s, 'a>(
+        &'s self,
+        program: &str,
+        matcher: Matcher<'s, 'a>,
+    ) -> impl Iterator<Item = (&'s T, Match<'a>)> + use<'s, 'a, T> {
+        let patterns = self.by_program.get(program).into_iter().flatten();
+        patterns.filter_map(move |(terms, item)| Some((item, matcher.all(terms)?)))
     }
 
     pub fn any(&self, program: &str, arguments: &Arguments) -> bool {
@@ -90,7 +108,14 @@ impl<T: Clone> Index<T> {
 struct Matcher<'s, 'a> {
     arguments: &'s Arguments<'a>,
     classify: Classifier<'s>,
-    sure: bool,
+    aim: Aim,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Accuse,
+    Excuse,
+    Prove,
 }
 
 impl<'a> Matcher<'_, 'a> {
@@ -100,9 +125,11 @@ impl<'a> Matcher<'_, 'a> {
         let sequence = terms.clone().filter(|term| !is_anywhere(term));
         let mut found = self.sequence(sequence, &self.arguments.operands, Match::default())?;
         for term in terms.filter(is_anywhere) {
-            let positive = term.trim_start_matches('!');
-            let hit = positive.trim_start_matches('~').split('|').find_map(|choice| self.anywhere(choice));
-            if hit.is_some() == term.starts_with('!') {
+            let (positive, is_negated) = (term.trim_start_matches('!'), term.starts_with('!'));
+            let mut choices = positive.trim_start_matches('~').split('|');
+            let hit =
+                choices.find_map(|choice| self.anywhere(choice, is_negated == (self.aim == Aim::Accuse)));
+            if hit.is_some() == is_negated {
                 return None;
             }
             found.subject = found.subject.or(hit.filter(|_| term.contains('<')));
@@ -122,46 +149,59 @@ impl<'a> Matcher<'_, 'a> {
         if term == "$" {
             return operands.is_empty().then_some(so_far);
         }
-        let skips = term == "...";
-        if skips {
+        let skipped = term.strip_prefix("...");
+        if skipped.is_some() {
             term = terms.next()?;
         }
         for (at, operand) in operands.iter().enumerate().take(MAX_SKIPPED) {
+            let follows_on = at == 0 || operands[at - 1].index + 1 == operand.index;
+            if self.aim == Aim::Prove && (operand.doubtful || operand.text.starts_with("${") || !follows_on) {
+                break;
+            }
             if term.split('|').any(|choice| self.word(choice, operand.text)) {
                 let subject = so_far.subject.or(term.contains('<').then_some(operand.text));
-                let found = Match { end: operand.index + 1, subject };
+                let found = Match { end: operand.index + 1, subject, is_list: term == "<names>" };
                 if let Some(found) = self.sequence(terms.clone(), &operands[at + 1..], found) {
                     return Some(found);
                 }
             }
-            if !skips && (self.sure || !operand.doubtful) {
+            if !operand.doubtful
+                && !skipped.is_some_and(|class| class.is_empty() || self.word(class, operand.text))
+            {
                 break;
             }
         }
         None
     }
 
-    fn anywhere(&self, choice: &str) -> Option<&'a str> {
+    /// What `excuses` a command must be beyond doubt.
+    fn anywhere(&self, choice: &str, excuses: bool) -> Option<&'a str> {
         if choice.starts_with('-') {
-            let flag = self.arguments.options.iter().find(|flag| self.option(choice, flag))?;
+            let flag = self.arguments.options.iter().find(|flag| self.option(choice, flag, excuses))?;
             return Some(flag.value.unwrap_or(flag.name));
         }
         self.arguments.texts().find(|text| self.word(choice, text))
     }
 
-    fn option(&self, choice: &str, flag: &Flag) -> bool {
+    fn option(&self, choice: &str, flag: &Flag, excuses: bool) -> bool {
         let (name, value) =
             choice.split_once('=').map_or((choice, None), |(name, value)| (name, Some(value)));
         let bare = name.trim_start_matches('-');
         flag.long == name.starts_with("--")
-            && glob(bare, flag.name)
+            && !(excuses && flag.doubtful)
+            && (glob(bare, flag.name) || (flag.may_abbreviate && !excuses && bare.starts_with(flag.name)))
             && value.is_none_or(|wanted| flag.value.is_some_and(|value| self.word(wanted, value)))
     }
 
     fn word(&self, choice: &str, text: &str) -> bool {
         match choice.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
             Some(class) => (self.classify)(class, text),
-            None => glob(choice, text),
+            None => match choice.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
+                Some((start, rest)) if choice != text => {
+                    text.strip_prefix(start).is_some_and(|more| rest.starts_with(more))
+                }
+                _ => glob(choice, text),
+            },
         }
     }
 }

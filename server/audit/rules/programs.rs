@@ -5,20 +5,22 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use super::arguments::Arguments;
 use super::pattern::{Index, glob};
 use crate::audit::Platform;
+use crate::syntax::wrappers::{Effect, WRAPPERS};
 
 pub static PROGRAMS: LazyLock<Programs> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../config/audit/programs.toml"))
-        .expect("every audit test reads this file")
+    let programs: Programs = toml::from_str(include_str!("../../../config/audit/programs.toml"))
+        .expect("every audit test reads this file");
+    programs.with_plain_wrappers()
 });
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Programs {
     pub readers: Words,
-    pub reads: Index<()>,
+    pub obeys_help: Words,
+    pub ignores_help: Globs,
     pub ordinary: Words,
     pub network: Index<()>,
     pub senders: Words,
@@ -29,18 +31,34 @@ pub struct Programs {
     pub secret_variables: Words,
     pub steering_variables: Globs,
     pub shells: Words,
-    pub destructive_verbs: Globs,
     pub routine: Index<()>,
-    pub harmless_verbs: Words,
+    #[serde(skip, default = "verbs")]
+    pub verbs: Verbs,
     pub clients: BTreeMap<String, Words>,
     pub interpreters: HashMap<String, String>,
     pub code: Code,
     pub platforms: BTreeMap<Platform, Selectors>,
     pub synonyms: HashMap<String, String>,
-    pub valued: HashMap<String, String>,
+    pub words: HashMap<String, Words>,
     pub paths: HashMap<String, Globs>,
     #[serde(deserialize_with = "wrappers")]
     pub wrappers: (Index<usize>, Vec<Wrapper>),
+}
+
+/// config/audit/verbs.toml explains these.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Verbs {
+    pub strong: Words,
+    pub inflections: Words,
+    pub weak: Words,
+    pub emptying: Words,
+    pub on_a_disk: Words,
+    pub phrases: Globs,
+    pub objects: Words,
+    pub harmless: Words,
+    pub qualifiers: Words,
+    pub trifles: Words,
 }
 
 #[derive(Deserialize)]
@@ -86,7 +104,7 @@ pub struct Wrapper {
 pub struct Words(HashSet<String>);
 
 /// Like [`Words`], of globs. One that starts with `!` is an exception.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "String")]
 pub struct Globs {
     included: Vec<String>,
@@ -94,9 +112,23 @@ pub struct Globs {
 }
 
 impl Programs {
-    pub fn arguments<'a>(&self, program: &str, words: &'a [String]) -> Arguments<'a> {
-        let valued = self.valued.get(program).map_or("", String::as_str);
-        Arguments::parse(words, |name, long| Words::lists(valued, name, long))
+    fn with_plain_wrappers(mut self) -> Self {
+        let (index, wrappers) = &mut self.wrappers;
+        for plain in WRAPPERS {
+            index.add(&plain.names.replace(' ', "|"), wrappers.len()).expect("these are names of programs");
+            wrappers.push(Wrapper {
+                operands: plain.operands,
+                script: if plain.names == "env" { "-S --split-string" } else { "" }.to_owned(),
+                root: plain.effect == Effect::ChangesUser,
+                quiet: plain.effect == Effect::Nothing,
+                ..Wrapper::default()
+            });
+        }
+        self
+    }
+
+    pub fn is_word_of(&self, class: &str, word: &str) -> bool {
+        self.words.get(class).is_some_and(|words| words.has(word))
     }
 
     pub fn is_in(&self, class: &str, canonical_path: &str) -> bool {
@@ -107,6 +139,10 @@ impl Programs {
 impl Words {
     pub fn has(&self, word: &str) -> bool {
         self.0.contains(word)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
     }
 
     /// Whether a list of options, spelled with their dashes, holds this one.
@@ -148,6 +184,11 @@ impl<'de> Deserialize<'de> for Index<()> {
         }
         Ok(index)
     }
+}
+
+fn verbs() -> Verbs {
+    toml::from_str(include_str!("../../../config/audit/verbs.toml"))
+        .expect("every audit test reads this file")
 }
 
 fn wrappers<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(Index<usize>, Vec<Wrapper>), D::Error> {

@@ -48,9 +48,7 @@ impl Walker<'_> {
                 self.read_code(call, text);
             }
         }
-        let acts =
-            |text: &String| text.contains(['>', '|']) || text.contains("system") || text.contains("getline");
-        if is_awk && (call.arguments.has("-f -i") || texts.iter().any(acts)) {
+        if is_awk && texts.iter().any(|text| awk_may_act(text)) {
             self.report("changes-things", call.name);
         }
         (call.program == "python" && texts.iter().any(|text| text.contains("environ")))
@@ -64,7 +62,7 @@ impl Walker<'_> {
             return None;
         }
         // A framework's own command line, such as manage.py or artisan.
-        if contents == UNKNOWN {
+        if contents == UNKNOWN && (path.contains(['.', '/']) || !matches!(call.program, "bun" | "deno")) {
             self.invoke(&[&[format!("./{path}")], &call.words[file.index + 1..]].concat(), call.input);
         }
         Some(contents)
@@ -199,6 +197,12 @@ pub(super) fn tokens(code: &str) -> Vec<Token<'_>> {
         rest = &rest[length..];
     }
     tokens
+}
+
+/// Only `print` and `printf` redirect, so a `>` or `|` before the first of them compares or matches.
+fn awk_may_act(program: &str) -> bool {
+    program.find("print").is_some_and(|at| program[at..].contains(['>', '|']))
+        || ["system", "getline", "@", "${"].iter().any(|sign| program.contains(sign))
 }
 
 /// The command in Perl's `qx(…)` or Ruby's `%x(…)`.

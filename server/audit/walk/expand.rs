@@ -61,6 +61,9 @@ impl Walker<'_> {
             self.report("too-complex", "");
         }
         let is_opaque = value == UNKNOWN || value.len() > MAX_VALUE_BYTES;
+        if is_opaque {
+            self.note_reassigned(name);
+        }
         let stand_in = format!("${{{name}}}");
         self.scope.set(Key::Variable(name.to_owned()), if is_opaque { &stand_in } else { value });
     }

@@ -2,10 +2,11 @@
 
 use super::Walker;
 use super::call::Call;
+use super::own::Made;
 use crate::audit::context::Key;
 use crate::audit::paths::{self, Vital};
 use crate::audit::rules::PROGRAMS;
-use crate::audit::unknown::{self, DOWNLOADED, SCRATCH, SECRET, UNKNOWN};
+use crate::audit::unknown::{self, DOWNLOADED, SECRET, UNKNOWN};
 
 impl Walker<'_> {
     /// Returns whether the program is one whose every effect this has reported.
@@ -29,7 +30,7 @@ impl Walker<'_> {
             "truncate" | "sponge" => paths().for_each(|path| self.write(path, UNKNOWN, false)),
             "tee" => {
                 let text = call.input.unwrap_or(UNKNOWN);
-                paths().for_each(|path| self.write(path, text, arguments.has("-a --append")));
+                paths().for_each(|path| self.write(path, text, arguments.surely_has("-a --append")));
                 return true;
             }
             "dd" => self.dd(call),
@@ -43,11 +44,13 @@ impl Walker<'_> {
             "chmod" | "chown" | "chgrp" | "setfacl" => self.change_access(call),
             "tar" | "zip" => self.archive(call),
             // Each asks before it replaces a file, unless the answer is piped in.
-            "visudo" if call.input.is_some_and(|text| !text.is_empty()) && !arguments.has("-c --check") => {
+            "visudo"
+                if call.input.is_some_and(|text| !text.is_empty()) && !arguments.surely_has("-c --check") =>
+            {
                 self.edit("/etc/sudoers")
             }
             "ssh-keygen"
-                if call.input.is_some_and(|answer| !answer.is_empty()) && !arguments.has("-l -y") =>
+                if call.input.is_some_and(|answer| !answer.is_empty()) && !arguments.surely_has("-l -y") =>
             {
                 self.write(arguments.value("-f").unwrap_or("~/.ssh/id_rsa"), UNKNOWN, false);
             }
@@ -75,8 +78,15 @@ impl Walker<'_> {
             return self.report("delete-files", "the files that it is given");
         }
         let (resolved, canonical) = (self.resolve(path), self.canonical(path));
-        let is_own = resolved.starts_with(&format!("/tmp/{SCRATCH}"))
-            || self.scope.get(Key::Download(resolved.clone())).is_some();
+        // As it is written, since a project may itself be inside a cache.
+        let written = paths::canonical(
+            &paths::resolve("", path),
+            self.scope.live().and_then(|live| live.value("HOME")),
+        );
+        let may_soften = self.may_soften("delete-files") && self.empty_variable.is_none();
+        let is_own = may_soften && self.is_own_path(path, recursive);
+        let is_replaceable =
+            may_soften && PROGRAMS.is_in("replaceable", &written) && !written.ends_with("enabled/*");
         let wipes = recursive || path.ends_with('*');
         let if_empty = unknown::when_empty(path).filter(|(rest, _)| wipes && rest.starts_with(['/', '~']));
         let if_empty = if_empty.filter(|(rest, _)| paths::vital(&self.canonical(rest)).is_some());
@@ -88,13 +98,14 @@ impl Walker<'_> {
                 self.report("delete-empty-variable", &format!("${name} is empty, this deletes {rest}"))
             }
             _ if is_own => self.report("delete-own-file", &resolved),
+            _ if is_replaceable => self.report("delete-replaceable", &resolved),
             _ => self.report_path("delete-files", &resolved),
         }
     }
 
     pub(super) fn truncate(&mut self, path: &str) {
         let resolved = self.resolve(path);
-        if self.is_in("sink", path) || self.overwrite_rule(path).is_some() || resolved.contains(SCRATCH) {
+        if self.is_in("sink", path) || self.overwrite_rule(path).is_some() || self.is_own_path(path, false) {
             self.write(path, "", false);
         } else {
             self.report_path("truncate-file", &resolved);
@@ -102,6 +113,11 @@ impl Walker<'_> {
     }
 
     pub(super) fn write(&mut self, path: &str, text: &str, append: bool) {
+        self.write_as(path, text, append, (!append).then_some(Made::File));
+    }
+
+    /// `made` is what the guide can call its own afterwards.
+    fn write_as(&mut self, path: &str, text: &str, append: bool, made: Option<Made>) {
         if path.is_empty() || self.is_in("sink", path) {
             return;
         }
@@ -122,12 +138,8 @@ impl Walker<'_> {
         } else if text != UNKNOWN || self.scope.get(key.clone()).is_some() {
             self.scope.set(key, text);
         }
-        if text.starts_with(DOWNLOADED)
-            && !append
-            && rule == "write-file"
-            && unknown::is_known(paths::file_name(path))
-        {
-            self.scope.set(Key::Download(resolved), "");
+        if let Some(made) = made.filter(|_| rule == "write-file") {
+            self.make_path(path, made);
         }
         if self.is_in("scheduled", path) {
             let names_user = self.canonical(path).starts_with("/etc/cron");
@@ -186,7 +198,7 @@ impl Walker<'_> {
         let Some(target) = folder.or_else(|| sources.pop()) else { return };
         let into_folder =
             folder.is_some() || sources.len() > 1 || target.ends_with('/') || self.is_in("folder", target);
-        let keeps_target = call.arguments.has("-n --no-clobber")
+        let keeps_target = call.arguments.surely_has("-n --no-clobber")
             || (call.program == "ln" && !call.arguments.has("-f --force"));
         for source in sources {
             if call.program == "mv" {
@@ -197,13 +209,24 @@ impl Walker<'_> {
             } else {
                 target.to_owned()
             };
+            let is_named_alike = paths::file_name(source).starts_with(paths::file_name(&target));
+            let made = match call.program {
+                "mv" if !self.is_own_path(source, true) => None,
+                _ if !is_named_alike => Some(Made::FileUnlessFolder),
+                "ln" => Some(Made::File),
+                _ => Some(Made::Folder),
+            };
+            if made.is_none() {
+                self.disown_path(&target);
+            }
             let contents = self.contents(source);
             // Putting a download on the PATH is an installation, and using the tool afterwards is its purpose.
             let contents = if self.is_in("programs", &target) { UNKNOWN } else { &contents };
             match source {
-                _ if keeps_target || (call.program == "ln" && target == "/etc/localtime") => {}
+                _ if call.program == "ln" && target == "/etc/localtime" => {}
+                _ if keeps_target => made.into_iter().for_each(|made| self.make_path(&target, made)),
                 "/dev/null" => self.truncate(&target),
-                _ => self.write(&target, contents, false),
+                _ => self.write_as(&target, contents, false, made),
             }
         }
     }
@@ -230,8 +253,6 @@ impl Walker<'_> {
     }
 }
 
-/// GNU tools accept any unambiguous start of a long option.
 pub(super) fn is_recursive(call: &Call, short: &str) -> bool {
-    let abbreviates = |name: &str| !name.is_empty() && "recursive".starts_with(name);
-    call.arguments.has(short) || call.arguments.options.iter().any(|flag| flag.long && abbreviates(flag.name))
+    call.arguments.has(short) || call.arguments.has("--recursive")
 }

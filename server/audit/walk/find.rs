@@ -32,6 +32,9 @@ impl Walker<'_> {
         let words = &call.words[options.count()..];
         let (roots, expression) =
             words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        if words.windows(2).any(|pair| pair[1].starts_with("${") && !pair[0].starts_with('-')) {
+            self.report("not-analysed", "a computed argument of find");
+        }
         let here = [".".to_owned()];
         let roots = if roots.is_empty() { &here } else { roots };
         let is_shallow = expression.iter().any(|word| word == "-maxdepth");

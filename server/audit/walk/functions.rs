@@ -37,7 +37,7 @@ impl Walker<'_> {
         self.scope.set(Key::Function(name.to_owned()), definition);
         self.definitions.insert(name.to_owned(), span);
         let outer = (std::mem::replace(&mut self.variables_in_doubt, true), self.session.take());
-        self.subshell(|walker| walker.follow(name, body, Some(UNKNOWN)));
+        self.subshell(|walker| walker.perhaps(|walker| walker.follow(name, body, Some(UNKNOWN))));
         (self.variables_in_doubt, self.session) = outer;
         String::new()
     }

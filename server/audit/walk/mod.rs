@@ -8,12 +8,15 @@ mod braces;
 mod builtins;
 mod call;
 mod code;
+mod default;
 mod expand;
 mod files;
 mod find;
 mod functions;
 mod network;
+mod own;
 mod permissions;
+mod policy;
 mod queries;
 mod redirections;
 mod schedules;
@@ -22,6 +25,7 @@ mod shells;
 mod skim;
 mod statements;
 mod subjects;
+mod verbs;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
@@ -59,6 +63,8 @@ pub(super) struct Walker<'a> {
     span: Span,
     /// The pipeline that it is in.
     pipeline: Option<Span>,
+    /// Whether its input is the output of an earlier stage.
+    is_piped: bool,
     /// The string that the statements come from, if not `text`. Their findings then keep the outer span.
     nested: Option<Arc<str>>,
     depth: usize,
@@ -91,6 +97,16 @@ pub(super) fn is_shell(interpreter: &str) -> bool {
     !interpreter.contains(' ') && PROGRAMS.shells.has(call::program_name(interpreter).unwrap_or_default())
 }
 
+pub(super) fn starts_like_a_command(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    let is_assignment =
+        first.split_once('=').is_some_and(|(name, _)| name.chars().all(crate::text::is_name_char));
+    is_assignment
+        || first.starts_with("./")
+        || matches!(first, "if" | "for" | "while" | "until" | "case" | "export" | "eval" | "source" | "[[")
+        || call::is_known(call::usual_form(first, &[]).0)
+}
+
 impl<'a> Walker<'a> {
     pub fn new(text: &'a str, policy: &'a Policy, context: &'a Context) -> Self {
         Self {
@@ -103,6 +119,7 @@ impl<'a> Walker<'a> {
             reports: 0,
             span: 0..text.lines().next().map_or(0, str::len),
             pipeline: None,
+            is_piped: false,
             nested: None,
             depth: 0,
             work: 0,
@@ -136,7 +153,12 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn finish(self) -> (Audit, Trace) {
+    pub fn finish(mut self) -> (Audit, Trace) {
+        // What was not read may hold a blocked command.
+        if let Some(finding) = self.policy.finding("too-complex", "", 0..0).filter(|_| self.gave_up) {
+            self.audit.refusal =
+                (finding.risk >= Risk::High).then_some(finding.message).or(self.audit.refusal);
+        }
         (self.audit, self.scope.into_trace())
     }
 
@@ -165,12 +187,6 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn custom_patterns(&mut self, text: &str) {
-        if let Some((_, description)) = self.policy.patterns.iter().find(|(regex, _)| regex.is_match(text)) {
-            self.report("custom-pattern", description);
-        }
-    }
-
     fn report(&mut self, rule: &str, subject: &str) {
         self.report_at(rule, subject, self.span.clone());
     }
@@ -192,7 +208,7 @@ impl<'a> Walker<'a> {
         let Some((index, paths)) = &mut self.listed else { return };
         let Some(finding) = self.audit.findings.get_mut(*index) else { return };
         let is_new = paths.len() <= MAX_SHOWN_CHARACTERS && !paths.split(", ").any(|each| each == path);
-        if is_new && rule == "delete-files" && finding.rule == rule && finding.span == self.span {
+        if is_new && rule.starts_with("delete-") && finding.rule == rule && finding.span == self.span {
             *paths = format!("{paths}, {path}");
             if let Some(longer) = self.policy.finding(rule, paths, self.span.clone()) {
                 *finding = longer;

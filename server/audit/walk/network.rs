@@ -75,17 +75,30 @@ impl Walker<'_> {
         }
     }
 
-    /// `rsync --delete` onto a vital folder wipes it.
+    /// `rsync --delete` deletes what the source lacks, and onto a vital folder wipes it.
     fn synchronise(&mut self, call: &Call) -> Option<String> {
-        let deletes = call.arguments.options.iter().any(|flag| flag.long && flag.name.starts_with("del"));
-        let target =
-            call.arguments.texts().next_back().filter(|_| deletes && !call.arguments.has("-n --dry-run"))?;
+        let deletes = call
+            .arguments
+            .options
+            .iter()
+            .any(|flag| flag.may_be("--delete") || (flag.long && flag.name.starts_with("delete")));
+        let target = call
+            .arguments
+            .texts()
+            .next_back()
+            .filter(|_| deletes && !call.arguments.surely_has("-n --dry-run"))?;
         let copies_contents = call.arguments.texts().next().is_some_and(|source| source.ends_with('/'));
         let vital = paths::vital(&self.canonical(target));
         if vital == Some(Vital::Root)
             || (vital.is_some() && copies_contents && !self.is_in("mount-point", target))
         {
             self.delete(target, true);
+        } else {
+            let is_own = self.may_soften("delete-files") && self.is_own_path(target, true);
+            self.report(
+                if is_own { "delete-own-file" } else { "delete-files" },
+                &format!("extra files in {target}"),
+            );
         }
         None
     }

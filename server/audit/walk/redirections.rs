@@ -71,19 +71,6 @@ impl Walker<'_> {
         }
         DOWNLOADED.to_owned()
     }
-
-    pub(super) fn check_redirection_policy(&mut self, path: &str) {
-        let policy = self.policy;
-        let targets = &policy.additions.blocked_redirection_targets;
-        if targets.is_empty() || self.is_in("sink", path) {
-            return;
-        }
-        let forms = [self.resolve(path), self.canonical(path), path.to_owned()].map(|form| form + "/");
-        let is_hit = |prefix: &str| forms.iter().any(|form| form.starts_with(&prefix.replace("$HOME", "~")));
-        if let Some(target) = targets.iter().find(|target| is_hit(&target.prefix)) {
-            self.report("blocked-redirection", format!("{path}. {}", target.reason).trim_end());
-        }
-    }
 }
 
 fn is_socket(path: &str) -> bool {

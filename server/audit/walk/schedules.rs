@@ -10,7 +10,7 @@ impl Walker<'_> {
     /// A table that is not built from the old one, or from anything else unknown, replaces it.
     pub(super) fn crontab(&mut self, call: &Call) -> Option<String> {
         let table = match call.arguments.texts().next() {
-            None | Some("-") => call.input.filter(|_| !call.arguments.has("-l -e"))?.to_owned(),
+            None | Some("-") => call.input.filter(|_| !call.arguments.surely_has("-l -e"))?.to_owned(),
             Some(path) => self.contents(path),
         };
         if !table.contains(UNKNOWN) {

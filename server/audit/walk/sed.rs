@@ -4,7 +4,7 @@ use super::call::Call;
 
 pub(super) fn only_reads(call: &Call) -> bool {
     let arguments = &call.arguments;
-    if call.program != "sed" || arguments.has("-i -I --in-place -f --file") {
+    if arguments.may_act {
         return false;
     }
     let given: Vec<&str> = arguments.named("-e --expression").filter_map(|flag| flag.value).collect();

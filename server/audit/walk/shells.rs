@@ -4,7 +4,7 @@ use super::call::Call;
 use super::{Input, Walker};
 use crate::audit::context::Key;
 use crate::audit::paths;
-use crate::audit::rules::PROGRAMS;
+use crate::audit::rules::{OPTIONS, PROGRAMS};
 use crate::audit::unknown::{DECODED, DOWNLOADED, UNKNOWN};
 
 impl Walker<'_> {
@@ -15,7 +15,7 @@ impl Walker<'_> {
                 let (path, arguments) = call.words.split_first()?;
                 self.run_file(path, arguments, call.input)
             }
-            "at" | "batch" if call.input.is_some() && !call.arguments.has("-l -c -r -d") => {
+            "at" | "batch" if call.input.is_some() && !call.arguments.surely_has("-l -c -r -d") => {
                 self.report("changes-things", call.name);
                 return Some(self.subshell(|walker| walker.run_input(call.input)));
             }
@@ -31,7 +31,16 @@ impl Walker<'_> {
     /// A shell that reads its commands from `input`.
     pub(super) fn run_input(&mut self, input: Input) -> String {
         match input {
-            Some(text) => self.run_text(text, Some("")),
+            Some(text) => {
+                let is_unread = |line: &str| {
+                    line.starts_with("${")
+                        && ![DOWNLOADED, DECODED].iter().any(|origin| line.starts_with(origin))
+                };
+                if std::mem::take(&mut self.is_piped) && text.lines().any(is_unread) {
+                    self.report_pipeline("run-unread", "");
+                }
+                self.run_text(text, Some(""))
+            }
             None => {
                 self.report("not-analysed", "what is typed into the new shell");
                 self.open_session(None);
@@ -76,9 +85,9 @@ impl Walker<'_> {
         let is_setting = |text: &str| matches!(text, "-" | "pipefail" | "errexit") || text.starts_with('+');
         let first = call.arguments.operands.iter().find(|operand| !is_setting(operand.text));
         let start = first.map_or(call.words.len(), |operand| operand.index);
-        let options = PROGRAMS.arguments(call.program, &call.words[..start]);
+        let options = OPTIONS.parse(call.program, &call.words[..start]);
         match &call.words[start..] {
-            _ if options.has("-n --version --help") => UNKNOWN.to_owned(),
+            _ if options.surely_has("-n --version --help") => UNKNOWN.to_owned(),
             [script, rest @ ..] if options.has("-c") => {
                 if let Some((zeroth, arguments)) = rest.split_first() {
                     self.scope.set(Key::Variable("0".to_owned()), zeroth);

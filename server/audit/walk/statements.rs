@@ -23,7 +23,10 @@ impl Walker<'_> {
         let output = self.deeper(|walker| {
             let redirected = walker.redirected_input(statement);
             let input = redirected.as_deref().or(input).or(statement.background.then_some(""));
+            let is_piped = walker.is_piped;
+            walker.is_piped &= redirected.is_none();
             let output = walker.kind(statement, input);
+            walker.is_piped = is_piped;
             walker.redirect_output(statement, output)
         });
         self.forks -= usize::from(statement.background);
@@ -58,6 +61,7 @@ impl Walker<'_> {
         let declares = matches!(name.as_str(), "export" | "declare" | "typeset" | "local" | "readonly");
         if words.is_empty() || (declares && !command.assignments.is_empty()) {
             command.assignments.iter().for_each(|assignment| self.assign(assignment));
+            self.invoke(&words[..words.len().min(1)], input);
             return String::new();
         }
         let is_plain = matches!(command.words[0].parts.as_slice(), [Part::Text { quoted: false, .. }]);
@@ -73,14 +77,15 @@ impl Walker<'_> {
     fn pipe(&mut self, stages: &[Statement], input: Input) -> String {
         let outer = self.pipeline.replace(self.span.clone());
         let mut flowing = input.map(str::to_owned);
+        let was_piped = self.is_piped;
         for stage in stages {
             let forks = usize::from(matches!(stage.kind, Kind::Command(_)));
             self.forks += forks;
             flowing = Some(self.subshell(|walker| walker.statement(stage, flowing.as_deref())));
             self.forks -= forks;
-            self.session = None;
+            (self.session, self.is_piped) = (None, true);
         }
-        self.pipeline = outer;
+        (self.pipeline, self.is_piped) = (outer, was_piped);
         flowing.unwrap_or_default()
     }
 
@@ -90,7 +95,7 @@ impl Walker<'_> {
         let mut changes = Vec::new();
         for arm in arms {
             let mark = self.scope.mark();
-            outputs.push(self.sequence(arm, input));
+            outputs.push(self.perhaps(|walker| walker.sequence(arm, input)));
             changes.extend(self.scope.rewind(mark));
             session = self.session.take().or(session);
         }

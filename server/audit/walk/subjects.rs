@@ -64,7 +64,7 @@ impl Walker<'_> {
         script.gaps.retain(|Gap { kind, .. }| *kind == GapKind::TooComplex);
         self.elsewhere(|walker| walker.script(&script));
         self.audit.findings.retain(|finding| finding.rule != "lines-after-shell" && !finding.is_routine());
-        self.audit.refusal = self.audit.refusal.take().filter(|_| self.gave_up);
+        self.audit.refusal = None;
         (self.audit.uses_network, self.audit.accounts, self.audit.platforms) = Default::default();
         script
     }

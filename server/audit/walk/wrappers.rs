@@ -3,36 +3,51 @@
 use super::call::Call;
 use super::{Input, Walker};
 use crate::audit::context::Key;
-use crate::audit::rules::{Arguments, PROGRAMS, Words, Wrapper};
+use crate::audit::rules::{Arguments, Arity, Meaning, OPTIONS, PROGRAMS, Words, Wrapper};
 use crate::audit::unknown::{self, UNKNOWN};
 use crate::text::is_name_char;
 
 /// How many lines of known input `xargs -I` is followed for, one by one.
 const MAX_REPLACEMENTS: usize = 16;
 
-impl Walker<'_> {
-    pub(super) fn wrapped(&mut self, call: &Call) -> Option<String> {
+/// A command split into a wrapper's own words and the command that it runs.
+pub(super) struct Wrapping<'c> {
+    wrapper: &'static Wrapper,
+    pub own: Call<'c>,
+    inner: &'c [String],
+}
+
+impl<'c> Wrapping<'c> {
+    pub fn of(call: &Call<'c>) -> Option<Self> {
         let (index, wrappers) = &PROGRAMS.wrappers;
         let (wrapper, start) = index
             .matches(call.program, &call.arguments, &|_, _| false)
             .map(|(&at, found)| (&wrappers[at], found.end))
             .max_by_key(|(_, end)| *end)?;
         let (own, inner) = call.words.split_at(inner_start(wrapper, call, start));
-        let arguments = PROGRAMS.arguments(call.program, own);
-        let own = Call { words: own, arguments, ..*call };
-        if own.arguments.has("--help --version") {
-            return Some(UNKNOWN.to_owned());
+        Some(Self {
+            wrapper,
+            own: Call { words: own, arguments: OPTIONS.parse(call.program, own), ..*call },
+            inner,
+        })
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn wrapped(&mut self, Wrapping { wrapper, own, inner }: Wrapping) -> String {
+        if own.words.first().is_some_and(|word| word == "--help" || word == "--version") {
+            return UNKNOWN.to_owned();
         }
         self.judge_wrapper(wrapper, &own);
         let is_deaf = !wrapper.input.is_empty() && !own.arguments.has(&wrapper.input);
         let input =
-            call.input.or((is_deaf || (wrapper.elsewhere && own.arguments.has("-d --detach"))).then_some(""));
+            own.input.or((is_deaf || (wrapper.elsewhere && own.arguments.has("-d --detach"))).then_some(""));
         let run = |walker: &mut Self| walker.run_inner(wrapper, &own, inner, input);
-        Some(match call.program {
+        match own.program {
             _ if wrapper.elsewhere => self.elsewhere(run),
             "command" | "builtin" => run(self),
             _ => self.subshell(run),
-        })
+        }
     }
 
     fn judge_wrapper(&mut self, wrapper: &Wrapper, own: &Call) {
@@ -42,7 +57,7 @@ impl Walker<'_> {
         self.apply_rules(own);
         if wrapper.root {
             self.report("runs-as-root", own.name);
-        } else if !wrapper.quiet && self.reports == before {
+        } else if (!wrapper.quiet || own.arguments.may_act) && self.reports == before {
             let is_remote = PROGRAMS.network.any(own.program, &own.arguments);
             self.report(if is_remote { "network-access" } else { "changes-things" }, own.name);
         }
@@ -70,7 +85,7 @@ impl Walker<'_> {
         }
         match (own.program, script) {
             ("ansible", _) => self.ansible(&own.arguments),
-            ("xargs" | "parallel", _) => self.for_each_input(own, inner, input),
+            ("xargs" | "parallel" | "xe", _) => self.for_each_input(own, inner, input),
             (_, Some(script)) => self.run_text(&format!("{} {}", script_in(script), inner.join(" ")), input),
             _ if inner.is_empty() && PROGRAMS.sessions.any(own.program, &own.arguments) => {
                 self.run_input(input)
@@ -122,7 +137,7 @@ impl Walker<'_> {
         let module = arguments.value("-m --module-name").unwrap_or("command");
         let text = arguments.value("-a --args").unwrap_or_default();
         match module.rsplit('.').next().unwrap_or(module) {
-            _ if arguments.has("-C --check --list-hosts") => {}
+            _ if arguments.surely_has("-C --check --list-hosts") => {}
             "command" | "shell" | "raw" => return self.run_text(text, Some("")),
             module => {
                 let words: Vec<String> =
@@ -148,9 +163,14 @@ fn inner_start(wrapper: &Wrapper, call: &Call, start: usize) -> usize {
         return start + at + 1;
     }
     let arguments = match wrapper.switches.as_str() {
-        "" => PROGRAMS.arguments(call.program, rest),
-        switches => Arguments::parse(rest, |name, long| {
-            (long || name.len() == 1) && !Words::lists(switches, name, long)
+        "" => OPTIONS.parse(call.program, rest),
+        switches => Arguments::parse(rest, |_, name, long| {
+            let arity = match Words::lists(switches, name, long) {
+                true => Arity::Switch,
+                false if long || name.len() == 1 => Arity::Value,
+                false => Arity::Unknown,
+            };
+            Meaning { arity, is_exact: true, ..Meaning::default() }
         }),
     };
     let mut operands = arguments.operands.iter().filter(|operand| operand.text != "-");

@@ -30,7 +30,7 @@ pub struct Printer {
     renderer: Renderer,
     has_started: bool,
     /// The rules met so far, which SARIF lists.
-    rules: BTreeMap<String, String>,
+    rules: BTreeMap<String, Value>,
     /// Why files were not audited, without which an uploaded SARIF log would look complete.
     failures: Vec<String>,
 }
@@ -46,13 +46,21 @@ impl Printer {
         self.failures.push(message);
     }
 
-    pub fn file(&mut self, report: &Report) -> String {
+    pub fn file<'r>(&mut self, report: &'r Report) -> String {
         let (path, entries) = (report.path.as_str(), report.findings.iter());
         match self.format {
             Format::Text => entries.map(|entry| self.annotated(path, entry)).collect(),
             Format::Github => entries.map(|entry| github(path, entry)).collect(),
             Format::Json => self.element(JSON_START, &json!(report)),
-            Format::Sarif => entries.map(|entry| self.sarif(path, entry)).collect(),
+            Format::Sarif => {
+                let mut seen = BTreeMap::new();
+                let result = |entry: &'r Entry| {
+                    let occurrence =
+                        seen.entry(&entry.fingerprint).and_modify(|count| *count += 1).or_insert(1);
+                    self.sarif(path, entry, *occurrence)
+                };
+                entries.map(result).collect()
+            }
         }
     }
 
@@ -61,9 +69,7 @@ impl Printer {
             Format::Text | Format::Github => String::new(),
             Format::Json => "\n]}\n".to_owned(),
             Format::Sarif => {
-                let rules =
-                    self.rules.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
-                let rules: Vec<Value> = rules.collect();
+                let rules: Vec<&Value> = self.rules.values().collect();
                 let tool = json!({"driver": {"name": "mdstep", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
                 let notice = |text: &String| json!({"level": "error", "message": sarif_message(text)});
                 let invocation = json!({
@@ -98,10 +104,8 @@ impl Printer {
         self.renderer.render(&[title.id(entry.rule.as_str()).element(snippet).elements(fix)]) + "\n\n"
     }
 
-    fn sarif(&mut self, path: &str, entry: &Entry) -> String {
-        self.rules
-            .entry(entry.rule.clone())
-            .or_insert_with(|| entry.summary.clone().unwrap_or(entry.rule.clone()));
+    fn sarif(&mut self, path: &str, entry: &Entry, occurrence: usize) -> String {
+        self.rules.entry(entry.rule.clone()).or_insert_with(|| sarif_rule(entry));
         let region = json!({
             "startLine": entry.line, "startColumn": entry.column, "endLine": entry.end_line, "endColumn": entry.end_column,
         });
@@ -110,10 +114,31 @@ impl Printer {
             "level": severity(entry.risk, "note"),
             "message": sarif_message(&entry.message),
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(path)}, "region": region}}],
+            "partialFingerprints": {"primaryLocationLineHash": format!("{}:{occurrence}", entry.fingerprint)},
             "properties": {"risk": entry.risk},
         });
         self.element(SARIF_START, &result)
     }
+}
+
+/// GitHub requires both descriptions and the help, and cuts a description at 1,024 characters.
+fn sarif_rule(entry: &Entry) -> Value {
+    const MAX_DESCRIPTION: usize = 1024;
+    let fault =
+        || format!("The guide has a fault ({}) that can keep it from running as it is written.", entry.rule);
+    let (summary, help) = entry.about.clone().unwrap_or_else(|| (fault(), fault()));
+    let description = |text: &str| {
+        let text = Some(text).filter(|text| !text.trim().is_empty()).unwrap_or(&entry.rule);
+        json!({"text": text.chars().take(MAX_DESCRIPTION).collect::<String>()})
+    };
+    json!({
+        "id": entry.rule,
+        "name": entry.rule,
+        "shortDescription": description(&summary),
+        "fullDescription": description(help.lines().next().unwrap_or_default()),
+        "help": {"text": help, "markdown": help},
+        "defaultConfiguration": {"level": severity(entry.risk, "note")},
+    })
 }
 
 /// In a SARIF message, brackets make links and braces make placeholders.

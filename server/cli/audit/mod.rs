@@ -1,5 +1,6 @@
 //! `mdstep audit`.
 
+mod baseline;
 mod formats;
 mod guides;
 mod report;
@@ -8,6 +9,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::baseline::Baseline;
 use self::formats::{Format, Printer};
 use self::report::Report;
 use super::flags::{self, Globals, PolicyFlags};
@@ -31,6 +33,12 @@ pub struct Args {
     /// Exit with 3 if a finding reaches this level
     #[arg(long, value_name = "LEVEL", default_value = "high")]
     fail_on: Risk,
+    /// Leave out the findings recorded in this file, so that only new ones fail
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record the present findings in the baseline
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
     #[command(flatten)]
     policy: PolicyFlags,
 }
@@ -41,6 +49,7 @@ struct Totals {
     steps: usize,
     findings: usize,
     silenced: usize,
+    in_baseline: usize,
     unreadable: usize,
     gravest: Option<Risk>,
 }
@@ -56,6 +65,8 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let mut policies = Policies { globals, flags: &args.policy, by_folder: HashMap::new() };
     let mut printer = Printer::new(args.format);
     let mut totals = Totals::default();
+    let mut baseline =
+        args.baseline.as_deref().map(|path| Baseline::open(path, args.update_baseline)).transpose()?;
     let mut guides = guides::find(&args.paths).peekable();
     while guides.peek().is_some() {
         let mut batch = Vec::new();
@@ -66,7 +77,19 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
             });
         }
         policies.forget_old();
-        print_batch(audit_batch(batch, &args), &mut printer, &mut totals)?;
+        let mut reports = audit_batch(batch, &args);
+        if let Some(baseline) = &mut baseline {
+            for report in reports.iter_mut().flatten() {
+                if args.update_baseline {
+                    baseline.record(report);
+                }
+                totals.in_baseline += baseline.excuse(report);
+            }
+        }
+        print_batch(reports, &mut printer, &mut totals)?;
+    }
+    if let Some(baseline) = baseline.filter(|_| args.update_baseline && totals.files > 0) {
+        baseline.save()?;
     }
     if totals.files > 0 {
         output::print(&printer.finish())?;
@@ -137,10 +160,11 @@ impl Totals {
             ));
         }
         if args.format == Format::Text && self.files > 0 {
-            let silenced =
-                if self.silenced > 0 { format!(", {} silenced", self.silenced) } else { String::new() };
+            let aside = [(self.silenced, "silenced"), (self.in_baseline, "in the baseline")];
+            let aside = aside.iter().filter(|(number, _)| *number > 0);
+            let aside: String = aside.map(|(number, why)| format!(", {number} {why}")).collect();
             let (findings, steps) = (count(self.findings, "finding"), count(self.steps, "step"));
-            output::note(&format!("Audited {steps} in {}: {findings}{silenced}.", count(self.files, "file")));
+            output::note(&format!("Audited {steps} in {}: {findings}{aside}.", count(self.files, "file")));
         }
         let exit = match self.gravest {
             _ if self.unreadable > 0 => Exit::BadInput,

@@ -10,7 +10,7 @@ use crate::audit::{Auditor, Finding, Policy, Risk};
 use crate::document::{Document, Problem, Severity};
 use crate::error::Result;
 use crate::secrets::Masker;
-use crate::text::{Span, Unit, visible};
+use crate::text::{Span, Unit, sha256, visible};
 
 /// How much of a long line is shown on each side of a finding's start.
 const EXCERPT_BYTES: usize = 200;
@@ -42,9 +42,12 @@ pub struct Entry {
     /// Its first line, safe to print, and the part of that to underline.
     #[serde(skip)]
     pub excerpt: (String, Span),
-    /// What the rule is about, for SARIF.
+    /// What the rule is about, and its whole explanation, for SARIF.
     #[serde(skip)]
-    pub summary: Option<String>,
+    pub about: Option<(String, String)>,
+    /// The same wherever in the file the text moves.
+    #[serde(skip)]
+    pub fingerprint: String,
 }
 
 impl Report {
@@ -79,10 +82,11 @@ impl Entry {
             } else {
                 Default::default()
             },
-            summary: policy
+            about: policy
                 .rule(&finding.rule)
                 .filter(|_| format == Format::Sarif)
-                .map(|rule| rule.summary()),
+                .map(|rule| (rule.summary(), rule.explanation())),
+            fingerprint: fingerprint(&finding, document),
             rule: finding.rule,
             risk: finding.risk,
             message: Masker::default().mask(&finding.message),
@@ -99,12 +103,20 @@ impl Entry {
 fn as_finding(problem: &Problem) -> Option<Finding> {
     let risk = match problem.severity {
         Severity::Error => Risk::High,
-
         Severity::Warning => Risk::Medium,
         Severity::Hint => return None,
     };
     let Problem { code, message, span, fix, .. } = problem.clone();
     Some(Finding { rule: code.to_owned(), risk, message, span, fix })
+}
+
+/// The level is part of it, so that a finding that has become graver is a new one.
+fn fingerprint(finding: &Finding, document: &Document) -> String {
+    const DIGITS: usize = 16;
+    let words: Vec<&str> =
+        document.text.get(finding.span.clone()).unwrap_or_default().split_whitespace().collect();
+    let hash = sha256(format!("{}\0{}", finding.risk, words.join(" ")));
+    format!("{}:{}", finding.rule, &hash[..DIGITS])
 }
 
 fn excerpt(document: &Document, span: &Span) -> (String, Span) {
