@@ -16,6 +16,7 @@ pub struct Context {
     live: Option<Arc<ShellState>>,
     /// The paths that the machine does not have, of those that the next script seems to create.
     absent: Option<Arc<[String]>>,
+    last_made: Vec<Key>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -81,9 +82,15 @@ impl Context {
         self.absent = Some(paths.into());
     }
 
-    /// For a script that failed or did not run: the name that it meant to take may be someone else's.
-    pub fn disown(&mut self, audit: &Audit) {
-        Arc::make_mut(&mut self.facts).retain(|key, _| !audit.made.contains(key));
+    /// Says how the last script went. If it failed or did not run, a name that it meant to take may be someone else's.
+    pub fn settle(&mut self, has_passed: bool) {
+        for key in std::mem::take(&mut self.last_made).iter().filter(|_| !has_passed) {
+            Arc::make_mut(&mut self.facts).remove(key);
+        }
+    }
+
+    pub(super) fn note_last(&mut self, audit: &Audit) {
+        self.last_made.clone_from(&audit.made);
     }
 
     /// A folder that the next script starts in, as by `cd`.

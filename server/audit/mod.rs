@@ -78,12 +78,12 @@ pub struct Audit {
     /// or is too complex to be read whole.
     pub refusal: Option<String>,
     pub uses_network: bool,
-    /// Tools whose current context or profile the approval shows.
-    pub platforms: Vec<Platform>,
     /// The cluster or cloud account of each command that has one, in order.
     pub accounts: Vec<Account>,
     /// Paths that must not exist yet if what the script creates is to be the guide's own. They may start with `~`.
     pub new_paths: Vec<String>,
+    /// Whether it removes, empties or formats something that the guide made.
+    pub removes_own: bool,
     /// What it makes, apart from plain files.
     made: Vec<context::Key>,
 }
@@ -160,6 +160,7 @@ pub fn audit_script(
 pub fn audit(text: &str, subject: &Subject, policy: &Policy, context: &mut Context) -> Audit {
     let (audit, trace) = judge(text, subject, policy, context);
     context.apply(&trace);
+    context.note_last(&audit);
     audit
 }
 

@@ -86,7 +86,7 @@ impl Policy {
         policy
     }
 
-    /// The rule's explanation as Markdown, for hovers and `mdstep explain`.
+    /// The rule's explanation as Markdown, for `mdstep explain`.
     pub fn explain(&self, rule: &str) -> Option<String> {
         let rule = self.rule(rule)?;
         Some(format!("**{}** ({})\n\n{}", rule.name, self.level(rule), rule.explanation()))

@@ -43,6 +43,8 @@ pub(super) struct LiveShell {
     options: Vec<String>,
     /// How many of the document's steps `context` accounts for.
     audited_steps: usize,
+    /// Whether the guide removes something that it made, and the length of the text for which that holds.
+    removes_own: Option<(usize, bool)>,
 }
 
 impl Shells {
@@ -88,6 +90,7 @@ impl Shells {
             settled: state,
             options: Vec::new(),
             audited_steps: 0,
+            removes_own: None,
         });
         Ok(())
     }
@@ -150,8 +153,14 @@ impl Shells {
     }
 
     /// Audits with the live shell's folder and variables, if there is one. Evaluates nothing.
-    /// Also gives the audit's context as it will be after the script.
-    pub fn audit(&mut self, task: &Task, document: &Document, policy: &Policy) -> (Audited, Context) {
+    /// Also gives the audit's context as it will be after the script. `absent` are paths known not to exist there.
+    pub fn audit(
+        &mut self,
+        task: &Task,
+        document: &Document,
+        policy: &Policy,
+        absent: Vec<String>,
+    ) -> (Audited, Context) {
         self.masker.add_assignments(&task.script);
         let mut context = Context::default();
         if let Ok(live) = self.on(&task.target) {
@@ -163,6 +172,7 @@ impl Shells {
                 Arc::make_mut(&mut state).variables.insert(name.clone(), variable);
             }
             context.observe(state);
+            context.confirm_absent(absent);
         }
         (task.proposal().audit(policy, &mut context), context)
     }
@@ -170,6 +180,7 @@ impl Shells {
     /// The run is done with this task. Returns what has changed in its shell since the task before.
     pub fn settle(&mut self, task: &Task, has_passed: bool, document: &Document) -> StateChange {
         let Ok(live) = self.on(&task.target) else { return StateChange::default() };
+        live.context.settle(has_passed);
         let state = live.shell.state();
         let before = std::mem::replace(&mut live.settled, Arc::clone(&state));
         let mut change = if Arc::ptr_eq(&state, &before) {
@@ -206,6 +217,16 @@ impl Shells {
 }
 
 impl LiveShell {
+    /// Only then is it worth asking the shell what exists.
+    pub fn removes_own(&mut self, document: &Document, policy: &Policy) -> bool {
+        let known = self.removes_own.filter(|(length, _)| *length == document.text.len());
+        let find_out = || {
+            let audit = audit::Auditor::new(Arc::new(policy.clone())).audit(document);
+            (document.text.len(), audit.steps.iter().any(|step| step.removes_own))
+        };
+        self.removes_own.insert(known.unwrap_or_else(find_out)).1
+    }
+
     fn way_to(&self, state: &ShellState) -> StateChange {
         StateChange { options: self.options.clone(), ..StateChange::between(&self.initial, state) }
     }
@@ -213,6 +234,8 @@ impl LiveShell {
     /// Lets the audit know of earlier steps that ran some other time, such as one that downloaded a script.
     fn catch_up(&mut self, document: &Document, index: Option<usize>, policy: &Policy) {
         let Some(index) = index else { return };
+        // Nothing shows that what they make was new.
+        self.context.confirm_absent(Vec::new());
         for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
             audit::audit_script(
                 &step.parseable_script(),
@@ -220,6 +243,7 @@ impl LiveShell {
                 policy,
                 &mut self.context,
             );
+            self.context.settle(false);
         }
         self.audited_steps = index + 1;
     }

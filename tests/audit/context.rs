@@ -121,7 +121,8 @@ fn another_interpreter_is_never_low_and_its_calls_are_read() {
 #[test]
 fn platforms_and_the_network_are_noted() {
     let found = audit("kubectl get pods | grep web; sudo aws s3 ls");
-    assert_eq!((found.platforms, found.uses_network), (vec![Platform::Kubernetes, Platform::Aws], true));
+    let platforms: Vec<Platform> = found.accounts.iter().map(|account| account.platform).collect();
+    assert_eq!((platforms, found.uses_network), (vec![Platform::Kubernetes, Platform::Aws], true));
     assert!(!audit("echo kubectl curl; git status").uses_network);
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use mdstep::audit::{Context, Policy, Risk, audit_script};
 use mdstep::syntax::ShellState;
 
+use crate::support::{Workspace, guide};
 use crate::{audit, audit_in};
 
 #[test]
@@ -111,8 +112,8 @@ fn in_a_run_only_what_the_machine_did_not_have_is_the_guides_own() {
 #[test]
 fn a_step_that_failed_made_nothing() {
     let mut context = Context::default();
-    let failed = audit_in("docker run --name db postgres", &mut context);
-    context.disown(&failed);
+    audit_in("docker run --name db postgres", &mut context);
+    context.settle(false);
     assert_eq!(audit_in("docker rm -f db", &mut context).risk, Risk::High);
 }
 
@@ -129,4 +130,23 @@ fn a_rule_that_a_policy_raised_is_not_softened() {
             "{script}"
         );
     }
+}
+
+#[test]
+fn a_run_asks_its_shell_what_was_there_before() {
+    let steps = ["mkdir -p 'my data' ~/new; echo a > note", "rm -r 'my data' ~/new note"];
+    let run = ["run", "setup.md", "--yes", "--max-risk", "medium"];
+    for steps in [&steps[..], &[steps.join("\n").as_str()]] {
+        let fresh = Workspace::with_guide(&guide(steps));
+        assert!(!fresh.mdstep(&run).exits(0).stdout.contains("absent") && !fresh.has("my data"));
+
+        let used = Workspace::with_guide(&guide(steps));
+        used.write("my data/precious", "a");
+        used.mdstep(&run).exits(3).says("high");
+        assert!(used.has("my data/precious"));
+    }
+    let later = Workspace::with_guide(&guide(&steps));
+    later.write("my data/precious", "a");
+    later.mdstep(&[&run[..], &["--step", "2"]].concat()).exits(3);
+    assert!(later.has("my data/precious"));
 }

@@ -59,11 +59,11 @@ fn the_reference_is_current() {
 }
 
 #[test]
-fn explain_prints_what_the_hover_shows() {
+fn explain_prints_a_rule_with_its_advice() {
     let workspace = Workspace::default();
-    let hover = Policy::builtin(Profile::Runbook).explain("git-force-push").unwrap();
-    assert!(hover.contains("(high)") && hover.contains("--force-with-lease"));
-    workspace.mdstep(&["explain", "git-force-push"]).exits(0).prints(&hover);
+    let entry = Policy::builtin(Profile::Runbook).explain("git-force-push").unwrap();
+    assert!(entry.contains("(high)") && entry.contains("--force-with-lease"));
+    workspace.mdstep(&["explain", "git-force-push"]).exits(0).prints(&entry);
     assert!(workspace.mdstep(&["explain"]).exits(0).stdout.contains("fork-bomb"));
     assert!(
         workspace.mdstep(&["explain", "runs-as-root", "--profile", "strict"]).stdout.contains("(blocked)")

@@ -91,3 +91,17 @@ fn a_waiting_program_is_answered_through_a_file() {
     editor.act("touch", "Answer: use the saved text");
     editor.shows("\nhi Ada\n✓");
 }
+
+#[test]
+fn silencing_a_finding_asks_for_the_reason() {
+    let mut editor = run_first_step(&guide(&["touch made", "rm old"]));
+    editor.act("touch", "Approve and run");
+    editor.settle();
+    editor.act("rm old", "Silence delete-files");
+    let shown = editor.take("the file", |message| message["params"]["uri"].to_string().contains("/answer-"));
+    std::fs::write(path(&shown["params"]["uri"]), "made by the last release\n").unwrap();
+    editor.act("rm old", "Answer: use the saved text");
+    editor.accept_edit();
+    assert!(editor.text().contains("rm old # mdstep-ignore delete-files: made by the last release\n"));
+    assert!(editor.diagnostics().iter().all(|diagnostic| diagnostic["code"] != "delete-files"));
+}

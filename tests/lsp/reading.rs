@@ -186,3 +186,12 @@ fn a_bad_setting_is_shown_and_stops_runs_while_warnings_go_on() {
     editor.is_told(".mdstep.toml");
     assert!(!editor.output().contains("passed"));
 }
+
+#[test]
+fn a_hover_says_each_thing_once_and_stays_short() {
+    let mut editor = Editor::with_guide("```sh\nacme up\nrm a\nrm b\nrm c\nrm d\nrm -rf \"$DIR/\"*\n```\n");
+    let hover = editor.hover("rm -rf");
+    assert_eq!(hover.matches("is empty, this deletes").count(), 1, "{hover}");
+    assert!(hover.contains("${DIR:?}") && hover.contains("and 2 more"), "{hover}");
+    assert!(!hover.contains('…') && !hover.contains("audit knows") && hover.lines().count() < 10, "{hover}");
+}

@@ -28,9 +28,6 @@ impl Walker<'_> {
                 self.switches.get(&platform).map_or(Choice::Current, |name| known(name, Choice::Named))
             }
         };
-        if !self.audit.platforms.contains(&platform) {
-            self.audit.platforms.push(platform);
-        }
         let account = Account { platform, choice, span: self.span.clone() };
         let accounts = &mut self.audit.accounts;
         let is_new = accounts.iter().all(|each| (each.platform, &each.choice) != (platform, &account.choice));

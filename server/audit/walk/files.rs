@@ -105,7 +105,9 @@ impl Walker<'_> {
 
     pub(super) fn truncate(&mut self, path: &str) {
         let resolved = self.resolve(path);
-        if self.is_in("sink", path) || self.overwrite_rule(path).is_some() || self.is_own_path(path, false) {
+        let is_own = self.may_soften("truncate-file") && self.is_own_path(path, false);
+        self.audit.removes_own |= is_own;
+        if is_own || self.is_in("sink", path) || self.overwrite_rule(path).is_some() {
             self.write(path, "", false);
         } else {
             self.report_path("truncate-file", &resolved);

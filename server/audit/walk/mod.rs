@@ -225,6 +225,7 @@ impl<'a> Walker<'a> {
 
     fn report_at(&mut self, rule: &str, subject: &str, span: Span) {
         self.reports += 1;
+        self.audit.removes_own |= matches!(rule, "delete-own-file" | "remove-own" | "format-own-volume");
         self.gave_up |= rule == "too-complex";
         let end = self.text.floor_char_boundary(span.end);
         let span = self.text.floor_char_boundary(span.start.min(end))..end;

@@ -65,7 +65,7 @@ impl Walker<'_> {
         self.elsewhere(|walker| walker.script(&script));
         self.audit.findings.retain(|finding| finding.rule != "lines-after-shell" && !finding.is_routine());
         self.audit.refusal = None;
-        (self.audit.uses_network, self.audit.accounts, self.audit.platforms) = Default::default();
+        (self.audit.uses_network, self.audit.accounts) = Default::default();
         script
     }
 

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use super::Call;
 use super::rebase::rebased;
+use super::{Call, notice};
+use crate::app::given_or_asked;
+use crate::audit;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::front::Front;
@@ -31,6 +33,33 @@ pub fn record_expectation(call: &Call) -> Result<()> {
         &step.id,
         |job| async move { apply(&job, "Record the expected output", &[edit]).await },
     )
+}
+
+/// The offer's `hash` is the rule's name, since several findings can be at one place.
+pub fn silence(call: &Call) -> Result<()> {
+    let (span, snapshot) = (call.span()?, &call.snapshot);
+    let line = snapshot.line_at(span.start);
+    let is_meant = |finding: &&audit::Finding| match &call.argument.hash {
+        Some(rule) => finding.rule == *rule && finding.span == span,
+        None => {
+            finding.risk >= audit::Risk::High
+                && finding.span.start <= line.end
+                && line.start < finding.span.end
+        }
+    };
+    let mut findings = snapshot.audit.findings.iter().filter(is_meant);
+    let finding = findings.find(|finding| audit::can_silence(&snapshot.document, finding)).cloned();
+    let found =
+        finding.zip(snapshot.configuration.as_ref().map(|configuration| configuration.policy.clone()));
+    let (finding, policy) = found.ok_or_else(|| notice("There is no finding here that can be silenced."))?;
+    let given = call.argument.text.clone();
+    call.start("Silence", "", |job| async move {
+        let reason = given_or_asked(&*job, given, &format!("Why is {} acceptable here?", finding.rule)).await?;
+        let edit = audit::silence(&job.snapshot.document, &policy, &finding, &reason).ok_or_else(|| {
+            Error::bad_input("No comment fits here. Put the commands in a fence, or change the rule's level in .mdstep.toml.")
+        })?;
+        apply(&job, "Silence the finding", &[edit]).await
+    })
 }
 
 /// `edits` are to the job's version. If they cannot be made, their text goes to the output, so that it is not lost.

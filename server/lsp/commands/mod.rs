@@ -58,6 +58,7 @@ verbs! {
     ShowRisk "mdstep.showRisk" => controlling::show_risk,
     Answer "mdstep.answer" => controlling::answer,
     RecordExpectation "mdstep.recordExpectation" => editing::record_expectation,
+    Silence "mdstep.silence" => editing::silence,
     Plan "mdstep.plan" => assisting::plan,
     Explain "mdstep.explain" => assisting::explain,
     Refine "mdstep.refine" => assisting::refine,
@@ -97,11 +98,12 @@ pub fn execute(workspace: &Arc<Workspace>, params: ExecuteCommandParams) -> json
         None => return Err(invalid(format!("{} needs the `uri` of an open runbook.", params.command))),
     };
     let call = Call { verb, argument, snapshot: runbook.snapshot(), runbook };
-    let outcome = if workspace.is_audit_only() && verb != Verb::ShowRisk && verb != Verb::Cancel {
-        Err(Error::policy("In Restricted Mode mdstep only audits. Trust this workspace to run steps."))
-    } else {
-        call.runbook.prepare_output().and_then(|()| handler(&call))
-    };
+    let outcome =
+        if workspace.is_audit_only() && !matches!(verb, Verb::ShowRisk | Verb::Cancel | Verb::Silence) {
+            Err(Error::policy("In Restricted Mode mdstep only audits. Trust this workspace to run steps."))
+        } else {
+            call.runbook.prepare_output().and_then(|()| handler(&call))
+        };
     match outcome {
         Ok(()) => {}
         Err(error) if error.exit == Exit::Interrupted => {

@@ -2,6 +2,7 @@
 
 use super::running::selected_script;
 use super::{Argument, Verb};
+use crate::audit::Finding;
 use crate::document::{Section, Step};
 use crate::lsp::job::Prompt;
 use crate::lsp::runbook::{Runbook, Snapshot};
@@ -63,6 +64,11 @@ impl<'a> Offers<'a> {
         let (name, script) = selected_script(self.snapshot, span)?;
         let title = format!("Run the {}", name.to_lowercase());
         Some(self.bound(Verb::RunSelection, &title, span, Some(sha256(script))))
+    }
+
+    pub fn silence(&self, finding: &Finding) -> Command {
+        let title = format!("Silence {} here…", finding.rule);
+        self.bound(Verb::Silence, &title, &finding.span, Some(finding.rule.clone()))
     }
 
     pub fn send_block(&self, title: &str, span: &Span) -> Option<Command> {

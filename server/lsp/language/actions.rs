@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tower_lsp_server::jsonrpc::Result;
 
 use super::{Place, diagnostics, workspace_edit};
+use crate::audit::{self, Risk};
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb, plannable};
 use crate::lsp::protocol::Cursor;
@@ -29,6 +30,11 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
                 if edit.kind == Some(CodeActionKind::QuickFix) { "quickfix." } else { "refactor.rewrite." };
             kinds.iter().any(|wanted| kind.starts_with(&format!("{wanted}.")))
         });
+        // The "Quick Fix" link of a hover names its diagnostics, and a person chooses from what it gets.
+        let is_chosen = place.context.trigger_kind == Some(CodeActionTriggerKind::Invoked);
+        if is_chosen && !place.context.diagnostics.is_empty() && kinds.contains(&CodeActionKind::QuickFix) {
+            edits.extend(silencers(&offers, &span));
+        }
         return Ok(edits);
     }
     let as_action = |command: Command| CodeAction {
@@ -38,6 +44,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
     };
     let mut actions = answers(workspace, &runbook, &snapshot);
     actions.append(&mut edits);
+    actions.extend(silencers(&offers, &span));
     if !workspace.is_audit_only() {
         let mut commands = here(&offers, &span);
         // An editor also asks unbidden, to decide on its light bulb. Ordinary prose must not light it.
@@ -127,6 +134,27 @@ fn quick_fixes(runbook: &Runbook, snapshot: &Snapshot, span: &Span) -> Vec<CodeA
         })
     });
     fixes.collect()
+}
+
+fn silencers(offers: &Offers, span: &Span) -> Vec<CodeAction> {
+    let snapshot = offers.snapshot;
+    let lines = snapshot.line_at(span.start).start..snapshot.line_at(span.end).end;
+    let nearby = snapshot.audit.findings.iter().filter(|finding| {
+        finding.risk >= Risk::High
+            && finding.span.start <= lines.end
+            && lines.start <= finding.span.end
+            && audit::can_silence(&snapshot.document, finding)
+    });
+    let action = |finding| {
+        let command = offers.silence(finding);
+        CodeAction {
+            title: command.title.clone(),
+            kind: Some(CodeActionKind::QuickFix),
+            command: Some(command),
+            ..CodeAction::default()
+        }
+    };
+    nearby.map(action).collect()
 }
 
 fn make_noninteractive(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<CodeAction> {

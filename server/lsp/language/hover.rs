@@ -17,6 +17,8 @@ use crate::text::{fenced, visible};
 const TAIL_LINES: usize = 10;
 const MAX_VALUE_BYTES: usize = 2 << 10;
 const MAX_REASONS: usize = 20;
+/// A longer hover pushes the editor's own quick fix out of view.
+const MAX_HOVER_REASONS: usize = 3;
 
 pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Hover>> {
     let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(None) };
@@ -25,8 +27,7 @@ pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Hover>> 
     let variable = snapshot.symbol_at(offset).filter(|(symbol, _)| symbol.kind == SymbolKind::Variable);
     let parts = [
         variable.map(|(symbol, _)| live_value(&runbook, &snapshot, symbol)),
-        Some(about_step(&snapshot, step)),
-        explanation(&snapshot, step, offset),
+        Some(about_step(&snapshot, step, offset)),
         last_result(&runbook, &snapshot, step),
     ];
     let value = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n---\n\n");
@@ -46,10 +47,8 @@ pub fn meaning(risk: Risk) -> &'static str {
 
 /// The gravest first.
 pub fn reasons<'a>(snapshot: &'a Snapshot, step: &Step) -> Vec<&'a Finding> {
-    let mut findings: Vec<_> =
-        snapshot.audit.steps.get(step.number - 1).into_iter().flat_map(|audit| &audit.findings).collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.risk));
-    findings.dedup_by_key(|finding| &finding.message);
+    let mut findings =
+        snapshot.audit.steps.get(step.number - 1).map(|audit| audit.reasons()).unwrap_or_default();
     findings.truncate(MAX_REASONS);
     findings
 }
@@ -78,29 +77,35 @@ fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String
     }
 }
 
-fn about_step(snapshot: &Snapshot, step: &Step) -> String {
+/// Each message once, those under the pointer first, with the advice for the first of them.
+fn about_step(snapshot: &Snapshot, step: &Step, offset: usize) -> String {
     let risk = snapshot.risk(step);
     let mut text = format!("**{}**\n\nRisk: **{risk}**. {}\n", as_text(&snapshot.title(step)), meaning(risk));
-    for finding in reasons(snapshot, step) {
-        let _ =
-            write!(text, "\n- {}: {} ({})", finding.risk, as_text(&finding.message), as_text(&finding.rule));
+    let is_here =
+        |finding: &Finding| finding.risk >= Risk::High && step.locate(finding.span.clone()).contains(&offset);
+    let mut findings = reasons(snapshot, step);
+    if findings.iter().any(|finding| !finding.is_routine()) {
+        findings.retain(|finding| !finding.is_routine());
+    }
+    findings.sort_by_key(|finding| !is_here(finding));
+    for (at, finding) in findings.iter().take(MAX_HOVER_REASONS).enumerate() {
+        let rule = snapshot.configuration.as_ref().and_then(|each| each.policy.rule(&finding.rule));
+        let advice = rule.filter(|_| at == 0 && is_here(finding)).map_or("", |rule| rule.advice.as_str());
+        let said = as_text(format!("{} {advice}", finding.message).trim_end());
+        let _ = write!(text, "\n- {}: {said} ({})", finding.risk, as_text(&finding.rule));
+    }
+    if findings.len() > MAX_HOVER_REASONS {
+        let _ = write!(text, "\n- and {} more", findings.len() - MAX_HOVER_REASONS);
     }
     if let Some(advice) = snapshot.audit.steps.get(step.number - 1).and_then(|audit| audit.refusal.as_ref()) {
-        let _ = write!(text, "\n\nIt is refused: {}", as_text(advice));
+        let is_said = findings.iter().take(MAX_HOVER_REASONS).any(|finding| finding.message == *advice);
+        let why = if is_said { String::new() } else { as_text(advice) };
+        let _ = write!(text, "\n\nIt is refused until it is changed. {why}");
     }
     if let Some(reason) = &step.skip_reason {
         let _ = write!(text, "\n\nRun all leaves it out: {}", as_text(reason));
     }
     text
-}
-
-/// Of the gravest rule under the pointer.
-fn explanation(snapshot: &Snapshot, step: &Step, offset: usize) -> Option<String> {
-    let is_here = |finding: &&Finding| {
-        finding.risk >= Risk::High && step.locate(finding.span.clone()).contains(&offset)
-    };
-    let finding = reasons(snapshot, step).into_iter().find(is_here)?;
-    snapshot.configuration.as_ref()?.policy.explain(&finding.rule)
 }
 
 fn last_result(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<String> {

@@ -35,7 +35,7 @@ impl Run<'_> {
             if self.is_outdated(task) {
                 return Ok(Verdict::Outdated);
             }
-            let (audited, context) = self.audit_live(task);
+            let (audited, context) = self.audit_with_ownership(task).await;
             let risk = audited.audit().risk;
             let consent = match &accepted {
                 Some((hash, shown)) if risk <= *shown => Some(Consent::Person { hash }),
@@ -92,7 +92,7 @@ impl Run<'_> {
     }
 
     pub(super) fn audit_live(&mut self, task: &Task) -> (Audited, Context) {
-        self.shells.audit(task, &self.guide.document, &self.request.policy)
+        self.shells.audit(task, &self.guide.document, &self.request.policy, Vec::new())
     }
 
     /// A shell on this machine starts before approval, for the live audit. Other targets are not touched until after.

@@ -106,7 +106,7 @@ impl Run<'_> {
         result
     }
 
-    fn listener(&self, step: &str) -> Arc<Listener> {
+    pub(super) fn listener(&self, step: &str) -> Arc<Listener> {
         Listener::new(step, &self.front, self.engine.masker(), self.request.settings.max_output_bytes)
     }
 

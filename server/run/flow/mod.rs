@@ -6,6 +6,7 @@
 mod approval;
 mod edits;
 mod execution;
+mod ownership;
 mod preflight;
 mod recovery;
 mod repair;
