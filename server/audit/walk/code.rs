@@ -31,9 +31,12 @@ impl Walker<'_> {
         if let Some(module) =
             call.arguments.named("-m").find(|flag| script.is_none_or(|script| flag.index < script.index))
             && call.program == "python"
-            && call.words[module.index] == "-m"
+            && let Some(name) = module.value
         {
-            return Some(self.invoke(&call.words[module.index + 1..], call.input));
+            let is_apart =
+                call.words.get(module.index + 1).is_some_and(|next| std::ptr::eq(next.as_str(), name));
+            let rest = &call.words[module.index + 1 + usize::from(is_apart)..];
+            return Some(self.invoke(&[&[name.to_owned()], rest].concat(), call.input));
         }
         match script {
             _ if !texts.is_empty() => {}

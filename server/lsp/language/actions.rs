@@ -32,7 +32,8 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
         });
         // The "Quick Fix" link of a hover names its diagnostics, and a person chooses from what it gets.
         let is_chosen = place.context.trigger_kind == Some(CodeActionTriggerKind::Invoked);
-        if is_chosen && !place.context.diagnostics.is_empty() && kinds.contains(&CodeActionKind::QuickFix) {
+        let names_some = place.context.diagnostics.as_ref().is_some_and(|list| list.get(0).is_some());
+        if is_chosen && names_some && kinds.iter().any(|kind| kind == "quickfix") {
             edits.extend(silencers(&offers, &span));
         }
         return Ok(edits);

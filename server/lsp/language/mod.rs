@@ -38,6 +38,7 @@ struct Context {
     /// The kinds of code action that are wanted.
     only: Option<Vec<String>>,
     trigger_kind: Option<types::CodeActionTriggerKind>,
+    diagnostics: Option<serde_json::Value>,
     include_declaration: Option<bool>,
 }
 
