@@ -10,6 +10,9 @@ const MAX_CANDIDATES: usize = 8;
 /// Words after which a string is a command line.
 const BEFORE_A_SCRIPT: [&str; 10] =
     ["run", "exec", "ssh", "shell", "--", "-c", "--command", "--cmd", "--exec", "--run"];
+const SQL_STARTS: [&str; 6] =
+    ["delete from ", "drop table ", "drop database ", "drop schema ", "drop user ", "truncate table "];
+const MAX_SQL_START: usize = 16;
 
 impl Walker<'_> {
     pub(super) fn judge_by_default(&mut self, call: &Call) {
@@ -18,7 +21,8 @@ impl Walker<'_> {
             return;
         }
         let is_meant = !is_dry_run(call) && !call.arguments.surely_has("--help -help");
-        if is_meant && !is_known(program) && self.wraps_something_grave(call) {
+        if is_meant && !is_known(program) && (self.wraps_something_grave(call) || self.sends_grave_sql(call))
+        {
             return;
         }
         match verbs::destructive(call).filter(|_| is_meant) {
@@ -83,6 +87,23 @@ impl Walker<'_> {
             }
         }
         false
+    }
+
+    /// Any program that is given such a statement is probably a database client.
+    fn sends_grave_sql(&mut self, call: &Call) -> bool {
+        let is_statement = |word: &&String| {
+            let start = word.trim_start().chars().take(MAX_SQL_START).collect::<String>().to_lowercase();
+            SQL_STARTS.iter().any(|each| start.starts_with(*each))
+        };
+        let is_harmless =
+            call.arguments.texts().next().is_some_and(|verb| matches!(verb, "commit" | "search" | "grep"));
+        let Some(statement) = call.words.iter().find(is_statement).filter(|_| !is_harmless) else {
+            return false;
+        };
+        self.if_grave(|walker| {
+            walker.sql(call.name, statement);
+            String::new()
+        })
     }
 
     fn if_grave(&mut self, run: impl FnOnce(&mut Self) -> String) -> bool {

@@ -21,7 +21,9 @@ impl Walker<'_> {
                     self.delete("", false);
                 }
             }
-            "shred" | "wipe" | "srm" => paths().for_each(|path| self.destroy(path, is_recursive(call, "-r"))),
+            "shred" | "wipe" | "srm" | "scrub" | "bcwipe" => {
+                paths().for_each(|path| self.destroy(path, is_recursive(call, "-r")))
+            }
             "truncate"
                 if arguments.value("-s --size").is_some_and(|size| size.starts_with(['0', '-', '<'])) =>
             {

@@ -20,8 +20,17 @@ pub(super) fn destructive(call: &Call) -> Option<String> {
     if let Some(at) =
         subcommands.iter().position(|word| says_so(word) || (has_device && verbs.on_a_disk.has(word)))
     {
-        let is_trifle = subcommands[at.saturating_sub(1)..=at].iter().any(|word| is_trifle(word));
-        return (!is_trifle).then(|| format!("{} {}", call.name, subcommands[at]));
+        let is_trifle = subcommands[at.saturating_sub(1)..=at].iter().any(|word| is_trifle(word))
+            || call.arguments.surely_has("--cache --undo");
+        // Alone, `remove` is nearly always about an entry in a list: a package, a plugin, a bookmark.
+        let is_vague = subcommands[at] == "remove"
+            && !call.arguments.has("-f --force -r --recursive --all --purge")
+            && !subcommands
+                .iter()
+                .chain([&call.name])
+                .flat_map(|word| parts(word))
+                .any(|part| is_object(&part));
+        return (!is_trifle && !is_vague).then(|| format!("{} {}", call.name, subcommands[at]));
     }
     let mut leading = call.arguments.operands.iter().filter(|operand| !operand.doubtful).take(2);
     if leading.any(|operand| verbs.harmless.has(operand.text) || verbs.trifles.has(operand.text)) {
@@ -77,8 +86,9 @@ fn option_says_so(flag: &Flag, call: &Call) -> bool {
     match words[..] {
         [word] => verbs.strong.has(word) || abbreviates(word),
         [verb, object, ..] => {
-            (verbs.strong.has(verb) && verb != "kill")
-                || (is_verb(verb) && is_object(object))
+            let is_strong = |word: &&str| verbs.strong.has(word) && *word != "kill";
+            (words.iter().any(is_strong) && !verbs.harmless.has(verb))
+                || ((is_verb(verb) || verbs.emptying.has(verb)) && verb != "format" && is_object(object))
                 || verbs.phrases.matches(flag.name)
         }
         [] => false,
