@@ -80,6 +80,13 @@ impl Auditor {
         self.other_blocks(document, &mut result);
         result.findings.extend(self.secrets_between_steps(document));
         result.findings.sort_by_key(|finding| finding.span.start);
+        // A downloaded file needs to be read once, however often it runs.
+        let mut said = std::collections::HashSet::new();
+        result.findings.retain(|finding| {
+            finding.rule != "run-downloaded-file"
+                || finding.risk > Risk::High
+                || said.insert(finding.message.clone())
+        });
         self.verdicts.retain(|_, verdicts| {
             verdicts.retain(|verdict| verdict.last_used == self.generation);
             !verdicts.is_empty()

@@ -13,6 +13,9 @@ fn removing_what_an_earlier_step_made_is_medium() {
     for (makes, removes) in [
         ("git clone --depth 1 git@example.com:tool.git; cd tool", "cd ..; rm -rf tool"),
         ("wget https://example.com/t-1.0.tar.gz; tar xzf t-1.0.tar.gz", "rm -r t-1.0 t-1.0.tar.gz"),
+        ("curl -L https://example.com/master.tgz | tar zxf -; cd t-master", "cd ..; rm -r t-master"),
+        ("sudo nano /etc/nginx/sites-available/app", "sudo rm /etc/nginx/sites-available/app"),
+        ("sudo ufw allow 4091/tcp", "sudo ufw delete allow 4091/tcp"),
         ("mkdir -p out/a", "rm -rf out/a/*"),
         ("python3 -m venv env", "rm -rf env"),
         ("sudo ln -s /opt/tool/run /usr/local/bin/tool", "sudo rm /usr/local/bin/tool"),

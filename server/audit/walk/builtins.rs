@@ -75,6 +75,7 @@ impl Walker<'_> {
     }
 
     fn change_folder(&mut self, target: &str) {
+        self.note_entered(target);
         let current = self.scope.get(Key::Folder).unwrap_or_default();
         let folder = if target == "-" { UNKNOWN.to_owned() } else { paths::folder_after(&current, target) };
         self.scope.set(Key::Folder, &folder);

@@ -4,7 +4,7 @@ use super::Walker;
 use super::call::Call;
 use crate::audit::context::Key;
 use crate::audit::rules::THINGS;
-use crate::audit::unknown::SCRATCH;
+use crate::audit::unknown::{DOWNLOADED, SCRATCH};
 use crate::audit::{Risk, paths};
 
 const ARCHIVE_SUFFIXES: [&str; 7] = [".tar.gz", ".tar.xz", ".tar.bz2", ".tar.zst", ".tgz", ".tar", ".zip"];
@@ -58,6 +58,17 @@ impl Walker<'_> {
             if self.is_in("unit", path) {
                 let name = THINGS["service"].plain(paths::file_name(&resolved));
                 self.make_thing("service", name);
+            }
+        }
+    }
+
+    /// The first folder that a guide enters after unpacking a download came out of it.
+    pub(super) fn note_entered(&mut self, folder: &str) {
+        let here = self.resolve(".");
+        if self.made("unpacked in", &here).is_some() {
+            self.scope.set(key("unpacked in", &here), "");
+            if !folder.trim_end_matches('/').contains(['/', '~']) && folder != "-" {
+                self.make_path(folder, Made::Folder);
             }
         }
     }
@@ -137,6 +148,13 @@ impl Walker<'_> {
             ("tar" | "unzip", _) => self.unpack(call),
             ("mount" | "sshfs" | "bindfs", [.., point]) => self.disown_path(point),
             ("rsync", [.., target]) if arguments.has("--remove-source-files") => self.disown_path(target),
+            // Afterwards it holds nothing but a copy.
+            ("rsync", [_, .., target]) if arguments.surely_has("--delete") && !target.contains(':') => {
+                self.make_path(target, Made::Folder);
+            }
+            ("nano" | "vi" | "vim" | "nvim" | "sudoedit", [file]) if self.is_in("drop-in", file) => {
+                self.make_path(file, Made::File);
+            }
             ("lvcreate", [place, ..]) => {
                 let pool = arguments.value("--thin").filter(|pool| pool.contains('/')).unwrap_or(place);
                 let group = pool.trim_start_matches("/dev/").split('/').next().unwrap_or(pool);
@@ -177,13 +195,24 @@ impl Walker<'_> {
         let does = |letter: char, options| {
             arguments.surely_has(options) || old_style.is_some_and(|each| each.contains(letter))
         };
+        let extracts = call.program == "unzip" || does('x', "-x --extract");
+        let is_fetched = call.input.is_some_and(|input| input.starts_with(DOWNLOADED))
+            || arguments
+                .value("-f --file")
+                .into_iter()
+                .chain(arguments.texts())
+                .any(|path| self.contents(path).starts_with(DOWNLOADED));
+        if extracts && is_fetched && !arguments.has("-C --directory -d") {
+            let here = self.resolve(".");
+            self.mark("unpacked in", &here, Made::Thing);
+        }
         let mut words = arguments.value("-f --file").into_iter().chain(arguments.texts());
         let Some((archive, stem)) = words.find_map(|word| {
             Some((word, ARCHIVE_SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix))?))
         }) else {
             return;
         };
-        if call.program == "unzip" || does('x', "-x --extract") {
+        if extracts {
             let folder = arguments.value(if call.program == "tar" { "-C --directory" } else { "-d" });
             if self.is_own_path(archive, false) {
                 self.make_path(
