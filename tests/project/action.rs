@@ -24,7 +24,7 @@ fn act(workspace: &Workspace, command: &str, path: &str, arguments: &str) -> Out
 fn it_audits_and_runs_and_its_inputs_stay_text() {
     let workspace = Workspace::default();
     let name = "a $(touch x) guide.md";
-    workspace.write(name, guide(&["mkdir old; rm -r old; echo done"]));
+    workspace.write(name, guide(&["echo a >> old; rm -r old; echo done"]));
     assert!(act(&workspace, "audit", ".", "").exits(3).stdout.starts_with("::warning "));
     act(&workspace, "audit", name, "--fail-on=blocked\n").exits(0);
     act(&workspace, "run", name, "--report\nr.xml").exits(0).prints("done\n");

@@ -58,7 +58,7 @@ fn quitting_rejecting_and_closing_the_prompt_run_nothing() {
 
 #[test]
 fn approving_the_rest_asks_once_about_high_steps() {
-    let scripts = ["mkdir old", "touch a", "rm -r old", "touch b"];
+    let scripts = ["echo a >> old", "touch a", "rm -r old", "touch b"];
     let workspace = Workspace::with_guide(&guide(&scripts));
     start(&workspace)
         .expect("Run it?")
