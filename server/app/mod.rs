@@ -3,8 +3,10 @@
 mod amendments;
 pub mod drafting;
 mod guide;
+pub mod handover;
 pub mod refining;
 pub mod report;
+mod rounds;
 mod runner;
 mod setup;
 

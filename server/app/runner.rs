@@ -7,6 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::rounds::{self, Rounds};
 use super::{Following, Guide, Revision, Setup, amendments, given_or_asked, report};
 use crate::audit::Profile;
 use crate::document::{Document, FrontMatter};
@@ -193,7 +194,11 @@ impl Runner {
         };
         let request = self.request(order, selection, Profile::Runbook, front)?;
         write_report(&RunSummary::unfinished())?;
-        let result = self.engine.run(turn, &request, front).await;
+        let result = match Rounds::of(&request, self.engine.folder(), self.engine.masker()).await {
+            Ok(None) => self.engine.run(turn, &request, front).await,
+            Ok(Some(plan)) => rounds::run(&self.engine, turn, &request, plan, front).await,
+            Err(error) => Err(error),
+        };
         write_report(&result.clone().unwrap_or_else(RunSummary::of_error))?;
         let summary = result?;
         if let Some(key) =

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::front::{Event, Front, SharedFront};
 use crate::plan::Assistant;
 use crate::secrets::Masker;
-use crate::target::Target;
+use crate::target::{Target, inventory};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Setup {
@@ -67,8 +67,15 @@ impl Setup {
         Ok(Arc::new(policy))
     }
 
+    /// Of several hosts, the first stands for all.
     pub fn target(&self, front_matter: &FrontMatter) -> Result<Target> {
-        Target::choose(&*self.settings()?, front_matter, self.folder())
+        let mut settings = self.settings()?;
+        if let Some(hosts) = settings.ssh_destination.clone().filter(|hosts| inventory::names_several(hosts))
+        {
+            let first = hosts.split(',').find(|host| !host.starts_with('@'));
+            Arc::make_mut(&mut settings).ssh_destination = first.map(str::to_owned);
+        }
+        Target::choose(&settings, front_matter, self.folder())
     }
 
     /// It needs a provider only once it is asked something that the cache does not know.

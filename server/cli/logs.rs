@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::flags::Globals;
 use super::input;
-use super::output::{self, Format};
+use super::output;
 use super::table::{local_time, table};
+use crate::app::handover;
 use crate::config::Settings;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::logs::{self, Entry, LoggedRun};
 use crate::text::{one_line, visible};
 
@@ -21,6 +22,15 @@ pub struct Args {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t)]
     format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// For `show`: a transcript to hand over
+    Markdown,
 }
 
 #[derive(clap::Subcommand)]
@@ -37,6 +47,14 @@ enum Action {
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let settings = globals.settings(&input::current_folder()?, Vec::new())?;
     match args.action {
+        Some(Action::Show { run }) if args.format == Format::Markdown => {
+            output::print(&handover::transcript(&settings, run.as_deref())?)?;
+        }
+        _ if args.format == Format::Markdown => {
+            return Err(Error::bad_input(
+                "Only a run has a transcript. Use `mdstep logs show --format markdown`.",
+            ));
+        }
         None | Some(Action::List) => list(&settings, args.format)?,
         Some(Action::Show { run }) => show(&logs::find(&settings, run.as_deref())?, args.format)?,
     }
@@ -72,6 +90,7 @@ fn show(run: &LoggedRun, format: Format) -> Result<()> {
         json["version"] = json!(1);
         json["document"] = json!(run.document);
         json["knowledge"] = json!(run.subject.knowledge);
+        json["notes"] = json!(run.notes.iter().map(|(_, note)| note).collect::<Vec<_>>());
         json["steps"] = json!(run.entries);
         return output::print_json(&json);
     }

@@ -23,6 +23,8 @@ pub struct Attributes {
     pub needs: Vec<String>,
     pub timeout: Option<Duration>,
     pub retry: u32,
+    /// Between tries.
+    pub interval: Option<Duration>,
     pub allow_failure: bool,
     pub always: bool,
     pub background: bool,
@@ -52,7 +54,7 @@ pub struct Key {
 
 const SWITCH: &[&str] = &["true", "false"];
 
-pub const KEYS: [Key; 21] = [
+pub const KEYS: [Key; 22] = [
     Key { name: "name", values: &[], detail: "The step's name, for --step and needs" },
     Key { name: "needs", values: &[], detail: "Steps to run first, separated by commas" },
     Key { name: "cwd", values: &[], detail: "The folder to run in" },
@@ -64,6 +66,7 @@ pub const KEYS: [Key; 21] = [
     },
     Key { name: "timeout", values: &["30s", "5m", "1h"], detail: "How long the step may take" },
     Key { name: "retry", values: &["1", "3", "10"], detail: "How many more tries follow a failure" },
+    Key { name: "interval", values: &["2s", "10s", "1m"], detail: "How long to wait between tries" },
     Key { name: "allowFailure", values: SWITCH, detail: "Go on if the step fails" },
     Key { name: "always", values: SWITCH, detail: "Run after a failure too" },
     Key { name: "background", values: SWITCH, detail: "Keep running while later steps do" },
@@ -191,6 +194,7 @@ impl Attributes {
             "interpreter" | "shell" => self.interpreter = text(),
             "needs" => self.needs = list(value),
             "tag" | "tags" | "category" => self.tags = list(value),
+            "interval" => self.interval = Some(duration(value).ok_or("a duration such as 2s or 1m")?),
             "timeout" => self.timeout = Some(duration(value).ok_or("a duration such as 30, 90s or 5m")?),
             "retry" => {
                 self.retry = value

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::excerpt::SourceMap;
 use super::inputs::{Placeholder, mask};
 use super::reading::Language;
-use super::{Attributes, Context, Evidence, Expectation, Passage, Role};
+use super::{Attributes, Context, Evidence, Expectation, Passage, Role, Service};
 use crate::text::Span;
 
 #[derive(Debug, Clone, Default)]
@@ -97,6 +97,17 @@ impl Step {
     /// The script with placeholders replaced by plain words of the same length, so that it parses as meant.
     pub fn parseable_script(&self) -> Cow<'_, str> {
         mask(&self.script, &self.placeholders)
+    }
+
+    /// How to see it through, if it lasts while later steps run.
+    pub fn service(&self) -> Option<Service> {
+        match &self.role {
+            Role::Service(service) => Some(service.clone()),
+            _ => self
+                .attributes
+                .background
+                .then(|| Service { ready: self.attributes.ready.clone(), ..Service::default() }),
+        }
     }
 
     /// Whether an attended Run all stops here although it leaves the step out: it is manual or ambiguous.

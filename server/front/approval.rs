@@ -44,6 +44,8 @@ pub struct Reason {
     pub message: String,
     /// In the script, starting at 0.
     pub line: usize,
+    /// It tells little, so it is shown only on request.
+    pub is_routine: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -57,6 +59,9 @@ pub enum Choice {
     Rehearse,
     Finish,
     Quit,
+    RunUntilChange,
+    Branch,
+    Note,
 }
 
 /// A front's answer, with the hash of what it showed.
@@ -72,6 +77,9 @@ pub enum Decision {
     /// With the hash of what was shown.
     Run(String),
     ApproveRest(String),
+    RunUntilChange(String),
+    Branch,
+    Note,
     /// The edited script, which is audited and shown again.
     Edit(String),
     Skip,
@@ -82,16 +90,64 @@ pub enum Decision {
     Quit,
 }
 
+impl Choice {
+    pub fn title(self) -> &'static str {
+        self.described().0
+    }
+
+    pub fn key(self) -> &'static str {
+        self.described().1
+    }
+
+    /// What it does. Those that need no explanation are offered first, and the rest on request.
+    pub fn meaning(self) -> Option<&'static str> {
+        Some(self.described().2).filter(|meaning| !meaning.is_empty())
+    }
+
+    /// Whether it approves the script that is shown.
+    pub fn runs(self) -> bool {
+        matches!(self, Self::Run | Self::ApproveRest | Self::RunUntilChange)
+    }
+
+    fn described(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Run => ("Run", "y", ""),
+            Self::Skip => ("Skip", "s", ""),
+            Self::Quit => ("Quit", "q", ""),
+            Self::RunUntilChange => {
+                ("Run until something changes", "u", "run this, and go on while steps only read")
+            }
+            Self::ApproveRest => ("Approve the rest", "!", "run this and the later steps without asking"),
+            Self::Edit => ("Edit", "e", "change the script, then see it again"),
+            Self::Rehearse => ("Rehearse", "r", "see which files it would change"),
+            Self::Branch => {
+                ("Go elsewhere", "g", "roll back, go back, skip or repeat this section, or follow a link")
+            }
+            Self::Note => ("Add a note", "a", "write something down for the transcript"),
+            Self::Reject => ("Reject", "n", "do not run it, and stop or have the model try again"),
+            Self::Finish => ("Finish", "f", "end here, and count the run as done"),
+        }
+    }
+}
+
 impl Approval {
+    /// The text before the step, without the heading that the approval's title repeats.
+    pub fn prose_below_title(&self) -> String {
+        let is_title = |line: &str| line.starts_with('#') && line.trim_matches(['#', ' ']) == self.step.name;
+        let lines: Vec<_> = self.prose.lines().filter(|line| !is_title(line)).collect();
+        lines.join("\n").replace("\n\n\n", "\n\n").trim().to_owned()
+    }
+
     /// With what the gate knows. The caller adds the prose, the folder and the choices.
     pub fn of(step: StepRef, audited: &Audited, masker: &Masker) -> Self {
         let (proposal, audit) = (audited.proposal(), audited.audit());
         let lines = LineIndex::new(&proposal.script);
-        let reasons = audit.findings.iter().map(|finding| Reason {
+        let reasons = audit.reasons().into_iter().map(|finding| Reason {
             rule: finding.rule.to_string(),
             risk: finding.risk,
             message: masker.mask(&finding.message),
             line: lines.line_of(finding.span.start),
+            is_routine: finding.is_routine(),
         });
         Self {
             runbook: String::new(),
@@ -125,6 +181,9 @@ impl dyn Front + '_ {
             let decision = match choice {
                 Choice::Run => Some(Decision::Run(hash)),
                 Choice::ApproveRest => Some(Decision::ApproveRest(hash)),
+                Choice::RunUntilChange => Some(Decision::RunUntilChange(hash)),
+                Choice::Branch => Some(Decision::Branch),
+                Choice::Note => Some(Decision::Note),
                 Choice::Edit => {
                     let title = format!("Edit {}", request.step.title());
                     self.edit(&title, &request.script, &request.language).await.map(Decision::Edit)

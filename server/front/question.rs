@@ -11,6 +11,8 @@ pub struct Question {
     pub kind: QuestionKind,
     /// Its first option approves `high` steps, so neither Enter nor one letter may choose it.
     pub is_grave: bool,
+    /// Its answer is a fact about the run, so it is not asked again for the next host or value.
+    pub holds_for_every_round: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,7 +40,7 @@ pub enum Answer {
 
 impl Question {
     pub fn new(title: &str, detail: Detail, kind: QuestionKind) -> Self {
-        Self { title: title.to_owned(), detail, kind, is_grave: false }
+        Self { title: title.to_owned(), detail, kind, is_grave: false, holds_for_every_round: false }
     }
 
     pub fn among(title: &str, detail: Detail, options: &[&str]) -> Self {
@@ -71,15 +73,23 @@ impl dyn Front + '_ {
     }
 
     pub async fn line(&self, title: &str, default: Option<&str>, secret: bool) -> Option<String> {
-        self.text(title, QuestionKind::Line { default: default.map(str::to_owned), secret }).await
+        let kind = QuestionKind::Line { default: default.map(str::to_owned), secret };
+        self.text(&Question::new(title, Detail::None, kind)).await
+    }
+
+    /// As `line`, for a value that is the same in every round of a run.
+    pub async fn value(&self, title: &str, default: Option<&str>, secret: bool) -> Option<String> {
+        let kind = QuestionKind::Line { default: default.map(str::to_owned), secret };
+        self.text(&Question { holds_for_every_round: true, ..Question::new(title, Detail::None, kind) }).await
     }
 
     pub async fn edit(&self, title: &str, text: &str, language: &str) -> Option<String> {
-        self.text(title, QuestionKind::Edit { text: text.to_owned(), language: language.to_owned() }).await
+        let kind = QuestionKind::Edit { text: text.to_owned(), language: language.to_owned() };
+        self.text(&Question::new(title, Detail::None, kind)).await
     }
 
-    async fn text(&self, title: &str, kind: QuestionKind) -> Option<String> {
-        match self.ask_if_attended(&Question::new(title, Detail::None, kind)).await? {
+    async fn text(&self, question: &Question) -> Option<String> {
+        match self.ask_if_attended(question).await? {
             Answer::Text(text) => Some(text),
             Answer::Choice(_) => None,
         }

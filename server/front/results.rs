@@ -18,6 +18,8 @@ pub struct StepRef {
     /// 0 for a script that is no step of the document.
     pub number: usize,
     pub name: String,
+    /// The start of its first command, if its neighbour has the same name.
+    pub hint: Option<String>,
     /// Of its opening fence, starting at 1; 0 as above.
     pub line: usize,
 }
@@ -30,6 +32,10 @@ pub struct StepResult {
     /// When an edit or a repair replaced the step's own text: that text with the step's placeholders, if they could
     /// be put back, and its [fingerprint](Step::fingerprint).
     pub as_written: Option<String>,
+    /// The step's own text, in that case.
+    pub replaces: Option<String>,
+    /// In RFC 3339 form.
+    pub started_at: Option<String>,
     pub variant: Option<String>,
     pub origin: Origin,
     pub risk: Risk,
@@ -99,7 +105,18 @@ impl RunEnd {
 
 impl StepRef {
     pub fn of(step: &Step, document: &Document) -> Self {
+        let neighbours = [step.number.wrapping_sub(2), step.number].map(|index| document.steps.get(index));
+        let has_namesake = neighbours.into_iter().flatten().any(|other| other.name == step.name);
+        let command =
+            step.script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+        // Only the first words, since a later one may be a secret.
+        let is_plain = |word: &&str| {
+            word.chars().all(|c| c.is_ascii_lowercase() || "-_./".contains(c)) && !word.starts_with('-')
+        };
+        let words =
+            command.filter(|_| has_namesake).map(|line| line.split_whitespace().take(3).take_while(is_plain));
         Self {
+            hint: words.map(|words| words.collect::<Vec<_>>().join(" ")).filter(|hint| !hint.is_empty()),
             id: step.id.clone(),
             number: step.number,
             name: step.name.clone(),
@@ -112,10 +129,23 @@ impl StepRef {
         if self.line == 0 { self.to_string() } else { format!("{self} at line {}", self.line) }
     }
 
-    /// Such as `2. Install`. A heading that carries the same number is not numbered twice.
+    /// Such as `2. Install`, or `5. Restart: kubectl drain`.
     pub fn title(&self) -> String {
-        let prefix = if self.number == 0 { String::new() } else { format!("{}. ", self.number) };
-        format!("{prefix}{}", self.name.strip_prefix(&prefix).unwrap_or(&self.name))
+        let hint = self.hint.as_ref().map(|hint| format!(": {hint}")).unwrap_or_default();
+        if self.number == 0 {
+            self.name.clone()
+        } else {
+            format!("{}. {}{hint}", self.number, self.heading())
+        }
+    }
+
+    /// Its name without a number of the guide's own, such as `4.`, `2.1` or `3)`.
+    fn heading(&self) -> &str {
+        let (first, rest) = self.name.split_once(' ').unwrap_or_default();
+        let is_number = first.starts_with(|c: char| c.is_ascii_digit())
+            && first.contains(['.', ')', ':'])
+            && first.chars().all(|c| c.is_ascii_digit() || ".):".contains(c));
+        if is_number && !rest.is_empty() { rest.trim_start() } else { &self.name }
     }
 }
 
@@ -124,7 +154,7 @@ impl fmt::Display for StepRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.number {
             0 => write!(f, "\"{}\"", self.name),
-            number => write!(f, "step {number} ({})", self.name),
+            number => write!(f, "step {number} ({})", self.heading()),
         }
     }
 }

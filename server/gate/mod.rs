@@ -2,6 +2,7 @@
 //!
 //! [`Proposal`] → [`Audited`] → [`Approved`]. The last two have private fields, and the shell takes only the last.
 
+mod deed;
 mod placement;
 
 use std::fmt;
@@ -11,12 +12,14 @@ use serde::{Deserialize, Serialize};
 use crate::audit::{self, Audit, Context, Policy, Risk};
 use crate::text;
 
+pub use deed::{ClientStage, Deed, FILE_DIFFERS, FILE_NOTE, FileMode};
 pub use placement::{Enclosure, Placement, Site};
 
 /// Everything that decides what a command does.
 #[derive(Clone, Default)]
 pub struct Proposal {
     pub script: String,
+    pub deed: Deed,
     pub origin: Origin,
     /// A shell refuses what was approved for another site.
     pub placement: Placement,
@@ -56,6 +59,8 @@ pub enum Approver {
     /// Asking for one `low` step in an editor.
     Request,
     ApproveRest,
+    /// "Run until something changes", for a `low` step.
+    UntilChange,
     YesFlag,
     AutoApprove,
     /// The script cannot reach outside its sandbox.
@@ -86,12 +91,16 @@ impl Proposal {
         if let Some(cwd) = &self.placement.folder {
             context.enter(cwd);
         }
-        let mut audit =
-            audit::audit_script(&self.script, self.placement.interpreter.as_deref(), policy, context);
+        let mut audit = audit::audit(
+            &self.script,
+            &self.deed.subject(self.placement.interpreter.as_deref()),
+            policy,
+            context,
+        );
         if self.leaves_machine {
             audit.risk = audit.risk.max(Risk::Medium);
         }
-        let hash = text::sha256(format!("{}\0{}", self.script, self.placement.id()));
+        let hash = text::sha256(format!("{}\0{}", self.deed.script(&self.script), self.placement.id()));
         Audited { proposal: self, audit, hash }
     }
 }
@@ -115,6 +124,12 @@ impl Audited {
         if self.proposal.script.contains('\0') {
             return Some("it holds a NUL character, which bash cannot read".to_owned());
         }
+        if matches!(self.proposal.deed, Deed::Statements { client: crate::document::Client::Mongo, .. }) {
+            return Some(
+                "mdstep cannot tell when a statement for mongosh fails. Run it by hand, and skip it"
+                    .to_owned(),
+            );
+        }
         if self.audit.risk == Risk::Blocked {
             let finding = self.audit.findings.iter().find(|finding| finding.risk == Risk::Blocked);
             return Some(
@@ -136,7 +151,9 @@ impl Audited {
             Consent::Standing { by, max_risk } if risk <= max_risk => by,
             Consent::Standing { max_risk, .. } => return Err(Refusal::AboveLimit { risk, max_risk }),
         };
-        Ok(Approved { proposal: self.proposal.clone(), risk, approver })
+        // The shell is given bash, whatever the text was for.
+        let script = self.proposal.deed.script(&self.proposal.script);
+        Ok(Approved { proposal: Proposal { script, ..self.proposal.clone() }, risk, approver })
     }
 }
 

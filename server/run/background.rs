@@ -14,10 +14,7 @@ use super::task::Task;
 use crate::front::{Event, SharedFront, StepResult};
 use crate::gate::Approved;
 use crate::secrets::Masker;
-use crate::shell::{Controls, Ending, Shell};
-
-/// The next step waits this long, so that a server has begun to start and a typo is seen at once.
-const HEAD_START: Duration = Duration::from_millis(150);
+use crate::shell::{Controls, Ending, Observer, Shell};
 
 #[derive(Default)]
 pub struct Background(Mutex<Vec<Running>>);
@@ -29,6 +26,8 @@ pub(super) struct Launch {
     pub approved: Approved,
     pub result: StepResult,
     pub listener: Arc<Listener>,
+    /// The listener's, and whatever else overhears the step.
+    pub observer: Observer,
     pub front: SharedFront,
     pub masker: Masker,
     /// Asked for by itself in an editor, so it outlives that run.
@@ -56,16 +55,17 @@ impl Background {
         self.0.lock().iter().filter(|step| step.id == id).for_each(|step| step.stop.cancel());
     }
 
-    pub(super) async fn start(&self, task: &Task, launch: Launch) {
+    /// The token is cancelled when the step ends.
+    pub(super) async fn start(&self, task: &Task, launch: Launch) -> CancellationToken {
         let (id, lingers) = (task.step.id.clone(), launch.lingers);
         self.end(|step| step.id == id && step.lingers).await;
         let (stop, ended, failure) =
             (CancellationToken::new(), CancellationToken::new(), Arc::new(OnceLock::new()));
         let failing = (!task.attributes.allow_failure).then(|| Arc::clone(&failure));
         let work = tokio::spawn(launch.run(task.attributes.timeout, stop.clone(), ended.clone(), failing));
-        let _ = tokio::time::timeout(HEAD_START, ended.cancelled()).await;
         let _stop_on_drop = stop.clone().drop_guard();
-        self.0.lock().push(Running { id, lingers, stop, ended, failure, work, _stop_on_drop });
+        self.0.lock().push(Running { id, lingers, stop, ended: ended.clone(), failure, work, _stop_on_drop });
+        ended
     }
 
     /// A background step that has failed stops the run as any other does.
@@ -93,6 +93,14 @@ impl Background {
         (self.end(|step| !step.lingers).await, failure)
     }
 
+    /// Stops it and waits for that. Its result is still collected with the others.
+    pub(super) async fn end_one(&self, id: &str) {
+        self.stop(id);
+        let ended: Vec<_> =
+            self.0.lock().iter().filter(|step| step.id == id).map(|step| step.ended.clone()).collect();
+        futures_util::future::join_all(ended.iter().map(CancellationToken::cancelled)).await;
+    }
+
     pub(super) async fn end_all(&self) {
         self.end(|_| true).await;
     }
@@ -116,9 +124,9 @@ impl Launch {
         ended: CancellationToken,
         failure: Option<Arc<OnceLock<u8>>>,
     ) -> StepResult {
-        let Self { mut shell, controls, approved, mut result, listener, front, masker, .. } = self;
+        let Self { mut shell, controls, approved, mut result, listener, observer, front, masker, .. } = self;
         let (start, ended) = (Instant::now(), ended.drop_guard());
-        let end = run_until(&stop, &controls, shell.run(&approved, timeout, listener.observer())).await;
+        let end = run_until(&stop, &controls, shell.run(&approved, timeout, observer)).await;
         result.duration = start.elapsed();
         let code = match end {
             Ok(end) if stop.is_cancelled() && end.ending == Ending::Interrupted => {
@@ -136,8 +144,8 @@ impl Launch {
         }
         result.output = masker.into_masked(listener.finish());
         failure.filter(|_| code != 0).inspect(|failure| _ = failure.set(code));
-        drop(ended);
         front.report(&Event::StepFinished(Box::new(result.clone())));
+        drop(ended);
         // Jobs that it started with `&` live as long as its shell.
         stop.cancelled().await;
         shell.close().await;

@@ -257,12 +257,15 @@ impl StepState {
     }
 
     pub fn title(&self) -> String {
-        let mark = match self.phase {
+        format!("{} {}", self.mark(), self.label)
+    }
+
+    pub fn mark(&self) -> char {
+        match self.phase {
             Phase::Passed if !self.edited => '✓',
             Phase::Failed | Phase::Refused | Phase::Unknown => '✗',
             Phase::Passed | Phase::Idle | Phase::Interrupted | Phase::Skipped => '–',
             Phase::Running => '…',
-        };
-        format!("{mark} {}", self.label)
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::RunRequest;
 use super::task::Task;
 use crate::audit::Risk;
-use crate::gate::{Approver, Audited, Consent, Origin};
+use crate::gate::{Approver, Audited, Consent, Deed, FileMode, Origin};
 
 pub(super) struct Consents {
     /// Given before the run. With it, nobody is asked to decide anything.
@@ -15,6 +15,8 @@ pub(super) struct Consents {
     is_all_or_nothing: bool,
     /// After "Approve the rest": the ids of the `high` steps that it includes.
     rest: Option<HashSet<String>>,
+    /// After "Run until something changes", until the next prompt.
+    pub lets_readers_pass: bool,
 }
 
 impl Consents {
@@ -27,6 +29,7 @@ impl Consents {
             max_risk: request.settings.max_risk,
             is_all_or_nothing: true,
             rest: None,
+            lets_readers_pass: false,
         }
     }
 
@@ -37,6 +40,7 @@ impl Consents {
             max_risk: Some(Risk::High),
             is_all_or_nothing: false,
             rest: None,
+            lets_readers_pass: false,
         }
     }
 
@@ -52,9 +56,14 @@ impl Consents {
         self.rest = Some(high_steps);
     }
 
-    /// What covers the task with no question. Nothing covers text that has changed since the consent was given.
+    pub fn withdraw_the_rest(&mut self) -> Option<HashSet<String>> {
+        self.rest.take()
+    }
+
+    /// What covers the task with no question. Nothing covers text that has changed since the consent was given,
+    /// or the loss of a file.
     pub fn covering(&self, task: &Task) -> Option<Consent<'static>> {
-        if task.has_changed {
+        if task.has_changed || matches!(task.deed, Deed::File { mode: FileMode::Replace, .. }) {
             return None;
         }
         // A repair did not exist when the rest was approved, and an edit is being watched.
@@ -64,6 +73,7 @@ impl Consents {
             (None, Some(high)) if high.contains(&task.step.id) => (Approver::ApproveRest, Risk::High),
             (None, Some(_)) => (Approver::ApproveRest, Risk::Medium),
             (None, None) if task.is_requested => (Approver::Request, Risk::Low),
+            (None, None) if self.lets_readers_pass && !task.is_amended => (Approver::UntilChange, Risk::Low),
             (None, None) => return None,
         };
         Some(Consent::Standing { by, max_risk })

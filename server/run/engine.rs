@@ -48,11 +48,20 @@ pub(super) struct Memory {
     /// The last failure of each step, by id, for a repair that is asked for later.
     pub failures: HashMap<String, StepResult>,
     pub is_rest_approved: bool,
+    /// The subject of the last run, and the series of logs that it is part of.
+    pub series: Option<(String, String)>,
 }
 
 impl Engine {
     pub fn new(folder: PathBuf) -> Self {
         Self::sharing(folder, Controls::default(), Masker::default())
+    }
+
+    /// An engine with the same secrets and no keyboard, whose steps meet the end of their input.
+    pub fn annex(&self) -> Self {
+        let controls = Controls::default();
+        controls.feed_from(Box::new(std::io::empty()));
+        Self::sharing(self.folder.clone(), controls, self.masker.clone())
     }
 
     /// A place in the queue. Asking again with the same `key`, while that is under way, is refused.

@@ -37,6 +37,13 @@ impl Filling {
         &self.filled
     }
 
+    /// Other text of the step, such as a file's path, with the values of the placeholders that it shares.
+    pub fn fill_in(&self, text: &str) -> String {
+        let placeholders = self.undo.iter().filter(|undo| !undo.text.is_empty());
+        placeholders
+            .fold(text.to_owned(), |text, undo| text.replace(&undo.text, &self.filled[undo.span.clone()]))
+    }
+
     /// `amended`, which was made from the filled text, with the guide's own words in place of each value.
     /// `None` if one of `values` would still be saved.
     pub fn without_values<'v>(

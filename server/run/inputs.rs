@@ -62,6 +62,12 @@ impl<'a> Inputs<'a> {
         self.values.insert(name.to_owned(), InputValue { text, secret });
     }
 
+    /// For another round of a section. Each shell is given the new value again.
+    pub fn assign(&mut self, name: &str, text: String) {
+        self.settled.retain(|(_, settled)| settled != name);
+        self.set(name, text, false);
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.values.get(name).map(|value| value.text.as_str())
     }
@@ -218,10 +224,10 @@ impl<'a> Inputs<'a> {
         let (site, mut exports) = (task.target.site().id(), String::new());
         for (name, value) in self.plain_variables(&site, document) {
             // A step that names one gets it when it is filled.
-            if task.index.is_some() && has_word(&task.script, name) {
+            if task.index.is_some() && !task.is_data && has_word(&task.script, name) {
                 continue;
             }
-            if value.secret || task.attributes.interpreter.is_some() {
+            if value.secret || !task.is_bash() {
                 task.variables.push((name.clone(), value.text.clone()));
                 task.details.push((format!("${name}"), self.masker.mask(&value.text)));
             } else {
@@ -245,7 +251,7 @@ async fn ask_for_input(input: &Input, default: Option<String>, front: &dyn Front
         title += "; leave it empty to keep the current one";
     }
     loop {
-        let answer = front.line(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
+        let answer = front.value(&title, default.as_deref().filter(|_| !input.secret), input.secret).await?;
         match &default {
             _ if !answer.is_empty() => return Some(answer),
             Some(default) => return Some(default.clone()),

@@ -18,6 +18,7 @@ mod pins;
 mod places;
 mod platform;
 mod queue;
+mod readiness;
 mod record;
 mod rehearsal;
 pub mod report;

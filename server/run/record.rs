@@ -12,8 +12,8 @@ use crate::document::Outline;
 use crate::error::Result;
 use crate::front::{Amendment, Event, Outcome, RunEnd, RunSummary, SharedFront, StepRef, StepResult};
 use crate::secrets::Masker;
-use crate::store::journal::{Happening, Journal, Past, StateChange};
-use crate::store::logs::{Entry, RunLog, Subject};
+use crate::store::journal::{Happening, Journal, Leg, Past, StateChange};
+use crate::store::logs::{Closing, Entry, RunLog, Subject};
 
 /// Past this much output in one run's summary, each further step keeps only the end of its own.
 const SUMMARY_OUTPUT_BUDGET: usize = 16 << 20;
@@ -31,6 +31,10 @@ pub(super) struct RunRecord<'a> {
     output_bytes: Option<usize>,
     /// The exit code of the first failure that the run went past.
     overlooked: Option<u8>,
+    /// The user left the guide's order, so the results stay in the order in which they came.
+    has_turned: bool,
+    /// The titles of the steps that only the summary has heard of, with the reasons.
+    not_run: Vec<(String, String)>,
     /// A step whose text changed after it was tried, so that its next result takes the place of its last.
     superseded: Option<StepRef>,
 }
@@ -46,19 +50,30 @@ impl<'a> RunRecord<'a> {
             journalled: BTreeMap::new(),
             output_bytes: keeps_output.then_some(0),
             overlooked: None,
+            has_turned: false,
+            not_run: Vec::new(),
             superseded: None,
         }
     }
 
     /// Starts the log, and the journal if there is a `past` for it to go on from.
-    pub fn open(&mut self, request: &RunRequest, past: Option<Past>) {
+    pub fn open(&mut self, request: &RunRequest, past: Option<Past>, series: String) {
         let (settings, subject) = (&request.settings, &request.subject);
         let mask = |text: &Option<String>| text.as_deref().map(|text| self.masker.mask(text));
-        let masked = Subject { task: mask(&subject.task), url: mask(&subject.url), ..subject.clone() };
+        let masked = Subject {
+            task: mask(&subject.task),
+            url: mask(&subject.url),
+            round: mask(&subject.round),
+            series: Some(series),
+            ..subject.clone()
+        };
         self.log = self.or_warn(RunLog::create(settings, &masked, &self.masker.mask(&request.document.text)));
         self.summary.id = self.log.as_ref().map(|log| log.id().to_owned());
         if let Some((past, path)) = past.zip(Journal::path(settings, subject)) {
-            self.journal = self.or_warn(Journal::open(&path, &Past { log: self.summary.id.clone(), ..past }));
+            self.journal = self.or_warn(Journal::open(
+                &path,
+                &Past { log: self.summary.id.clone(), series: masked.series, ..past },
+            ));
         }
     }
 
@@ -74,6 +89,17 @@ impl<'a> RunRecord<'a> {
         self.journal(&Happening::Mapped { hosts: hosts.clone() });
     }
 
+    pub fn turned(&mut self, path: Vec<Leg>) {
+        self.has_turned = true;
+        self.journal(&Happening::Turned { path });
+    }
+
+    pub fn note(&mut self, text: &str) {
+        let text = self.masker.mask(text);
+        self.front.info(&format!("Noted: {text}"));
+        self.write_log(|log| log.note(text));
+    }
+
     pub fn blank(&self, task: &Task, risk: Risk) -> StepResult {
         StepResult {
             step: task.step.clone(),
@@ -86,7 +112,9 @@ impl<'a> RunRecord<'a> {
     }
 
     pub fn started(&mut self, task: &Task, result: &StepResult) {
-        if let Some(step) = task.index {
+        let entry = self.entry(result);
+        self.write_log(|log| log.start(&entry));
+        if let Some(step) = task.own_index() {
             self.journal(&Happening::Started { step, site: result.placement.site.id() });
         }
         self.front.report(&Event::StepStarted {
@@ -101,7 +129,7 @@ impl<'a> RunRecord<'a> {
     pub fn finished(&mut self, task: &Task, mut result: StepResult) {
         self.log(&mut result);
         // A step that was interrupted or timed out has no status, and stays cut off.
-        if let (Some(step), Outcome::Failed, Some(_)) = (task.index, result.outcome, result.status) {
+        if let (Some(step), Outcome::Failed, Some(_)) = (task.own_index(), result.outcome, result.status) {
             self.journal(&Happening::Failed { step });
         }
         let event = Event::StepFinished(Box::new(result));
@@ -123,6 +151,12 @@ impl<'a> RunRecord<'a> {
         self.summary.results.push(result);
     }
 
+    /// As `sum_up`, for a step that the run did not come to.
+    pub fn not_run(&mut self, result: StepResult) {
+        self.not_run.push((self.masker.mask(&result.step.title()), result.notes.join(" ")));
+        self.sum_up(result);
+    }
+
     pub fn supersede(&mut self, task: &Task) {
         self.superseded = Some(task.step.clone());
     }
@@ -139,7 +173,7 @@ impl<'a> RunRecord<'a> {
         mut change: StateChange,
         mut inputs: BTreeMap<String, String>,
     ) {
-        let (Some(step), Some(_)) = (task.index, &self.journal) else { return };
+        let (Some(step), Some(_)) = (task.own_index(), &self.journal) else { return };
         change.withhold_secrets(self.masker);
         inputs.retain(|name, value| self.journalled.get(name) != Some(value));
         self.journalled.extend(inputs.clone());
@@ -166,6 +200,11 @@ impl<'a> RunRecord<'a> {
         self.journal(&Happening::Overlooked { code });
     }
 
+    /// As `overlook`, for a failure that a resumed run may still mend.
+    pub fn overlook_for_now(&mut self, code: u8) {
+        self.overlooked.get_or_insert(code);
+    }
+
     pub fn amended(&mut self, amendment: Amendment) {
         self.summary.amendments.push(amendment);
     }
@@ -182,27 +221,9 @@ impl<'a> RunRecord<'a> {
 
     /// Borrows the output rather than copying it, and leaves `result` as it was.
     pub fn log(&mut self, result: &mut StepResult) {
-        let Some(log) = &mut self.log else { return };
-        let entry = Entry {
-            step_id: result.step.id.clone(),
-            name: self.masker.mask(&result.step.name),
-            script: result.script.clone(),
-            as_written: result.as_written.clone(),
-            origin: result.origin,
-            risk: result.risk,
-            approved_by: result.approved_by,
-            target: result.placement.to_string(),
-            outcome: result.outcome,
-            status: result.status,
-            duration_ms: u64::try_from(result.duration.as_millis()).unwrap_or(u64::MAX),
-            output: std::mem::take(&mut result.output),
-            notes: result.notes.clone(),
-        };
-        let written = log.record(&entry);
+        let entry = Entry { output: std::mem::take(&mut result.output), ..self.entry(result) };
+        self.write_log(|log| log.record(&entry));
         result.output = entry.output;
-        if self.or_warn(written).is_none() {
-            self.log = None;
-        }
     }
 
     /// Everything that is said of the run's end follows from `ending`. `is_whole` unless it only picked steps out.
@@ -215,11 +236,45 @@ impl<'a> RunRecord<'a> {
             self.journal(&Happening::Complete);
         }
         let exit_code = if code == 0 { self.overlooked.unwrap_or(0) } else { code };
+        let blocks = left_out.iter().map(|(line, why)| (format!("Line {line}"), self.masker.mask(why)));
+        let not_run = std::mem::take(&mut self.not_run).into_iter().chain(blocks).collect();
+        self.write_log(|log| log.close(Closing { stopped: reason.clone(), not_run }));
         if let Some(log) = self.log.take() {
             self.or_warn(log.finish(exit_code));
         }
-        self.summary.results.sort_by_key(|result| result.step.number);
+        if !self.has_turned {
+            self.summary.results.sort_by_key(|result| result.step.number);
+        }
         RunSummary { end, exit_code, stopped: reason, left_out, ..self.summary }
+    }
+
+    /// Without its output.
+    fn entry(&self, result: &StepResult) -> Entry {
+        Entry {
+            step_id: result.step.id.clone(),
+            name: self.masker.mask(&result.step.name),
+            title: Some(self.masker.mask(&result.step.title())),
+            script: result.script.clone(),
+            as_written: result.as_written.clone(),
+            replaces: result.replaces.clone(),
+            started_at: result.started_at.clone(),
+            origin: result.origin,
+            risk: result.risk,
+            approved_by: result.approved_by,
+            target: result.placement.to_string(),
+            outcome: result.outcome,
+            status: result.status,
+            duration_ms: u64::try_from(result.duration.as_millis()).unwrap_or(u64::MAX),
+            output: String::new(),
+            notes: result.notes.clone(),
+        }
+    }
+
+    fn write_log(&mut self, write: impl FnOnce(&mut RunLog) -> Result<()>) {
+        let written = self.log.as_mut().map_or(Ok(()), write);
+        if self.or_warn(written).is_none() {
+            self.log = None;
+        }
     }
 
     /// The log and the front have had it, so a long run need not hold it too.

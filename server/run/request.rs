@@ -72,6 +72,10 @@ pub struct RunOptions {
     /// Lets "Approve the rest" outlast the run, as at the interactive prompt.
     pub keep_approval: bool,
     pub variables: BTreeMap<String, String>,
+    /// A name, and a value of it for each round.
+    pub each: Option<(String, Vec<String>)>,
+    /// How many rounds may go side by side after the first; 0 counts as 1.
+    pub serial: usize,
     pub tabs: Vec<String>,
     /// Host labels and their destinations, or `local`.
     pub hosts: BTreeMap<String, String>,

@@ -14,7 +14,7 @@ use crate::config::Settings;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::front::{Event, Front, SharedFront};
-use crate::gate::Audited;
+use crate::gate::{Audited, FILE_NOTE};
 use crate::secrets::Masker;
 use crate::shell::{Controls, Shell, ShellOptions};
 use crate::store::journal::StateChange;
@@ -188,7 +188,8 @@ impl Shells {
         } else {
             StateChange::between(&before, &state)
         };
-        if has_passed && task.attributes.interpreter.is_none() {
+        change.variables.remove(FILE_NOTE);
+        if has_passed && task.is_bash() {
             change.options = task.option_commands();
             // Many guides start every step with the same `set`, of which only the last counts.
             live.options.retain(|command| !change.options.contains(command));
@@ -236,7 +237,13 @@ impl LiveShell {
         let Some(index) = index else { return };
         // Nothing shows that what they make was new.
         self.context.confirm_absent(Vec::new());
-        for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
+        for step in document
+            .steps
+            .get(self.audited_steps..index)
+            .unwrap_or_default()
+            .iter()
+            .filter(|step| step.role.is_code())
+        {
             audit::audit_script(
                 &step.parseable_script(),
                 step.attributes.interpreter.as_deref(),

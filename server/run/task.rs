@@ -3,7 +3,7 @@
 use super::filling::Filling;
 use crate::document::{Attributes, Document, Step};
 use crate::front::StepRef;
-use crate::gate::{Origin, Placement, Proposal};
+use crate::gate::{Deed, Origin, Placement, Proposal};
 use crate::syntax::{self, Kind, Statement};
 use crate::target::Target;
 use crate::text::{self, has_word};
@@ -21,6 +21,11 @@ pub(super) struct Task {
     /// The document's text, until inputs, an edit or a repair replace it.
     pub script: String,
     pub filling: Filling,
+    pub deed: Deed,
+    /// What the file that it would replace holds.
+    pub overwrites: Option<String>,
+    /// Its text is no code, so nothing may be put before it.
+    pub is_data: bool,
     /// Variables that reach the script without being part of its text: secrets and earlier steps' output.
     pub variables: Vec<(String, String)>,
     pub origin: Origin,
@@ -37,15 +42,20 @@ pub(super) struct Task {
     pub has_changed: bool,
     /// The run's own work, which is logged but is no result.
     pub is_internal: bool,
+    /// It belongs to a guide that the run's own links to.
+    pub is_linked: bool,
 }
 
 impl Task {
     pub fn of_step(document: &Document, index: usize, origin: Origin) -> Self {
         let step = &document.steps[index];
+        let mut attributes = step.attributes.clone();
+        attributes.background = step.service().is_some();
         Self {
             step: StepRef::of(step, document),
             index: Some(index),
-            attributes: step.attributes.clone(),
+            attributes,
+            is_data: !step.role.is_code(),
             label: step.host.clone(),
             script: step.script.clone(),
             origin,
@@ -65,6 +75,15 @@ impl Task {
         document.steps.get(self.index?)
     }
 
+    pub fn is_bash(&self) -> bool {
+        !self.is_data && self.attributes.interpreter.is_none()
+    }
+
+    /// Its place in the run's own guide.
+    pub fn own_index(&self) -> Option<usize> {
+        self.index.filter(|_| !self.is_linked)
+    }
+
     /// The other host that it belongs to, by an attribute or a label.
     pub fn host(&self) -> Option<&str> {
         self.attributes.ssh.as_deref().or(self.label.as_deref())
@@ -72,9 +91,7 @@ impl Task {
 
     /// Of its script, for an editor and a model.
     pub fn language<'d>(&self, document: &'d Document) -> &'d str {
-        self.source(document)
-            .filter(|_| self.attributes.interpreter.is_some())
-            .map_or("bash", |step| &step.language)
+        self.source(document).filter(|_| !self.is_bash()).map_or("bash", |step| &step.language)
     }
 
     /// The same script as no step of the guide, and for no other host.
@@ -138,6 +155,7 @@ impl Task {
     pub fn proposal(&self) -> Proposal {
         Proposal {
             script: self.script.clone(),
+            deed: self.deed.clone(),
             origin: self.origin,
             placement: self.placement(),
             leaves_machine: self.attributes.ssh.is_some() && matches!(self.target, Target::Ssh(_)),

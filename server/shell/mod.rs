@@ -1,5 +1,6 @@
 //! One persistent bash in a PTY; `docs/shell.md` describes how it is driven.
 
+mod activity;
 mod capture;
 mod controls;
 mod driver;
@@ -18,6 +19,7 @@ mod supervisor;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use activity::Activity;
 pub use capture::Capture;
 pub use controls::Controls;
 pub use once::{Captured, MAX_CAPTURED_BYTES, run_once};

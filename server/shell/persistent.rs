@@ -91,6 +91,11 @@ impl Shell {
         Arc::clone(&self.link.state)
     }
 
+    /// `None` where its processes cannot be seen.
+    pub fn activity(&self) -> Option<super::Activity> {
+        self.near_pid.and_then(super::Activity::of)
+    }
+
     pub fn is_alive(&self) -> bool {
         !self.busy && self.link.is_alive()
     }

@@ -68,7 +68,7 @@ impl Approvals {
                 Clearance::Denied(format!("was rejected by the user: {}", feedback.trim()))
             }
             Decision::Reject(_) | Decision::Skip => Clearance::Denied("was declined by the user".to_owned()),
-            Decision::Quit | Decision::Finish | Decision::Rehearse => return Err(Error::interrupted()),
+            _ => return Err(Error::interrupted()),
         })
     }
 
@@ -79,11 +79,11 @@ impl Approvals {
             folder: self.folder.clone(),
             choices: vec![
                 Choice::Run,
-                Choice::Edit,
                 Choice::Skip,
-                Choice::Reject,
-                Choice::ApproveRest,
                 Choice::Quit,
+                Choice::ApproveRest,
+                Choice::Edit,
+                Choice::Reject,
             ],
             takes_feedback: true,
             ..Approval::of(step, audited, &Masker::default())

@@ -114,7 +114,6 @@ impl Ledger {
         let objection = attempt.verdict.objection().map(|objection| format!("It {objection}."));
         let output = [attempt.stdout.as_slice(), &attempt.stderr].concat();
         Entry {
-            as_written: None,
             step_id: format!("worker-{}-attempt-{}", attempt.worker, attempt.number),
             name: attempt.name(),
             script: self.masker.mask(&attempt.command).lines().flat_map(|line| [line, "\n"]).collect(),
@@ -133,6 +132,7 @@ impl Ledger {
             duration_ms: attempt.duration.as_millis().try_into().unwrap_or(u64::MAX),
             output: self.masker.mask(&String::from_utf8_lossy(&output)),
             notes: attempt.notes.iter().chain(&objection).map(|note| self.masker.mask(note)).collect(),
+            ..Entry::default()
         }
     }
 }

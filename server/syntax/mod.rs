@@ -9,6 +9,7 @@ mod parse;
 pub mod scan;
 mod state;
 mod tree;
+mod variables;
 mod word;
 pub mod wrappers;
 

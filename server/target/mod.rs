@@ -3,6 +3,7 @@
 mod bwrap;
 mod container;
 mod engine;
+pub mod inventory;
 mod keeper;
 mod launch;
 pub mod overlay;

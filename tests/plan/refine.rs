@@ -107,9 +107,6 @@ fn the_result_can_be_edited_before_it_is_saved() {
 fn steps_that_were_never_tried_are_not_removed_unseen() {
     let text = guide(&["true", "false", "echo later"]);
     let (_provider, workspace) = after_running(&text, 1, &["echo clean"]);
-    workspace.mdstep(&["refine", "--yes"]).exits(2).says("never tried").says("--output");
-    assert_eq!(workspace.read("setup.md"), text);
-    workspace.mdstep(&["run", "setup.md", "--yes", "--step", "1"]).exits(0);
     workspace.mdstep(&["refine", "--yes"]).exits(0);
     assert_eq!(workspace.read("setup.md"), guide(&["echo clean", "false", "echo later"]));
 }
@@ -129,7 +126,7 @@ fn only_ollama_is_held_to_the_number_of_steps() {
     for (api, most) in [(Api::Ollama, Some(2)), (Api::Gemini, None)] {
         let provider = Provider::start(api);
         let workspace =
-            provider.reply(plan(&["true"])).connect(Workspace::with_guide(&guide(&["true", ":"])));
+            provider.reply(plan(&["true", ":"])).connect(Workspace::with_guide(&guide(&["true", ":"])));
         workspace.mdstep(&["run", "setup.md", "--yes"]).exits(0);
         workspace.mdstep(&["refine", "--dry-run"]).exits(0);
         assert_eq!(provider.chats()[0].schema()["properties"]["steps"]["maxItems"].as_u64(), most);

@@ -20,12 +20,13 @@ fn the_prompt_shows_what_a_decision_needs() {
     workspace.write("old/file", "");
     let mut terminal = start(&workspace);
     terminal
+        .expect("setup.md · 1. Tidy (line 5) · on this machine")
         .expect("This frees space.")
         .expect("echo one")
         .expect("rm -r old")
         .expect("high")
         .expect("line 2");
-    terminal.expect(workspace.folder.to_str().unwrap()).expect("this machine");
+    terminal.expect(workspace.folder.to_str().unwrap());
     // Enter alone asks again, and so does one letter.
     terminal.expect("Type yes").answer("").expect("Type yes").answer("y").expect("Type yes");
     assert!(workspace.has("old"));
@@ -92,6 +93,8 @@ fn an_edit_is_what_runs() {
         .expect("touch edited")
         .expect("Run it?")
         .answer("y")
+        .expect("Save the edit")
+        .answer("n")
         .exits(0);
     assert!(workspace.has("edited") && !workspace.has("a"));
     assert_eq!(workspace.read("setup.md"), guide(&["touch a"]));
@@ -138,7 +141,9 @@ fn after_a_failure_retry_edit_continue_or_quit() {
     let mut terminal = start(&workspace);
     terminal.expect("Run it?").answer("y!").expect("Choose");
     workspace.write("ready", "");
-    terminal.answer("retry").expect("step 2").expect("Choose").answer("repair").expect("OPENAI_API_KEY");
+    terminal.answer("retry").expect("step 2");
+    // With no model, Repair is not offered.
+    assert!(!terminal.transcript().contains("Repair"));
     terminal.expect("Choose").answer("e").expect("Run it?").answer("y");
     terminal
         .expect("step 3")
@@ -147,6 +152,8 @@ fn after_a_failure_retry_edit_continue_or_quit() {
         .expect("step 4")
         .expect("Choose")
         .answer("q")
+        .expect("Save the edit")
+        .answer("n")
         .exits(6);
     assert!(!workspace.has("last"));
 }

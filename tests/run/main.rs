@@ -6,15 +6,20 @@ pub mod support;
 
 mod attended;
 mod attributes;
+mod branching;
+mod deeds;
 mod editing;
 mod faults;
 mod fronts;
+mod handover;
 mod histories;
 mod inputs;
 mod keyboard;
 mod masking;
 mod reports;
 mod resume;
+mod rounds;
+mod services;
 mod truth;
 mod unattended;
 

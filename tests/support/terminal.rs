@@ -56,6 +56,10 @@ impl Terminal {
         }
     }
 
+    pub fn past_the_route(&mut self) -> &mut Self {
+        self
+    }
+
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.keys.write_all(keys.as_bytes()).unwrap();
         self

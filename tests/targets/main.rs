@@ -5,9 +5,11 @@
 pub mod support;
 
 mod behaviour;
+mod clients;
 mod completions;
 mod containers;
 mod disks;
+mod fleet;
 mod isolation;
 mod rehearsal;
 mod remote;

@@ -24,6 +24,12 @@ pub struct RunFlags {
     /// Write a report: JUnit (.xml), JSON (.json) or a transcript (.md)
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Run the steps once for each value
+    #[arg(long, value_name = "NAME=A,B,C", value_parser = values)]
+    pub each: Option<(String, Vec<String>)>,
+    /// After the first host or value, run this many at a time [default: 1]
+    #[arg(long, value_name = "N")]
+    pub serial: Option<std::num::NonZeroUsize>,
     /// Ask a model to repair a step that fails
     #[arg(long)]
     pub repair: bool,
@@ -98,6 +104,8 @@ impl RunFlags {
             noninteractive,
             keep_output: self.report.is_some(),
             keep_approval: true,
+            each: self.each.clone(),
+            serial: self.serial.map_or(1, usize::from),
             ..self.steps.options()
         }
     }
@@ -116,6 +124,16 @@ impl StepFlags {
     pub fn options(&self) -> RunOptions {
         let (variables, hosts) = (self.var.iter().cloned().collect(), self.host.iter().cloned().collect());
         RunOptions { variables, hosts, tabs: self.tab.clone(), ..RunOptions::default() }
+    }
+}
+
+fn values(text: &str) -> Result<(String, Vec<String>), &'static str> {
+    let (name, values) = pair(text)?;
+    let values: Vec<String> = values.split(',').map(|value| value.trim().to_owned()).collect();
+    if values.iter().any(String::is_empty) {
+        Err("a value is empty. Write them as NAME=A,B,C")
+    } else {
+        Ok((name, values))
     }
 }
 

@@ -1,31 +1,23 @@
 //! The approval prompt and other questions.
 
-use super::edit_externally;
 use super::keyboard::{Mode, read_line};
+use super::{edit_externally, prose};
 use crate::audit::Risk;
 use crate::cli::output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint};
-use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
+use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind, Reason};
 use crate::text::{self, visible};
 
-/// Each choice's key, and its word, which is accepted too.
-const KEYS: [(Choice, &str, &str); 8] = [
-    (Choice::Run, "y", "run"),
-    (Choice::Edit, "e", "edit"),
-    (Choice::Skip, "s", "skip"),
-    (Choice::Reject, "n", "reject"),
-    (Choice::ApproveRest, "y!", "approve the rest"),
-    (Choice::Rehearse, "r", "rehearse"),
-    (Choice::Finish, "f", "finish"),
-    (Choice::Quit, "q", "quit"),
-];
+/// A longer menu has a line for each entry.
+const MAX_MENU_WIDTH: usize = 78;
 
 /// `None` at the end of input.
 pub async fn approve(request: &Approval) -> Option<Choice> {
     output::status(&describe(request));
-    let offered = || KEYS.into_iter().filter(|(choice, ..)| request.choices.contains(choice));
-    let menu: Vec<String> =
-        offered().map(|(_, key, word)| format!("{} {word}", paint(BOLD, &format!("[{key}]")))).collect();
-    output::status(&menu.join("  "));
+    let first = request.choices.iter().filter(|choice| choice.meaning().is_none());
+    let mut entries: Vec<_> = first.map(|choice| (choice.key(), choice.title())).collect();
+    entries.extend(request.reasons.iter().any(|reason| reason.is_routine).then_some(("d", "Details")));
+    entries.push(("?", "More"));
+    output::status(&menu(&entries));
     let enter_runs = request.risk < Risk::High && request.choices.contains(&Choice::Run);
     let prompt = match (&request.forbidden, enter_runs) {
         (Some(_), _) => "It cannot run. What now? ",
@@ -36,14 +28,22 @@ pub async fn approve(request: &Approval) -> Option<Choice> {
         let typed = read_line(prompt, Mode::Line).await?.trim().to_lowercase();
         let key = match typed.as_str() {
             "" if enter_runs => "y",
-            // One letter is too easily typed for something else.
-            "y" if !enter_runs => continue,
             "yes" => "y",
+            "y!" => "!",
+            "until" => "u",
             "no" => "n",
             typed => typed,
         };
-        if let Some((choice, ..)) = offered().find(|(_, own, word)| key == *own || key == *word) {
-            return Some(choice);
+        let is_meant = |choice: &&Choice| key == choice.key() || key == choice.title().to_lowercase();
+        match request.choices.iter().find(is_meant) {
+            // One letter is too easily typed for something else.
+            Some(choice) if choice.runs() && !enter_runs && typed.len() == 1 => {
+                output::status("Its risk is high, so one key is not enough. Type yes, y! or until.");
+            }
+            Some(choice) => return Some(*choice),
+            None if key == "d" => output::status(&reasons(request, |reason| reason.is_routine).join("\n")),
+            None if key == "?" => output::status(&explained(&request.choices)),
+            None => {}
         }
     }
 }
@@ -80,13 +80,10 @@ async fn choose(title: &str, options: &[String], is_grave: bool) -> Option<usize
     let prompt = if is_yes_or_no {
         format!("{title} [{}] ", if is_grave { "yes/n" } else { "y/n" })
     } else {
-        let entries: Vec<_> = options
-            .iter()
-            .zip(1..)
-            .map(|(option, n)| format!("{} {}", paint(BOLD, &format!("[{n}]")), visible(option)))
-            .collect();
-        let is_short = options.iter().map(String::len).sum::<usize>() < 50;
-        output::status(&format!("{title}\n{}", entries.join(if is_short { "  " } else { "\n" })));
+        let keys = keys_of(options);
+        let entries: Vec<_> =
+            keys.iter().zip(options).map(|(key, option)| (key.as_str(), option.as_str())).collect();
+        output::status(&format!("{title}\n{}", menu(&entries)));
         "Choose: ".to_owned()
     };
     loop {
@@ -119,45 +116,74 @@ async fn edit(text: &str, extension: &str) -> Option<String> {
     edit_externally(text, extension).await.map_err(|error| output::error(&error.message)).ok()
 }
 
+/// Its initial, if no other option has it, and else its number.
+fn keys_of(options: &[String]) -> Vec<String> {
+    let initial = |option: &String| {
+        option.chars().next().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase())
+    };
+    let is_unique =
+        |letter: &char| options.iter().filter(|option| initial(option) == Some(*letter)).count() == 1;
+    let key = |(option, number): (&String, usize)| {
+        initial(option).filter(is_unique).map_or(number.to_string(), String::from)
+    };
+    options.iter().zip(1..).map(key).collect()
+}
+
+fn menu(entries: &[(&str, &str)]) -> String {
+    let is_short =
+        entries.iter().map(|(key, title)| key.len() + title.len() + 5).sum::<usize>() <= MAX_MENU_WIDTH;
+    let entries: Vec<String> = entries
+        .iter()
+        .map(|(key, title)| format!("{} {}", paint(BOLD, &format!("[{key}]")), visible(title)))
+        .collect();
+    entries.join(if is_short { "  " } else { "\n" })
+}
+
+fn explained(choices: &[Choice]) -> String {
+    let line = |choice: &Choice| {
+        let meaning = choice.meaning().map(|meaning| paint(DIM, &format!(": {meaning}"))).unwrap_or_default();
+        menu(&[(choice.key(), choice.title())]) + &meaning
+    };
+    choices.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
 fn describe(request: &Approval) -> String {
     let step = &request.step;
-    let heading = match step.number {
-        0 => paint(BOLD, &visible(&step.name)),
-        number => format!(
-            "{} {}",
-            paint(BOLD, &format!("Step {number}: {}", visible(&step.name))),
-            paint(DIM, &format!("line {}", step.line))
-        ),
-    };
     let runbook =
-        if request.runbook.is_empty() { String::new() } else { format!(" of {}", visible(&request.runbook)) };
-    let mut lines = vec![String::new(), heading + &paint(DIM, &runbook)];
-    lines.extend(visible(&request.prose).lines().map(|line| paint(DIM, line)));
+        if request.runbook.is_empty() { String::new() } else { format!("{} · ", visible(&request.runbook)) };
+    let line = if step.line == 0 { String::new() } else { paint(DIM, &format!(" (line {})", step.line)) };
+    let (title, target) = (paint(BOLD, &visible(&step.title())), paint(BOLD, &visible(&request.target)));
+    let mut lines = vec![String::new(), format!("{runbook}{title}{line} · on {target}")];
+    lines.extend(Some(prose::render(&request.prose_below_title())).filter(|prose| !prose.is_empty()));
     lines.extend(
         request.replaces.iter().map(|before| format!("\n{}", coloured_diff(before, &request.script))),
     );
     lines.push(format!("\n{}\n", quoted(&request.script)));
-
-    let row = |label: &str, value: &str| {
-        format!("{} {}", paint(DIM, &format!("{label:<7}")), value.replace('\n', "\n        "))
-    };
     lines.push(row("Risk", &paint(output::risk_style(request.risk), &request.risk.to_string())));
-    for finding in &request.reasons {
-        let line = finding.line + 1;
-        let place = if request.script.lines().count() > 1 { format!("line {line}: ") } else { String::new() };
-        let message = format!("{place}{}", visible(&finding.message));
-        let message = if finding.risk >= Risk::High {
-            paint(output::risk_style(finding.risk), &message)
-        } else {
-            message
-        };
-        lines.push(row("", &format!("{message} {}", paint(DIM, &format!("[{}]", visible(&finding.rule))))));
-    }
-    lines.push(row("Folder", &visible(&request.folder)));
-    lines.push(row("Target", &visible(&request.target)));
+    lines.extend(reasons(request, |reason| !reason.is_routine));
     lines.extend(request.details.iter().map(|(label, value)| row(&visible(label), &visible(value))));
+    lines.push(row("Folder", &visible(&request.folder)));
     lines.extend(request.forbidden.iter().map(|reason| row("Refused", &paint(RED, &visible(reason)))));
     lines.join("\n")
+}
+
+fn reasons(request: &Approval, is_wanted: impl Fn(&Reason) -> bool) -> Vec<String> {
+    let line = |reason: &Reason| {
+        let place = if request.script.lines().count() > 1 {
+            format!("line {}: ", reason.line + 1)
+        } else {
+            String::new()
+        };
+        let style =
+            if reason.risk >= Risk::High { output::risk_style(reason.risk) } else { anstyle::Style::new() };
+        let message = paint(style, &format!("{place}{}", visible(&reason.message)));
+        row("", &format!("{message} {}", paint(DIM, &format!("[{}]", visible(&reason.rule)))))
+    };
+    request.reasons.iter().filter(|reason| is_wanted(reason)).map(line).collect()
+}
+
+fn row(label: &str, value: &str) -> String {
+    format!("{} {}", paint(DIM, &format!("{label:<7}")), value.replace('\n', "\n        "))
 }
 
 /// Behind a bar, so that no line of it can pass for part of the prompt.

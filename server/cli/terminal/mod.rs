@@ -3,6 +3,7 @@
 mod dialogue;
 mod editor;
 mod keyboard;
+mod prose;
 mod screen;
 mod signals;
 

@@ -29,14 +29,6 @@ pub struct Filled {
 impl Document {
     /// `values` holds every name in `step.inputs`, and perhaps more.
     pub fn fill(&self, step: &Step, values: &Values) -> Result<Filled> {
-        if !step.role.is_code() {
-            let message = format!(
-                "Step {} is a {}, not commands for bash. Do it by hand.",
-                step.number,
-                step.role.name()
-            );
-            return Err(Error::bad_input(message));
-        }
         if let Some(name) = step.inputs.iter().find(|name| !values.contains_key(*name)) {
             return Err(Error::bad_input(format!(
                 "Step {} needs a value for {name}. Give it with --var.",
@@ -47,6 +39,7 @@ impl Document {
             Filler { document: self, step, values, edits: Vec::new(), filled: Filled::default() };
         match &step.attributes.interpreter {
             _ if values.is_empty() => {}
+            _ if !step.role.is_code() => filler.fill_text()?,
             Some(interpreter) => filler.fill_program(Interpreter::of(interpreter))?,
             None => filler.fill_shell()?,
         }
@@ -83,6 +76,15 @@ struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
+    fn fill_text(&mut self) -> Result<()> {
+        for (Placeholder { name, span, .. }, value) in self.placeholders() {
+            let text =
+                super::literal_text::write(&value.text, &self.step.script[..span.start], &self.step.role);
+            self.edits.push(Edit { span: span.clone(), text: text.ok_or_else(|| self.unfit(name))? });
+        }
+        Ok(())
+    }
+
     fn fill_program(&mut self, interpreter: Interpreter) -> Result<()> {
         for (Placeholder { name, span, .. }, value) in self.placeholders() {
             refuse_nul(name, value)?;

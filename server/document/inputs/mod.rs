@@ -7,6 +7,7 @@ mod escape;
 mod fill;
 mod hints;
 mod index;
+mod literal_text;
 mod literals;
 mod placeholders;
 mod requests;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tower_lsp_server::jsonrpc::ErrorCode;
 
-use super::prompts::{Prompt, Reply, details, label, prose};
+use super::prompts::{Prompt, Reply, details, prose};
 use crate::audit::Risk;
 use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::lsp::runbook::{Runbook, title};
@@ -21,13 +21,13 @@ pub async fn approve(runbook: &Runbook, request: &Approval) -> Option<Choice> {
         choices.sort_by_key(|&choice| choice != Choice::Skip && choice != Choice::Quit);
     }
     let name = title(&request.step);
-    let buttons: Vec<_> = choices.iter().map(|&choice| label(choice).0.to_owned()).collect();
+    let buttons: Vec<_> = choices.iter().map(|&choice| choice.title().to_owned()).collect();
     let actions = choices.iter().map(|&choice| match choice {
         Choice::Run => format!("Approve and run: {name}"),
         Choice::Edit | Choice::Skip | Choice::Reject | Choice::Rehearse => {
-            format!("{}: {name}", label(choice).0)
+            format!("{}: {name}", choice.title())
         }
-        _ => label(choice).0.to_owned(),
+        _ => choice.title().to_owned(),
     });
     let mut prompt = prompt(runbook, describe(request), actions.collect());
     prompt.hash.clone_from(&request.hash);
@@ -73,7 +73,7 @@ fn describe(request: &Approval) -> String {
     if let Some(old) = &request.replaces {
         let _ = write!(message, "\nWhat changes:\n{}", text::diff(&visible(old), &script));
     }
-    for finding in &request.reasons {
+    for finding in request.reasons.iter().filter(|reason| !reason.is_routine) {
         let _ = write!(message, "\n{}: {} ({})", finding.risk, visible(&finding.message), finding.rule);
     }
     for (label, value) in details(request) {

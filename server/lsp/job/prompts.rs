@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use crate::front::{Approval, Choice};
+use crate::front::Approval;
 use crate::text::visible;
 
 /// The prompts that are open in an editor with no shim.
@@ -60,37 +60,8 @@ impl Prompts {
     }
 }
 
-/// A choice's title and key.
-pub(super) fn label(choice: Choice) -> (&'static str, &'static str) {
-    match choice {
-        Choice::Run => ("Run", "y"),
-        Choice::Edit => ("Edit", "e"),
-        Choice::Skip => ("Skip", "s"),
-        Choice::Reject => ("Reject", "n"),
-        Choice::ApproveRest => ("Approve the rest", "!"),
-        Choice::Rehearse => ("Rehearse", "r"),
-        Choice::Finish => ("Finish", "f"),
-        Choice::Quit => ("Quit", "q"),
-    }
-}
-
-/// What a choice does, for those that are not offered first.
-pub(super) fn meaning(choice: Choice) -> Option<&'static str> {
-    match choice {
-        Choice::Run | Choice::Skip | Choice::Quit => None,
-        Choice::Edit => Some("change the script, then see it again"),
-        Choice::Reject => Some("do not run it, and say what is wrong"),
-        Choice::ApproveRest => Some("run this and the later steps without asking"),
-        Choice::Rehearse => Some("see which files it would change"),
-        Choice::Finish => Some("end here, and count the run as done"),
-    }
-}
-
-/// The text before the step, without the heading that the approval's title repeats.
 pub(super) fn prose(request: &Approval) -> String {
-    let is_title = |line: &str| line.starts_with('#') && line.trim_matches(['#', ' ']) == request.step.name;
-    let lines: Vec<_> = request.prose.lines().filter(|line| !is_title(line)).collect();
-    visible(lines.join("\n").replace("\n\n\n", "\n\n").trim()).into_owned()
+    visible(&request.prose_below_title()).into_owned()
 }
 
 /// (label, value) rows, starting with where it would run.

@@ -1,6 +1,6 @@
 //! Approvals and questions through a shim's own views.
 
-use super::prompts::{details, label, meaning, prose};
+use super::prompts::{details, prose};
 use crate::audit::Risk;
 use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind};
 use crate::lsp::protocol::{self, Approve, Ask, Button, Diff, Dismiss, Form, Reason, Row};
@@ -17,14 +17,14 @@ pub async fn approve(runbook: &Runbook, request: &Approval, more: bool) -> Optio
         line: finding.line,
     });
     let choices = request.choices.iter().map(|&choice| {
-        let (title, key) = label(choice);
-        let guarded = request.risk >= Risk::High && matches!(choice, Choice::Run | Choice::ApproveRest);
+        let (title, key) = (choice.title(), choice.key());
+        let guarded = request.risk >= Risk::High && choice.runs();
         Button {
             choice,
             title: title.to_owned(),
             key: key.to_owned(),
             guarded,
-            meaning: meaning(choice).map(str::to_owned),
+            meaning: choice.meaning().map(str::to_owned),
         }
     });
     let (script, replaces) = (visible(&request.script), request.replaces.as_deref().map(visible));

@@ -118,8 +118,8 @@ impl Drawing<'_> {
             items: self.with_needs(items.into_iter().map(|(_, item)| item).collect(), &skipped)?,
             tabs: chosen.into_values().collect(),
             left_out,
-            last: None,
             is_open_ended: range.end == document.text.len() && selectors.tags.is_empty(),
+            ..Agenda::default()
         })
     }
 

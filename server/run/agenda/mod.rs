@@ -4,6 +4,7 @@ mod alternatives;
 mod drawing;
 mod needs;
 mod selectors;
+mod turns;
 
 use std::collections::VecDeque;
 
@@ -17,6 +18,8 @@ use crate::gate::Origin;
 #[derive(Default)]
 pub(super) struct Agenda {
     items: VecDeque<Item>,
+    /// What was taken up or passed over, for going back.
+    behind: Vec<Item>,
     /// The labels that were chosen among alternatives.
     tabs: Vec<String>,
     /// Lines and reasons of the blocks that it leaves out.
@@ -27,8 +30,16 @@ pub(super) struct Agenda {
     is_open_ended: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Item {
     Step(Visit),
+    /// The start of another round of a section.
+    Assign {
+        name: String,
+        value: String,
+    },
+    /// The end of a detour.
+    Junction,
     /// A script that is no step of the guide.
     Script(Box<Task>),
     /// The start of an optional section, with its steps.
@@ -78,7 +89,7 @@ impl Item {
         match self {
             Self::Step(visit) => Some(visit.task(document, origin)),
             Self::Script(task) => Some(Task::clone(task)),
-            Self::Optional { .. } | Self::Pause { .. } => None,
+            _ => None,
         }
     }
 
@@ -100,11 +111,24 @@ impl Agenda {
     pub fn next(&mut self) -> Option<Item> {
         let item = self.items.pop_front()?;
         self.last = item.index().or(self.last);
+        if matches!(item, Item::Step(_) | Item::Pause { .. }) {
+            self.behind.push(item.afresh());
+        }
         Some(item)
     }
 
     pub fn put_first(&mut self, visit: Visit) {
         self.items.push_front(Item::Step(visit));
+    }
+
+    /// The step that was taken up last is to come again.
+    pub fn put_back(&mut self, visit: Visit) {
+        self.behind.pop_if(|last| last.index() == Some(visit.index));
+        self.put_first(visit);
+    }
+
+    pub fn last(&self) -> Option<usize> {
+        self.last
     }
 
     pub fn has_steps(&self) -> bool {
@@ -167,7 +191,8 @@ impl Agenda {
         let mut heirs = vec![None; earlier.steps.len()];
         lineage.iter().enumerate().for_each(|(new, old)| old.iter().for_each(|&old| heirs[old] = Some(new)));
         let gone = self.extract(|index| heirs[index].is_none());
-        for item in &mut self.items {
+        self.behind.retain(|item| item.index().is_none_or(|index| heirs[index].is_some()));
+        for item in self.items.iter_mut().chain(&mut self.behind) {
             match item {
                 Item::Step(visit) => {
                     let index = heirs[visit.index].unwrap_or_default();
@@ -178,7 +203,7 @@ impl Agenda {
                     *steps = steps.iter().filter_map(|&step| heirs[step]).collect()
                 }
                 Item::Pause { step, .. } => *step = step.and_then(|step| heirs[step]),
-                Item::Script(_) => {}
+                Item::Script(_) | Item::Assign { .. } | Item::Junction => {}
             }
         }
         self.last = self.last.and_then(|last| heirs[..=last].iter().rev().find_map(|&heir| heir));

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::Run;
+use super::branching::Turning;
 use crate::audit::{Context, Risk};
 use crate::error::Error;
 use crate::front::{Approval, Choice, Decision, Detail, Event, Outcome, Question};
@@ -12,7 +13,12 @@ use crate::run::halt::{Flow, Halt};
 use crate::run::platform;
 use crate::run::rehearsal::Rehearser;
 use crate::run::task::Task;
+use crate::syntax::{self, ShellState};
 use crate::target::Target;
+use crate::text::{clip, one_line};
+
+const MAX_VALUES: usize = 8;
+const MAX_VALUE_BYTES: usize = 200;
 
 pub(super) enum Verdict {
     /// With the audit's context as it will be after the script.
@@ -22,6 +28,7 @@ pub(super) enum Verdict {
     Rejected(String),
     /// The guide was edited while it was shown.
     Outdated,
+    Turned(Turning),
 }
 
 impl Run<'_> {
@@ -55,8 +62,11 @@ impl Run<'_> {
                 _ => accepted = None,
             }
 
+            self.consents.lets_readers_pass = false;
             match self.front.decide(&self.describe(task, &audited)).await {
-                Decision::Run(hash) | Decision::ApproveRest(hash) if hash != audited.hash() => {
+                Decision::Run(hash) | Decision::ApproveRest(hash) | Decision::RunUntilChange(hash)
+                    if hash != audited.hash() =>
+                {
                     return Err(self.refuse(task, &audited, &Refusal::Changed.to_string()));
                 }
                 Decision::Run(hash) => accepted = Some((hash, risk)),
@@ -68,6 +78,15 @@ impl Run<'_> {
                 }
                 Decision::Edit(script) => task.rewrite(&script, Origin::Edit),
                 Decision::Rehearse => self.rehearse(task).await,
+                Decision::RunUntilChange(hash) => {
+                    (self.consents.lets_readers_pass, accepted) = (true, Some((hash, risk)))
+                }
+                Decision::Branch => {
+                    if let Some(turning) = self.ask_where(task).await {
+                        return Ok(Verdict::Turned(turning));
+                    }
+                }
+                Decision::Note => self.take_note().await,
                 Decision::Skip => return Ok(Verdict::Skipped),
                 Decision::Reject(feedback) => return Ok(Verdict::Rejected(feedback)),
                 Decision::Finish => return Err(Halt::finished()),
@@ -165,7 +184,12 @@ impl Run<'_> {
             (Some(cwd), None) => cwd.clone(),
             (Some(cwd), Some(_)) => Path::new(start).join(cwd).display().to_string(),
         };
-        let mut details = task.details.clone();
+        let mut details = state.as_ref().map(|state| self.live_values(task, state)).unwrap_or_default();
+        details.extend(
+            super::deeds::describe(&task.deed)
+                .map(|(label, value)| (label, self.engine.masker().mask(&value))),
+        );
+        details.extend(task.details.iter().cloned());
         details
             .extend(task.attributes.interpreter.clone().map(|command| ("Interpreter".to_owned(), command)));
         details
@@ -181,20 +205,59 @@ impl Run<'_> {
             language: task.language(document).to_owned(),
             folder,
             details,
-            replaces: task.replaces.clone(),
-            choices: choices(task, audited),
+            script: self.shown(task, &task.script),
+            replaces: task.replaces.as_ref().or(task.overwrites.as_ref()).map(|old| self.shown(task, old)),
+            choices: self.choices(task, audited),
             takes_feedback: self.request.assistant.is_some() && task.origin == Origin::Model,
             ..Approval::of(task.step.clone(), audited, self.engine.masker())
         }
     }
-}
 
-fn choices(task: &Task, audited: &Audited) -> Vec<Choice> {
-    use Choice::{ApproveRest, Edit, Finish, Quit, Rehearse, Reject, Run, Skip};
-    if audited.forbidden().is_some() {
-        return vec![Edit, Skip, Finish, Quit];
+    /// A secret stands in a script as a variable, but in a file's contents or a statement as itself.
+    fn shown(&self, task: &Task, text: &str) -> String {
+        if task.is_data { self.engine.masker().mask(text) } else { text.to_owned() }
     }
-    let mut choices = vec![Run, Edit, Skip, Reject, ApproveRest, Rehearse, Finish, Quit];
-    choices.retain(|&choice| choice != Rehearse || task.target == Target::Local);
-    choices
+
+    /// A row for each variable that the script takes from the shell.
+    fn live_values(&self, task: &Task, state: &ShellState) -> Vec<(String, String)> {
+        let masker = self.engine.masker();
+        let row = |name: String| {
+            let given =
+                task.variables.iter().find(|(given, _)| *given == name).map(|(_, value)| value.as_str());
+            let value = match given.or_else(|| state.value(&name)) {
+                _ if name.starts_with("MDSTEP_") || name == "PWD" || name == "PATH" => return None,
+                Some("") => "(empty)".to_owned(),
+                Some(_) if crate::secrets::is_secret_name(&name) => crate::secrets::MASK.to_owned(),
+                Some(value) => clip(&one_line(&masker.mask(value)), MAX_VALUE_BYTES),
+                // Bash's own, such as RANDOM, and those too large to report.
+                None => return None,
+            };
+            Some((format!("${name}"), value))
+        };
+        let script = if task.is_bash() { task.script.as_str() } else { "" };
+        let mut rows: Vec<_> =
+            syntax::parse(script).inherited_variables().into_iter().filter_map(row).collect();
+        rows.retain(|(label, _)| task.details.iter().all(|(other, _)| other != label));
+        rows.truncate(MAX_VALUES);
+        rows
+    }
+
+    /// Only those that can work.
+    fn choices(&self, task: &Task, audited: &Audited) -> Vec<Choice> {
+        let (can_run, has_more) = (audited.forbidden().is_none(), self.agenda.has_steps());
+        let table = [
+            (Choice::Run, can_run),
+            (Choice::Skip, true),
+            (Choice::Quit, true),
+            (Choice::RunUntilChange, can_run && has_more),
+            (Choice::ApproveRest, can_run && (has_more || self.request.options.keep_approval)),
+            (Choice::Edit, self.shown(task, &task.script) == task.script),
+            (Choice::Rehearse, can_run && task.target == Target::Local),
+            (Choice::Branch, self.can_branch(task)),
+            (Choice::Note, true),
+            (Choice::Reject, can_run),
+            (Choice::Finish, true),
+        ];
+        table.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect()
+    }
 }

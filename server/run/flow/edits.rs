@@ -40,11 +40,7 @@ impl Run<'_> {
                 None => self.record.sum_up(self.without_running(&task, "It was removed from the guide.")),
             }
         }
-        later
-            .document
-            .steps
-            .iter()
-            .for_each(|step| self.engine.masker().add_assignments(&step.parseable_script()));
+        self.learn_secrets(&later.document);
         self.record.reading(&later.outline);
         self.guide = later;
         Ok(())
@@ -67,6 +63,7 @@ impl Run<'_> {
 
     fn edited_guide(&self) -> Option<Arc<Document>> {
         let known = &self.guide.document;
-        self.request.live.as_ref()?().filter(|now| !Arc::ptr_eq(now, known) && now.text != known.text)
+        self.request.live.as_ref().filter(|_| self.guide.name.is_none())?()
+            .filter(|now| !Arc::ptr_eq(now, known) && now.text != known.text)
     }
 }

@@ -10,7 +10,6 @@ use crate::audit::Context;
 use crate::error::{Exit, Result};
 use crate::front::{Outcome, StepResult};
 use crate::gate::Approved;
-use crate::run::background::Launch;
 use crate::run::halt::Flow;
 use crate::run::listener::Listener;
 use crate::run::task::Task;
@@ -57,13 +56,16 @@ impl Run<'_> {
 
         let output = listener.finish();
         let mut code = judge(&mut result, &end, timeout);
+        result
+            .notes
+            .extend(super::deeds::note(&task.deed, end.ending, &state).map(|note| masker.mask(&note)));
         if code != 0 {
             result.notes.extend(task.target.explain_failure(&output));
         }
         // A step that may fail must still print what the guide says.
         let has_run = code == 0 || (task.attributes.allow_failure && matches!(end.ending, Ending::Status(_)));
         let mismatch = has_run.then(|| self.mismatch(task, &output)).flatten();
-        if has_run && !task.is_internal {
+        if has_run && !task.is_internal && !matches!(task.deed, crate::gate::Deed::File { .. }) {
             self.inputs.keep_output(task, &output, output.len() < self.request.settings.max_output_bytes);
         }
         if let Some(note) = &mismatch {
@@ -75,32 +77,16 @@ impl Run<'_> {
         Ok(Attempt { result, end, code, is_mismatch: mismatch.is_some() })
     }
 
-    pub(super) async fn start_in_background(&mut self, task: &Task, approved: Approved) -> Flow {
-        let (controls, login) = (Controls::default(), self.listener(""));
-        let shell = self.shells.on(&task.target)?.shell.sibling(controls.clone(), login.observer()).await?;
-        let (result, lingers) = (self.announce(task, &approved), self.request.selection.is_single());
-        if lingers {
-            let notes = vec!["It was started in the background.".to_owned()];
-            self.record.log(&mut StepResult { notes, ..result.clone() });
-        } else if !self.agenda.has_steps() {
-            self.front.warn(&format!("No step follows {}, so it ends at once with the run.", task.step));
-        }
-        let (listener, front, masker) =
-            (self.listener(&task.step.id), Arc::clone(&self.front), self.engine.masker().clone());
-        let launch = Launch { shell, controls, approved, result, listener, front, masker, lingers };
-        self.engine.background().start(task, launch).await;
-        self.settle(task, Outcome::Unknown);
-        Ok(())
-    }
-
-    fn announce(&mut self, task: &Task, approved: &Approved) -> StepResult {
+    pub(super) fn announce(&mut self, task: &Task, approved: &Approved) -> StepResult {
         let mut result =
             StepResult { approved_by: Some(approved.approver()), ..self.record.blank(task, approved.risk()) };
         if let Some(step) = task.source(&self.guide.document).filter(|_| task.is_amended) {
             let as_written = self.inputs.unfill(task);
             result.variant = Some(step.fingerprint(as_written.as_ref().unwrap_or(&task.script)));
+            result.replaces = Some(self.engine.masker().mask(&step.script));
             result.as_written = as_written.map(|script| self.engine.masker().mask(&script));
         }
+        result.started_at = Some(format!("{:.0}", jiff::Timestamp::now()));
         self.inputs.note_exports(task, &self.guide.document);
         self.record.started(task, &result);
         result

@@ -4,6 +4,8 @@
 //! fails, `recovery` and `repair`. `resume` takes up an earlier run, and `edits` follows the guide as it changes.
 
 mod approval;
+mod branching;
+mod deeds;
 mod edits;
 mod execution;
 mod ownership;
@@ -11,6 +13,7 @@ mod preflight;
 mod recovery;
 mod repair;
 mod resume;
+mod services;
 mod values;
 
 use std::collections::{HashMap, HashSet};
@@ -30,12 +33,13 @@ use super::places::Places;
 use super::record::RunRecord;
 use super::shells::Shells;
 use super::task::Task;
-use super::{Engine, RunRequest, Turn};
+use super::{Board, Engine, RunRequest, Turn};
 use crate::document::{Document, FreeVariable, Outline};
 use crate::error::Result;
 use crate::front::{Detail, Event, Front, Outcome, RunSummary, SharedFront, StepResult};
 use crate::gate::Origin;
-use crate::store::journal::StateChange;
+use crate::store::journal::{Past, StateChange};
+use crate::store::logs;
 use crate::target::Target;
 
 /// How long the steps of a generated plan may take in all, unless `EXECUTE_TIMEOUT` says otherwise.
@@ -69,6 +73,7 @@ pub(super) struct Run<'a> {
     record: RunRecord<'a>,
     failures: &'a mut HashMap<String, StepResult>,
     is_rest_approved: &'a mut bool,
+    series: &'a mut Option<(String, String)>,
     is_stored: bool,
     /// Time spent waiting for a person does not count.
     time_left: Option<Duration>,
@@ -78,6 +83,8 @@ pub(super) struct Run<'a> {
 struct Reading {
     document: Arc<Document>,
     outline: Outline,
+    /// Of its file, if it is a guide that the run's own links to.
+    name: Option<String>,
     free_variables: std::sync::OnceLock<Vec<Vec<FreeVariable>>>,
 }
 
@@ -92,7 +99,12 @@ impl Terms {
 
 impl Reading {
     fn of(document: Arc<Document>) -> Self {
-        Self { outline: Outline::of(&document), document, free_variables: std::sync::OnceLock::new() }
+        Self {
+            outline: Outline::of(&document),
+            document,
+            name: None,
+            free_variables: std::sync::OnceLock::new(),
+        }
     }
 }
 
@@ -106,11 +118,10 @@ impl<'a> Run<'a> {
         terms: Terms,
     ) -> Self {
         let (Holdings { shells, memory }, masker) = (holdings, engine.masker());
-        let Memory { answers, hosts, failures, is_rest_approved } = memory;
+        let Memory { answers, hosts, failures, is_rest_approved, series } = memory;
         let Terms { target, mut consents, is_stored, start, task } = terms;
         let RunRequest { document, settings, options, .. } = request;
         settings.add_secrets_to(masker);
-        document.steps.iter().for_each(|step| masker.add_assignments(&step.parseable_script()));
         if options.keep_approval && *is_rest_approved {
             consents.approve_the_rest(HashSet::new());
         }
@@ -133,19 +144,18 @@ impl<'a> Run<'a> {
             shells,
             failures,
             is_rest_approved,
+            series,
             is_stored,
         }
     }
 
     pub async fn perform(mut self) -> Result<RunSummary> {
+        self.learn_secrets(&self.request.document);
         self.record.reading(&self.guide.outline);
         self.shells.bury_the_dead(&*self.front).await;
         let past = self.past_to_resume()?;
         if self.tasks_ahead().is_empty() {
-            let board = self.engine.board().borrow().clone();
-            let (request, front, is_attended) = (self.request, &*self.front, self.is_attended());
-            self.agenda =
-                Drawing { request, past: past.as_ref(), board: &board, front, is_attended }.draw_up().await?;
+            self.agenda = self.draw_up(self.request, past.as_ref()).await?;
         }
         if let Some(past) = &past {
             self.resume_from(past).await?;
@@ -156,14 +166,36 @@ impl<'a> Run<'a> {
         }
         let refused = self.preflight().await?;
         if self.is_stored {
+            let series = self.series(past.as_ref());
             let past = if refused.is_empty() { self.journal_start(past) } else { None };
-            self.record.open(self.request, past);
+            self.record.open(self.request, past, series);
         }
         let steps = self.tasks_ahead().into_iter().map(|task| task.step).collect();
         self.front.report(&Event::RunStarted { steps, target: self.places.usual().label() });
         let ending =
             if refused.is_empty() { self.work_through_agenda().await } else { Err(self.refuse_run(refused)) };
         Ok(self.conclude(ending).await)
+    }
+
+    async fn draw_up(&self, request: &RunRequest, past: Option<&Past>) -> Result<Agenda> {
+        let is_own = self.guide.name.is_none() && Arc::ptr_eq(&request.document, &self.guide.document);
+        let board = if is_own { self.engine.board().borrow().clone() } else { Board::default() };
+        Drawing { request, past, board: &board, front: &*self.front, is_attended: self.is_attended() }
+            .draw_up()
+            .await
+    }
+
+    /// One transcript holds a run, those that resume it, and all that follow it in the same shell.
+    fn series(&mut self, resumed: Option<&Past>) -> String {
+        let subject = &self.request.subject;
+        let given = subject.series.clone().or_else(|| resumed?.series.clone());
+        let ongoing =
+            self.series.take().filter(|(label, _)| *label == subject.label()).map(|(_, series)| series);
+        self.series.insert((subject.label(), given.or(ongoing).unwrap_or_else(logs::new_id))).1.clone()
+    }
+
+    fn learn_secrets(&self, document: &Document) {
+        document.steps.iter().for_each(|step| self.engine.masker().add_assignments(&step.parseable_script()));
     }
 
     /// Whether a person makes this run's decisions.
@@ -180,7 +212,13 @@ impl<'a> Run<'a> {
     }
 
     fn task_of(&self, visit: &Visit) -> Task {
-        visit.task(&self.guide.document, self.request.origin)
+        let mut task = visit.task(&self.guide.document, self.request.origin);
+        if let Some(guide) = &self.guide.name {
+            let step = &mut task.step;
+            (step.id, step.name, task.is_linked) =
+                (format!("{guide}:{}", step.id), format!("{} ({guide})", step.name), true);
+        }
+        task
     }
 
     async fn work_through_agenda(&mut self) -> Flow {
@@ -188,7 +226,7 @@ impl<'a> Run<'a> {
             self.restore_on_request().await?;
             loop {
                 self.follow_edits().await?;
-                let Some(item) = self.agenda.next() else { return Ok(()) };
+                let Some(item) = self.agenda.next() else { return self.hold_for_last_service().await };
                 self.take_up(item).await?;
             }
         }
@@ -208,6 +246,12 @@ impl<'a> Run<'a> {
                 self.pause(line, &reason, &text, step).await
             }
             Item::Optional { .. } | Item::Pause { .. } => Ok(()),
+            Item::Junction => self.junction().await,
+            Item::Assign { name, value } => {
+                self.front.info(&format!("Next round: {name}={value}"));
+                self.inputs.assign(&name, value);
+                Ok(())
+            }
         }
     }
 
@@ -219,6 +263,7 @@ impl<'a> Run<'a> {
         let ending = async {
             self.check_cancelled()?;
             self.engine.background().failure().filter(|_| !task.attributes.always).map_or(Ok(()), Err)?;
+            self.stop_services_before(&task).await;
             self.place(&mut task).await?;
             if self.places.is_out_of_reach(&task) {
                 self.skip(&task, super::rehearsal::ELSEWHERE);
@@ -228,17 +273,15 @@ impl<'a> Run<'a> {
             match self.give_values(&mut task).await? {
                 None => self.see_through(&mut task, visit).await,
                 Some(earlier) => {
-                    visit
-                        .into_iter()
-                        .chain([Visit::of(earlier)])
-                        .for_each(|visit| self.agenda.put_first(visit));
+                    visit.into_iter().for_each(|visit| self.agenda.put_back(visit));
+                    self.agenda.put_first(Visit::of(earlier));
                     Ok(())
                 }
             }
         }
         .await;
         if ending.is_err() && !self.record.has_result_of(&task) {
-            self.record.sum_up(self.without_running(&task, UNREACHED));
+            self.record.not_run(self.without_running(&task, UNREACHED));
         }
         ending
     }
@@ -308,6 +351,10 @@ impl<'a> Run<'a> {
 
     /// The run is done with this task, and goes on after it with the shell as it is now.
     fn settle(&mut self, task: &Task, outcome: Outcome) {
+        if task.is_linked {
+            // What it changed is journalled with the next of the run's own steps.
+            return;
+        }
         let change = self.shells.settle(task, outcome == Outcome::Passed, &self.guide.document);
         self.record.done(task, outcome, change, self.inputs.storable());
     }
@@ -317,10 +364,22 @@ impl<'a> Run<'a> {
         let mut task = task.clone();
         // A place in doubt leaves nothing to say about it.
         let _ = self.places.foresee(&mut task);
+        if task.deed == crate::gate::Deed::Script {
+            let _ = self.give_deed(&mut task);
+        }
         let audited =
             task.as_written(&self.guide.document).audit(&self.request.policy, &mut Default::default());
         let notes = vec![self.engine.masker().mask(note)];
         StepResult { outcome: Outcome::Skipped, notes, ..self.record.blank(&task, audited.audit().risk) }
+    }
+
+    fn sum_up_the_unreached(&mut self) {
+        for visit in self.agenda.extract(|_| true) {
+            match &visit.failure {
+                Some(failure) => self.record.overlook_for_now(failure.code),
+                None => self.record.not_run(self.without_running(&self.task_of(&visit), UNREACHED)),
+            }
+        }
     }
 
     async fn conclude(mut self, ending: Flow) -> RunSummary {
@@ -329,9 +388,7 @@ impl<'a> Run<'a> {
             self.record.log(&mut result);
             self.record.sum_up(result);
         }
-        for task in self.tasks_ahead() {
-            self.record.sum_up(self.without_running(&task, UNREACHED));
-        }
+        self.sum_up_the_unreached();
         let ending = match (self.turn.fault(), ending) {
             (Some(fault), _) => Err(Halt::from(fault).by_the_user()),
             (None, Err(halt)) if halt.code != 0 => Err(halt),

@@ -1,30 +1,54 @@
 //! Sees one task through to its end: approval, retries, and what to do after a failure.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Run;
 use super::approval::Verdict;
+use super::branching::Turning;
 use super::execution::Attempt;
 use super::repair::Tries;
 use crate::audit::Context;
 use crate::error::Error;
-use crate::front::{Amendment, Detail, Outcome};
+use crate::front::{Amendment, Detail, Outcome, StepResult};
 use crate::gate::{Approved, Origin};
 use crate::run::Selection;
 use crate::run::agenda::Visit;
 use crate::run::halt::{Flow, Halt};
 use crate::run::task::Task;
 use crate::shell::Ending;
+use crate::text::clip;
 
-/// Between the tries of a step with a `retry` attribute.
+/// Between the tries of a step with a `retry` attribute, and between those of "Try until it passes", unless the step
+/// gives an `interval`.
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
+const AWAITING_PAUSE: Duration = Duration::from_secs(2);
+/// After this, "Try until it passes" asks again.
+const AWAITING_TIME: Duration = Duration::from_secs(300);
+/// Of a failed step's output, at the question that follows.
+const TAIL_LINES: usize = 5;
+const TAIL_LINE_BYTES: usize = 200;
 
 enum Next {
     /// The task, perhaps with another script, goes through the gate again.
     Again,
     /// As `Again`, by the user's choice to repeat this very script.
     Retry,
+    /// As `Retry`, until it passes or this time has come.
+    Await(Instant),
+    Turn(Turning),
     Done,
+}
+
+#[derive(Clone, Copy)]
+enum Remedy {
+    Retry,
+    Edit,
+    Repair,
+    Continue,
+    Quit,
+    Await,
+    Branch,
+    Note,
 }
 
 impl Run<'_> {
@@ -40,25 +64,32 @@ impl Run<'_> {
             self.propose_repair(task, &mut tries).await?;
         }
         loop {
-            match self.seek_approval(task).await? {
+            let verdict = self.seek_approval(task).await;
+            // Finishing early does not make a failure a success.
+            tries
+                .halt()
+                .filter(|_| verdict.as_ref().is_err_and(|halt| halt.code == 0))
+                .inspect(|failure| self.record.overlook(failure.code));
+            let turning = match verdict? {
                 Verdict::Approved(approved, _) if task.attributes.background => {
-                    return self.start_in_background(task, *approved).await;
+                    return self.start_service(task, *approved).await;
                 }
                 Verdict::Approved(approved, context) => {
-                    if self.try_while_approved(task, &approved, &context, &mut tries).await? {
-                        return Ok(());
+                    match self.try_while_approved(task, &approved, &context, &mut tries).await? {
+                        Next::Done => return Ok(()),
+                        Next::Turn(turning) => Some(turning),
+                        _ => continue,
                     }
                 }
+                Verdict::Turned(turning) => Some(turning),
                 Verdict::Outdated => {
                     self.record.supersede(task);
-                    visit
-                        .into_iter()
-                        .for_each(|visit| self.agenda.put_first(Visit { failure: tries.halt(), ..visit }));
-                    return Ok(());
+                    None
                 }
                 Verdict::Rejected(feedback) if !feedback.trim().is_empty() => {
                     tries.rejected(task, &feedback);
                     self.propose_repair(task, &mut tries).await?;
+                    continue;
                 }
                 Verdict::Rejected(_) if !self.request.selection.is_single() => {
                     return Err(tries.halt().unwrap_or_else(Halt::quit));
@@ -70,24 +101,40 @@ impl Run<'_> {
                     }
                     return Ok(());
                 }
-            }
+            };
+            visit
+                .into_iter()
+                .for_each(|visit| self.agenda.put_back(Visit { failure: tries.halt(), ..visit }));
+            return if let Some(turning) = turning { self.turn(turning).await } else { Ok(()) };
         }
     }
 
-    /// Whether the run is done with the task. If not, it must pass the gate again.
+    /// Until the run is done with the task, or it must pass the gate again.
     async fn try_while_approved(
         &mut self,
         task: &mut Task,
         approved: &Approved,
         context: &Context,
         tries: &mut Tries,
-    ) -> Flow<bool> {
+    ) -> Flow<Next> {
+        let mut deadline = None;
         loop {
             let attempt = self.execute_with_retries(task, approved, context).await?;
-            match self.decide(task, attempt, tries).await? {
-                Next::Done => return Ok(true),
+            let is_awaited = deadline.is_some_and(|deadline| Instant::now() < deadline)
+                && attempt.code != 0
+                && self.can_go_on(&attempt);
+            let next = if is_awaited {
+                let pause = task.attributes.interval.unwrap_or(AWAITING_PAUSE);
+                self.cancel.run_until_cancelled(tokio::time::sleep(pause)).await;
+                Next::Retry
+            } else {
+                deadline = None;
+                self.decide(task, attempt, tries).await?
+            };
+            match next {
                 Next::Retry if self.still_holds(task, approved) => {}
-                Next::Retry | Next::Again => return Ok(false),
+                Next::Await(until) if self.still_holds(task, approved) => deadline = Some(until),
+                next => return Ok(next),
             }
         }
     }
@@ -127,7 +174,9 @@ impl Run<'_> {
             }
             retries -= 1;
             self.front.info(&format!("Trying {} again; {retries} more after this.", task.step));
-            self.cancel.run_until_cancelled(tokio::time::sleep(RETRY_PAUSE)).await;
+            self.cancel
+                .run_until_cancelled(tokio::time::sleep(task.attributes.interval.unwrap_or(RETRY_PAUSE)))
+                .await;
         }
     }
 
@@ -155,6 +204,10 @@ impl Run<'_> {
         if !self.can_go_on(&attempt) || task.is_internal {
             return Err(halt);
         }
+        if self.has_met_another_file(task, &attempt) {
+            let reason = format!("Stopped: {} would replace a different file.", task.step.with_line());
+            return if self.is_attended() { Ok(Next::Again) } else { Err(Error::policy(reason).into()) };
+        }
         if task.attributes.allow_failure && !attempt.is_mismatch {
             self.front.info(&format!("Going on, since {} is allowed to fail.", task.step));
             self.settle(task, Outcome::Failed);
@@ -170,7 +223,7 @@ impl Run<'_> {
             }
         }
         if self.is_attended() && !self.request.selection.is_single() {
-            self.ask_what_next(task, halt, tries).await
+            self.ask_what_next(task, &attempt.result, halt, tries).await
         } else {
             Err(halt)
         }
@@ -178,7 +231,7 @@ impl Run<'_> {
 
     fn pass(&mut self, task: &Task, attempt: &Attempt) -> Flow {
         self.settle(task, Outcome::Passed);
-        if task.is_amended {
+        if task.is_amended && !task.is_linked {
             let (step, script) = (task.step.clone(), self.inputs.unfill(task));
             self.record.amended(Amendment { step, script, is_repair: task.replaces.is_some() });
         }
@@ -190,16 +243,37 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn ask_what_next(&mut self, task: &mut Task, halt: Halt, tries: &mut Tries) -> Flow<Next> {
+    async fn ask_what_next(
+        &mut self,
+        task: &mut Task,
+        failed: &StepResult,
+        halt: Halt,
+        tries: &mut Tries,
+    ) -> Flow<Next> {
+        let table = [
+            (true, "Retry", Remedy::Retry),
+            (true, "Edit", Remedy::Edit),
+            (self.request.assistant.is_some(), "Repair", Remedy::Repair),
+            (true, "Continue", Remedy::Continue),
+            (true, "Quit", Remedy::Quit),
+            (true, "Try until it passes", Remedy::Await),
+            (self.can_branch(task), "Go elsewhere", Remedy::Branch),
+            (true, "Add a note", Remedy::Note),
+        ];
+        let options: Vec<_> =
+            table.into_iter().filter(|row| row.0).map(|(_, label, remedy)| (label, remedy)).collect();
         let title = format!("What now, after the failure of {}?", task.step);
+        self.consents.lets_readers_pass = false;
         loop {
             match self
                 .front
-                .choose(&title, Detail::None, &["Retry", "Edit", "Repair", "Continue", "Quit"])
+                .pick(&title, Detail::Text(account_of(failed)), &options)
                 .await
+                .unwrap_or(Remedy::Quit)
             {
-                Some(0) => return Ok(Next::Retry),
-                Some(1) => {
+                Remedy::Retry => return Ok(Next::Retry),
+                Remedy::Await => return Ok(Next::Await(Instant::now() + AWAITING_TIME)),
+                Remedy::Edit => {
                     let (title, language) =
                         (format!("Edit {}", task.step.title()), task.language(&self.guide.document));
                     if let Some(script) = self.front.edit(&title, &task.script, language).await {
@@ -207,15 +281,21 @@ impl Run<'_> {
                         return Ok(Next::Again);
                     }
                 }
-                Some(2) => match self.propose_repair(task, tries).await {
+                Remedy::Repair => match self.propose_repair(task, tries).await {
                     Ok(()) => return Ok(Next::Again),
                     Err(stop) => self.front.warn(&stop.reason),
                 },
-                Some(3) => {
+                Remedy::Continue => {
                     self.overlook(task, halt.code);
                     return Ok(Next::Done);
                 }
-                _ => return self.check_cancelled().and(Err(halt)),
+                Remedy::Branch => {
+                    if let Some(turning) = self.ask_where(task).await {
+                        return Ok(Next::Turn(turning));
+                    }
+                }
+                Remedy::Note => self.take_note().await,
+                Remedy::Quit => return self.check_cancelled().and(Err(halt)),
             }
         }
     }
@@ -242,4 +322,20 @@ impl Run<'_> {
             Ending::Status(status) => format!("Stopped: {step} failed with status {status}."),
         }
     }
+}
+
+/// The end of its output, and what is known of the command that failed.
+fn account_of(failed: &StepResult) -> String {
+    let mut lines: Vec<String> = failed
+        .output
+        .trim_end()
+        .lines()
+        .rev()
+        .take(TAIL_LINES)
+        .map(|line| clip(line, TAIL_LINE_BYTES))
+        .collect();
+    lines.reverse();
+    lines.push(format!("It {} on {}.", failed.verdict(), failed.placement));
+    lines.extend(failed.notes.iter().filter_map(|note| note.lines().next()).map(str::to_owned));
+    lines.join("\n")
 }

@@ -154,11 +154,7 @@ impl Run<'_> {
             target: task.target.clone(),
             name: mask(&task.step.name),
             script: mask(script),
-            language: task
-                .attributes
-                .interpreter
-                .as_ref()
-                .map(|_| task.language(&self.guide.document).to_owned()),
+            language: (!task.is_bash()).then(|| task.language(&self.guide.document).to_owned()),
             status: result.and_then(|result| result.status),
             output: mask(&mismatch.or(result.map(|result| result.output.clone())).unwrap_or_default()),
             before: before.iter().map(|step| mask(&step.script)).collect(),

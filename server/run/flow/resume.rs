@@ -92,9 +92,20 @@ impl Run<'_> {
 
         // Background steps ended with the run that started them.
         let steps = &request.document.steps;
-        let done = self.agenda.pass_over(|index| {
-            past.is_done(index) && !steps[index].attributes.background && !again.contains(&index)
-        });
+        let reached =
+            (0..steps.len()).rfind(|&index| past.is_done(index)).map_or(0, |index| steps[index].span.start);
+        let is_done = |index: usize| {
+            past.is_done(index)
+                && steps[index].service().is_none_or(|service| {
+                    service.follows_log || service.stops_at.is_some_and(|at| at < reached)
+                })
+                && !again.contains(&index)
+        };
+        let done = self.agenda.pass_over(is_done);
+        if let Some(path) = &past.path {
+            self.agenda.take_path(path);
+            again.iter().rev().for_each(|&index| self.agenda.put_first(Visit::of(index)));
+        }
         for visit in &done {
             let note = match past.steps[visit.index].stage {
                 Stage::Done(Outcome::Failed) => "It failed in an earlier run, which went on.",

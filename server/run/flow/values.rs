@@ -22,12 +22,15 @@ impl Run<'_> {
         self.inputs.obtain(task, &self.guide.document, &*self.front, is_attended).await?;
         self.shells.anchor(task);
         self.fill(task)?;
+        self.look_at_file(task);
         Ok(None)
     }
 
     pub(super) fn fill(&self, task: &mut Task) -> Result<()> {
-        self.inputs.fill(task, &self.guide.document)?;
-        if self.request.options.noninteractive && task.attributes.interpreter.is_none() {
+        // Also with an input missing, so that a file's contents are never audited as commands.
+        let filled = self.inputs.fill(task, &self.guide.document);
+        self.give_deed(task).and(filled)?;
+        if self.request.options.noninteractive && task.is_bash() {
             task.script = text::apply(&task.script, &noninteractive::edits(&task.script));
         }
         Ok(())
@@ -37,7 +40,7 @@ impl Run<'_> {
         let (Some(index), Some(state)) = (task.index, self.shells.state_on(&task.target)) else {
             return Ok(None);
         };
-        if !task.script.contains('$') {
+        if task.is_data || !task.script.contains('$') {
             return Ok(None);
         }
         let free = self

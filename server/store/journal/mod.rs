@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::{files, text};
 
 pub use change::StateChange;
-pub use past::{Happening, Past, Progress, Scope, Stage};
+pub use past::{Happening, Leg, Past, Progress, Scope, Stage};
 
 const VERSION: u64 = 2;
 
@@ -43,6 +43,7 @@ impl Journal {
             .map(|file| file.to_string_lossy().into_owned())
             .or(subject.url.clone())
             .or(subject.cache_key.clone())?;
+        let key = subject.round.iter().fold(key, |key, round| format!("{key}\0{round}"));
         Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
     }
 

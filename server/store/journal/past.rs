@@ -27,7 +27,21 @@ pub struct Past {
     pub overlooked: Option<u8>,
     /// The id of the last run's log.
     pub log: Option<String>,
+    pub series: Option<String>,
+    /// What is still ahead, once the user has left the guide's order.
+    pub path: Option<Vec<Leg>>,
     pub complete: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Leg {
+    Step(usize),
+    /// The start of another round of a section.
+    Assign {
+        name: String,
+        value: String,
+    },
 }
 
 /// What a run set out to do.
@@ -102,6 +116,9 @@ pub enum Happening {
     Overlooked {
         code: u8,
     },
+    Turned {
+        path: Vec<Leg>,
+    },
     /// Nothing is left to resume.
     Complete,
 }
@@ -153,8 +170,15 @@ impl Past {
         match happening {
             Happening::Reading { outline } => {
                 let inherited = |ancestor: Option<usize>| self.steps.get(ancestor?).cloned();
-                let steps = outline.lineage(&self.outline).into_iter().map(inherited);
-                self.steps = steps.map(Option::unwrap_or_default).collect();
+                let lineage = outline.lineage(&self.outline);
+                self.steps = lineage.iter().copied().map(inherited).map(Option::unwrap_or_default).collect();
+                let moved = |leg: Leg| match leg {
+                    Leg::Step(old) => {
+                        lineage.iter().position(|ancestor| *ancestor == Some(old)).map(Leg::Step)
+                    }
+                    assign => Some(assign),
+                };
+                self.path = self.path.take().map(|path| path.into_iter().filter_map(moved).collect());
                 self.outline = outline;
             }
             Happening::Mapped { hosts } => self.hosts.extend(hosts),
@@ -169,8 +193,13 @@ impl Past {
                 });
                 self.state.entry(site).or_default().merge(change);
                 self.inputs.extend(inputs);
+                if let Some(path) = &mut self.path {
+                    let next = path.iter().position(|leg| matches!(leg, Leg::Step(_)));
+                    path.drain(..next.filter(|&at| path[at] == Leg::Step(step)).map_or(0, |at| at + 1));
+                }
             }
             Happening::Overlooked { code } => self.overlooked = self.overlooked.or(Some(code)),
+            Happening::Turned { path } => self.path = Some(path),
             Happening::Complete => self.complete = true,
         }
     }

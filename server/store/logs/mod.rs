@@ -8,8 +8,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use read::{find, list};
-pub use write::RunLog;
+pub use read::{find, list, series};
+pub use write::{RunLog, new_id};
 
 use crate::audit::Risk;
 use crate::config::Settings;
@@ -40,6 +40,12 @@ pub struct Subject {
     /// The masked query, the count and the ids of the records that the model was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub knowledge: Option<String>,
+    /// The host or value that this run is for, when there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<String>,
+    /// Shared by the runs that make one transcript: a run, those that resume it, and its rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
 }
 
 /// Callers mask it; the log bounds its output.
@@ -52,6 +58,14 @@ pub struct Entry {
     /// An edit or a repair, with the step's placeholders in place of this run's values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub as_written: Option<String>,
+    /// The step's own text, in that case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+    /// Its name with its number in the guide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
     pub origin: Origin,
     pub risk: Risk,
     pub approved_by: Option<Approver>,
@@ -63,6 +77,22 @@ pub struct Entry {
     pub notes: Vec<String>,
 }
 
+/// What the user wrote down during a run.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Note {
+    pub at: String,
+    pub text: String,
+}
+
+/// What a run has to say at its end.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Closing {
+    pub stopped: Option<String>,
+    /// The steps and blocks that it did not come to or left out, each with the reason.
+    pub not_run: Vec<(String, String)>,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct LoggedRun {
     pub id: String,
@@ -71,7 +101,12 @@ pub struct LoggedRun {
     pub subject: Subject,
     /// The masked text that was run, as it was at the start.
     pub document: String,
+    /// The user and the machine that mdstep ran as and on.
+    pub operator: Option<String>,
     pub entries: Vec<Entry>,
+    /// Each with the number of entries before it.
+    pub notes: Vec<(usize, Note)>,
+    pub closing: Closing,
     /// `None` if it is still going or was killed.
     pub exit_code: Option<u8>,
 }
@@ -99,13 +134,19 @@ struct Header {
     started_at: String,
     #[serde(default)]
     subject: Subject,
+    #[serde(default)]
+    operator: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Record<'a> {
     Document(Cow<'a, str>),
+    /// Stands for the step if its end never comes.
+    Started(Cow<'a, Entry>),
     Step(Cow<'a, Entry>),
+    Note(Note),
+    Closing(Closing),
     ExitCode(u8),
 }
 

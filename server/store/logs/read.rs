@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
-use super::{Header, LoggedRun, Record, VERSION, ids, path_of};
+use super::{Entry, Header, LoggedRun, Record, VERSION, ids, path_of};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 
@@ -23,15 +23,34 @@ pub fn list(settings: &Settings) -> Vec<LoggedRun> {
 pub fn find(settings: &Settings, run: Option<&str>) -> Result<LoggedRun> {
     let ids = ids(settings);
     let (mut run, reader) = open(settings, select(&ids, run.map_or("1", str::trim))?)?;
+    let mut unended: Vec<Entry> = Vec::new();
     for line in reader.split(b'\n').map_while(Result::ok) {
         match serde_json::from_slice(&line) {
             Ok(Record::Document(text)) => run.document = text.into_owned(),
-            Ok(Record::Step(entry)) => run.entries.push(entry.into_owned()),
+            Ok(Record::Started(entry)) => unended.push(entry.into_owned()),
+            Ok(Record::Step(entry)) => {
+                unended.retain(|started| started.step_id != entry.step_id);
+                run.entries.push(entry.into_owned());
+            }
+            Ok(Record::Note(note)) => run.notes.push((run.entries.len(), note)),
+            Ok(Record::Closing(closing)) => run.closing = closing,
             Ok(Record::ExitCode(code)) => run.exit_code = Some(code),
             Err(_) => {}
         }
     }
+    let notes = vec!["It has no end on record: it is still running, or the run was killed.".to_owned()];
+    run.entries.extend(unended.into_iter().map(|entry| Entry { notes: notes.clone(), ..entry }));
     Ok(run)
+}
+
+/// As [`find`], with the other runs of its series, the earliest first.
+pub fn series(settings: &Settings, run: Option<&str>) -> Result<Vec<LoggedRun>> {
+    let run = find(settings, run)?;
+    if run.subject.series.is_none() {
+        return Ok(vec![run]);
+    }
+    let others = list(settings).into_iter().rev().filter(|other| other.subject.series == run.subject.series);
+    others.map(|other| find(settings, Some(&other.id))).collect()
 }
 
 fn select<'a>(ids: &'a [String], wanted: &str) -> Result<&'a str> {
@@ -63,12 +82,12 @@ fn open(settings: &Settings, id: &str) -> Result<(LoggedRun, BufReader<File>)> {
     let mut reader = BufReader::new(File::open(&path).map_err(|error| failed(&error.to_string()))?);
     let mut line = Vec::new();
     reader.read_until(b'\n', &mut line).map_err(|error| failed(&error.to_string()))?;
-    let Header { version, started_at, subject } =
+    let Header { version, started_at, subject, operator } =
         serde_json::from_slice(&line).map_err(|_| failed("its first line is damaged. Choose another run"))?;
     if version > VERSION {
         return Err(failed("a newer mdstep wrote it. Upgrade this one"));
     }
-    Ok((LoggedRun { id: id.to_owned(), started_at, subject, ..LoggedRun::default() }, reader))
+    Ok((LoggedRun { id: id.to_owned(), started_at, subject, operator, ..LoggedRun::default() }, reader))
 }
 
 fn exit_code(mut file: File) -> Option<u8> {

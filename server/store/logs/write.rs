@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Entry, Header, Record, Subject, VERSION, folder, ids, path_of};
+use super::{Closing, Entry, Header, Note, Record, Subject, VERSION, folder, ids, path_of};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::store::files::create_private_dir;
@@ -32,7 +32,12 @@ impl RunLog {
         let mut subject = subject.clone();
         // JSON cannot hold a name that is not UTF-8.
         subject.file = subject.file.map(|file| file.to_string_lossy().into_owned().into());
-        log.append(&Header { version: VERSION, started_at: format!("{:.0}", Timestamp::now()), subject })?;
+        log.append(&Header {
+            version: VERSION,
+            started_at: format!("{:.0}", Timestamp::now()),
+            subject,
+            operator: Some(operator()),
+        })?;
         log.append(&Record::Document(document.into()))?;
         prune(settings);
         Ok(log)
@@ -50,6 +55,18 @@ impl RunLog {
         self.append(&Record::Step(entry))
     }
 
+    pub fn start(&mut self, entry: &Entry) -> Result<()> {
+        self.append(&Record::Started(Cow::Borrowed(entry)))
+    }
+
+    pub fn note(&mut self, text: String) -> Result<()> {
+        self.append(&Record::Note(Note { at: format!("{:.0}", Timestamp::now()), text }))
+    }
+
+    pub fn close(&mut self, closing: Closing) -> Result<()> {
+        self.append(&Record::Closing(closing))
+    }
+
     pub fn finish(mut self, exit_code: u8) -> Result<()> {
         self.append(&Record::ExitCode(exit_code))
     }
@@ -57,7 +74,7 @@ impl RunLog {
     fn open(settings: &Settings) -> io::Result<Self> {
         create_private_dir(&folder(settings))?;
         loop {
-            let id = id_at(Timestamp::now());
+            let id = new_id();
             let path = path_of(settings, &id);
             match OpenOptions::new().append(true).create_new(true).mode(0o600).open(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
@@ -75,6 +92,17 @@ impl RunLog {
         self.torn = written.is_err();
         written.map_err(|error| unwritable(&self.path, &error))
     }
+}
+
+pub fn new_id() -> String {
+    id_at(Timestamp::now())
+}
+
+/// Such as `ana@laptop`. Behind sudo, the user who called it.
+fn operator() -> String {
+    let name = ["SUDO_USER", "USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+    let user = name.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()));
+    format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy())
 }
 
 fn id_at(time: Timestamp) -> String {
