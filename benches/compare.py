@@ -185,8 +185,41 @@ def hover() -> None:
         times.append(seconds(lambda: client.request("textDocument/hover", position)) * 1000)
         time.sleep(0.005)
     client.close()
+    stop_sessions()
     slow = quantiles(times, n=20)[-1]
     row("Hover while a step floods, 95th percentile", f"{slow:.1f} ms", "under 10 ms", slow < 10)
+
+
+def stop_sessions() -> None:
+    subprocess.run([MDSTEP, "sessions", "stop", "--all"], check=True, stderr=subprocess.DEVNULL)
+
+
+def on_terminal(arguments: list[str], sign: bytes, keys: bytes = b"", is_piped: bool = False) -> float:
+    """Milliseconds until the terminal shows `sign`. With its output in a pipe, a run stays in its own process."""
+    ours, theirs = pty.openpty()
+    output, began, seen = subprocess.PIPE if is_piped else theirs, time.perf_counter(), b""
+    with subprocess.Popen([MDSTEP, *arguments], stdin=theirs, stdout=output, stderr=theirs):
+        while sign not in seen:
+            seen = seen[-len(sign) :] + os.read(ours, 1 << 16)
+        elapsed = time.perf_counter() - began
+        os.write(ours, keys)
+    os.close(ours)
+    os.close(theirs)
+    return elapsed * 1000
+
+
+def sessions() -> None:
+    first = ["run", str(save("first.md", guide(["true"]))), "--yes"]
+    pairs = [(on_terminal(first, b"passed"), on_terminal(first, b"passed", is_piped=True)) for _ in range(15)]
+    ours, alone = median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+    row("A first step, in a session", f"{ours:.0f} ms", f"without one: {alone:.0f} ms; at most 50 more", ours < alone + 50)
+
+    megabyte = FLOOD.replace("100000000", "1000000")
+    path = save("attach.md", guide([megabyte] * 10 + ["echo the-end; sleep 600"]))
+    on_terminal(["run", str(path), "--yes"], b"the-end\r\n", keys=b"\x1c")
+    took = median(on_terminal(["attach"], b"the-end\r\n", keys=b"\x1c") for _ in range(15))
+    stop_sessions()
+    row("`mdstep attach` after 10 MB of output", f"{took:.0f} ms", "under 200 ms", took < 200)
 
 
 def audit() -> None:
@@ -205,6 +238,6 @@ def audit() -> None:
 if __name__ == "__main__":
     os.environ.update(HOME=str(SCRATCH), XDG_DATA_HOME=str(SCRATCH / "data"), XDG_CONFIG_HOME=str(SCRATCH / "config"))
     print("| Work | mdstep | Peer or target | Holds |\n|---|---|---|---|")
-    for measurement in (edit, start, steps, flood, hover, audit):
+    for measurement in (edit, start, steps, flood, hover, sessions, audit):
         if not WANTED or measurement.__name__ in WANTED:
             measurement()

@@ -3,14 +3,14 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A sentence that names the cause and the remedy, with the exit code it leads to.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub exit: Exit,
     pub message: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Exit {
     Done = 0,
     /// Expected output differed, or no candidate passed.

@@ -38,6 +38,7 @@ pub mod solve;
 
 // Use cases
 pub mod app;
+pub mod session;
 
 // Fronts
 pub mod cli;

@@ -26,7 +26,7 @@ assert(vim.fs.basename(vim.api.nvim_buf_get_name(0)) == 'setup.md', 'the runbook
 assert(
   vim.deep_equal(
     vim.fn.getcompletion('Mdstep re', 'cmdline'),
-    { 'record', 'refine', 'rehearse', 'rehearse-all', 'repair', 'reset', 'restart', 'resume' }
+    { 'record', 'refine', 'rehearse', 'rehearse-all', 'repair', 'reset', 'restart', 'restore', 'resume' }
   )
 )
 

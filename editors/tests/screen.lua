@@ -73,6 +73,7 @@ end
 
 function Screen:stop()
   self:tmux('kill-server')
+  vim.system(self:isolated({ 'mdstep', 'sessions', 'stop', '--all' })):wait()
 end
 
 function Screen:text()

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
@@ -11,7 +10,6 @@ use crate::document::{self, Decoded, Document};
 use crate::error::Result;
 use crate::files::{self, Limit};
 use crate::gate::Origin;
-use crate::run::LiveText;
 use crate::store::drafts;
 use crate::store::journal::{Journal, Past};
 use crate::store::logs::Subject;
@@ -70,16 +68,40 @@ impl Guide {
         Self { document, provenance, following: Following::Nothing, name: name.to_owned() }
     }
 
-    /// Reads the file again each time, and parses it when it has changed.
-    pub(super) fn file_reader(&self, path: &Path) -> LiveText {
-        let (path, known) = (path.to_owned(), Mutex::new(Arc::clone(&self.document)));
-        Arc::new(move || {
-            let (text, mut known) = (read_guide(&path).ok()?.text, known.lock());
-            if known.text != text {
-                *known = Arc::new(Document::parse(text));
-            }
-            Some(Arc::clone(&known))
-        })
+    /// The file that holds it, if it is not a page, a plan or a pipe.
+    pub(super) fn file(&self) -> Option<&PathBuf> {
+        self.provenance.subject.file.as_ref().filter(|_| self.following != Following::Nothing)
+    }
+}
+
+/// Where a guide's latest text is: with the editor that has it open, and otherwise in its file.
+#[derive(Default)]
+pub(super) struct Whereabouts {
+    pub in_editor: Option<Arc<Document>>,
+    /// Its file's name, if that has changed.
+    pub renamed: Option<PathBuf>,
+    /// So that an unchanged file is not parsed again.
+    last_read: Option<Arc<Document>>,
+}
+
+impl Whereabouts {
+    pub fn following(&self, guide: &Guide) -> Following {
+        match self.renamed.as_ref().or(guide.file()) {
+            _ if self.in_editor.is_some() => Following::Editor,
+            Some(file) => Following::File(file.clone()),
+            None => guide.following.clone(),
+        }
+    }
+
+    pub fn text(&mut self, guide: &Guide) -> Option<Arc<Document>> {
+        let Following::File(file) = self.following(guide) else { return self.in_editor.clone() };
+        let text = read_guide(&file).ok()?.text;
+        let known = [self.last_read.take(), Some(Arc::clone(&guide.document))]
+            .into_iter()
+            .flatten()
+            .find(|known| known.text == text);
+        self.last_read = known.or_else(|| Some(Arc::new(Document::parse(text))));
+        self.last_read.clone()
     }
 }
 

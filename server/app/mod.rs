@@ -4,6 +4,7 @@ mod amendments;
 pub mod drafting;
 mod guide;
 pub mod handover;
+pub mod panics;
 pub mod refining;
 pub mod report;
 mod rounds;

@@ -1,15 +1,17 @@
 //! Carries out orders for one runbook. An order is plain data, and does the same whichever front gives it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::guide::Whereabouts;
 use super::rounds::{self, Rounds};
 use super::{Following, Guide, Revision, Setup, amendments, given_or_asked, report};
 use crate::audit::Profile;
+use crate::config::Settings;
 use crate::document::{Document, FrontMatter};
 use crate::error::{Error, Result};
 use crate::front::{Event, Front, RunSummary, SharedFront};
@@ -17,14 +19,14 @@ use crate::gate::Origin;
 use crate::model::Model;
 use crate::plan::{Assistant, Suggestion};
 use crate::run::{Engine, LiveText, Rehearsal, RunOptions, RunRequest, Selection, Turn};
+use crate::store::journal::Journal;
 
 /// For a command that a model suggested, unless the settings give a limit.
 const SUGGESTION_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Runner {
     engine: Engine,
-    /// As the editor has it now.
-    text: Arc<Mutex<Option<Arc<Document>>>>,
+    text: Arc<Mutex<Whereabouts>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,7 +81,17 @@ impl Runner {
 
     /// The editor's text has changed; `None` once it is closed.
     pub fn revise(&self, document: Option<Arc<Document>>) {
-        *self.text.lock() = document;
+        self.text.lock().in_editor = document;
+    }
+
+    /// The runbook's file has a new name. Its journal goes with it, if `settings` say where that is.
+    pub fn rename(&self, old: &Path, new: &Path, settings: Option<&Settings>) {
+        settings.inspect(|settings| Journal::rename(settings, old, new));
+        self.text.lock().renamed = Some(new.to_owned());
+    }
+
+    pub fn current_text(&self, guide: &Guide) -> Arc<Document> {
+        self.text.lock().text(guide).unwrap_or_else(|| Arc::clone(&guide.document))
     }
 
     /// Takes the order's place in the queue. A reset cancels the runs before it, so that those after it get a new shell.
@@ -120,6 +132,13 @@ impl Runner {
             }
             Work::Ask(_) | Work::Reset => {
                 self.engine.reset().await;
+                if let Ok(settings) = order.setup.settings() {
+                    Journal::forget_steps_by_hand(
+                        &settings,
+                        &order.guide.provenance.subject,
+                        &order.guide.document,
+                    );
+                }
                 front.info("The shell was reset. The next step starts a new one.");
                 RunSummary::default()
             }
@@ -211,7 +230,8 @@ impl Runner {
             )?;
             assistant.remember_run(key, &guide.document.text, &summary, request.selection.is_all()).await;
         }
-        let revision = amendments::offer(&request, &guide.following, &summary, &**front).await?;
+        let following = self.text.lock().following(guide);
+        let revision = amendments::offer(&request, &following, &summary, &**front).await?;
         Ok(Done { summary, revision })
     }
 
@@ -227,21 +247,20 @@ impl Runner {
         let mut options = order.options.clone();
         options.repair |= guide.provenance.is_plan() && !selection.is_single();
         options.keep_output |= order.report.is_some();
-        let live: Option<LiveText> = match &guide.following {
-            Following::Editor => {
-                let text = Arc::clone(&self.text);
-                Some(Arc::new(move || text.lock().clone()))
-            }
+        let is_followed = match &guide.following {
+            Following::Editor => true,
             // What was approved in advance is the text as it was then.
-            Following::File(path) if front.attended() && !options.yes && !settings.auto_approve => {
-                Some(guide.file_reader(path))
-            }
-            Following::File(_) | Following::Nothing => None,
+            Following::File(_) => front.attended() && !options.yes && !settings.auto_approve,
+            Following::Nothing => false,
         };
+        let (text, followed) = (Arc::clone(&self.text), guide.clone());
+        let live = is_followed.then(|| Arc::new(move || text.lock().text(&followed)) as LiveText);
+        let mut subject = guide.provenance.subject.clone();
+        subject.file = self.text.lock().renamed.clone().or(subject.file);
         Ok(RunRequest {
             document: Arc::clone(&guide.document),
             live,
-            subject: guide.provenance.subject.clone(),
+            subject,
             origin: guide.provenance.origin,
             selection,
             options,

@@ -10,6 +10,7 @@ use crate::config::{Engine, Settings, Sources};
 use crate::document::FrontMatter;
 use crate::error::Result;
 use crate::front::{Event, Front, SharedFront};
+use crate::gate::Site;
 use crate::plan::Assistant;
 use crate::secrets::Masker;
 use crate::target::{Target, inventory};
@@ -24,10 +25,12 @@ pub struct Setup {
 }
 
 /// A target that was chosen from a menu, which beats the settings.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum PickedTarget {
     Sandbox(Engine),
     Ssh(String),
+    /// That of a run which is being taken up again.
+    Earlier(Site),
 }
 
 impl Setup {
@@ -37,6 +40,30 @@ impl Setup {
 
     pub fn folder(&self) -> &Path {
         &self.sources.folder
+    }
+
+    pub fn picked(&self) -> Option<&PickedTarget> {
+        self.picked.as_ref()
+    }
+
+    pub fn has_flags(&self) -> bool {
+        !self.sources.flags.is_empty()
+    }
+
+    /// Takes over the flags of an `earlier` command unless it has its own, and the target that was picked.
+    pub fn follow(&mut self, earlier: Option<&Self>, picked: Option<PickedTarget>) {
+        let mut sources = self.sources.clone();
+        if let Some(earlier) = earlier {
+            sources.env_file = sources.env_file.or_else(|| earlier.sources.env_file.clone());
+            if !self.has_flags() {
+                sources.flags.clone_from(&earlier.sources.flags);
+            }
+        }
+        *self = Self::new(sources, picked);
+    }
+
+    pub fn forget_flags(&mut self) {
+        *self = Self::new(Sources { flags: Vec::new(), ..self.sources.clone() }, None);
     }
 
     /// Their warnings are the caller's to show.
@@ -52,6 +79,7 @@ impl Setup {
             Some(PickedTarget::Ssh(host)) => {
                 (settings.sandbox_type, settings.ssh_destination) = (None, Some(host))
             }
+            Some(PickedTarget::Earlier(site)) => crate::run::settle_on(&site, &mut settings)?,
             None => {}
         }
         Ok(Arc::clone(self.loaded.get_or_init(|| Arc::new(settings))))

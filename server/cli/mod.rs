@@ -17,6 +17,7 @@ mod plan;
 mod refine;
 mod rehearse;
 mod run;
+mod sessions;
 mod solve;
 mod table;
 mod terminal;
@@ -51,6 +52,10 @@ struct Cli {
 enum Command {
     /// Run a guide's steps in one shell, after approval
     Run(run::Args),
+    /// Return to a run that is going on in a session
+    Attach(sessions::AttachArgs),
+    /// List the live sessions, or stop them
+    Sessions(sessions::Args),
     /// List a guide's steps
     List(list::Args),
     /// Report dangerous commands in files and folders
@@ -146,6 +151,8 @@ async fn dispatch(cli: Cli) -> Result<u8> {
     let Some(command) = cli.command else { return interactive::main(cli.bare, globals).await };
     match command {
         Command::Run(args) => run::main(args, globals).await,
+        Command::Attach(args) => sessions::attach(args).await,
+        Command::Sessions(args) => sessions::main(args).await,
         Command::List(args) => list::main(args, globals).await,
         Command::Audit(args) => audit::main(args, globals).await,
         Command::Rehearse(args) => rehearse::main(args, globals).await,

@@ -118,6 +118,8 @@ settings! {
         step_timeout: Option<Duration>, Time, Shared, Only(tighten::LOWER);
         /// The time limit of a run; 0 for none. Unset: 1800 s for a generated plan, none for your own file.
         execute_timeout: Option<Duration>, Time, Own, Only(tighten::LOWER);
+        /// How long a session lasts with nobody attached and nothing running.
+        session_idle: Duration = "30m", Time, Prefixed, Never;
         /// Past this, a step's stored output keeps only its head and tail.
         max_output_bytes: usize = "10MiB", Size, Own, Only(tighten::LOWER);
         /// The bash that runs steps on this machine. Unset: the first on `PATH`.

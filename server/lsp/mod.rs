@@ -2,11 +2,12 @@
 //!
 //! One thread reads messages and answers each at once, in order, so a click always meets the text that was on screen.
 //! Anything slow is a [`job::Job`], which runs in the background and is the [`crate::front::Front`] of its flow.
+//! Steps run in the runbook's [session](crate::session), to which `attachment` is the tie.
 
+mod attachment;
 mod commands;
 mod job;
 mod language;
-mod panics;
 pub mod protocol;
 mod routes;
 mod runbook;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use tokio::signal::unix::{SignalKind, signal};
 use tower_lsp_server::gen_lsp_types as types;
 
+use crate::app::panics;
 use crate::error::{Error, Exit, Result};
 use wire::Peer;
 use workspace::Workspace;

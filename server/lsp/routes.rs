@@ -51,6 +51,7 @@ fn service(workspace: &Arc<Workspace>) -> LspService<Server> {
         .on("workspace/didChangeWatchedFiles", sync::saved)
         .on("textDocument/didClose", sync::closed)
         .on("workspace/didChangeConfiguration", sync::configured)
+        .on("workspace/didRenameFiles", sync::renamed)
         .on("textDocument/hover", hover::hover)
         .on("textDocument/codeLens", lenses::lenses)
         .on("textDocument/codeAction", actions::code_actions)
@@ -80,6 +81,13 @@ fn capabilities(workspace: &Workspace) -> types::ServerCapabilities {
     };
     let triggers = ["$", "{", "\"", "="].map(str::to_owned).to_vec();
     let schemes = vec![protocol::OUTPUT_SCHEME.to_owned()];
+    let pattern = types::FileOperationPattern {
+        glob: "**/*.{md,markdown,mdx,qmd,Rmd}".to_owned(),
+        matches: None,
+        options: None,
+    };
+    let filters = vec![types::FileOperationFilter { scheme: Some("file".to_owned()), pattern }];
+    let did_rename = Some(types::FileOperationRegistrationOptions { filters });
     let handshake = Experimental { mdstep: Some(Handshake { version: protocol::VERSION }) };
     types::ServerCapabilities {
         position_encoding: Some(workspace.abilities().position_encoding()),
@@ -106,6 +114,7 @@ fn capabilities(workspace: &Workspace) -> types::ServerCapabilities {
         }),
         workspace: Some(types::WorkspaceOptions {
             text_document_content: Some(types::TextDocumentContentOptions { schemes }.into()),
+            file_operations: Some(types::FileOperationOptions { did_rename, ..Default::default() }),
             ..Default::default()
         }),
         experimental: serde_json::to_value(handshake).ok(),
@@ -177,6 +186,7 @@ impl LanguageServer for Server {
 
     async fn initialized(&self, _: InitializedParams) {
         tokio::spawn(Arc::clone(&self.0).clean_local_cache());
+        tokio::spawn(super::attachment::watch_for_sessions(Arc::clone(&self.0)));
         if let Some(version) = self.0.abilities().shim_version.filter(|&version| version != protocol::VERSION)
         {
             let older = if version < protocol::VERSION { "the editor plugin" } else { "mdstep" };

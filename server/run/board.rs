@@ -98,6 +98,11 @@ impl Board {
             }
             Event::StepFinished(result) => self.finish(result),
             Event::WaitingForInput { hidden, .. } => self.waiting = Some(*hidden),
+            // A program that ends a line has gone on, if only by giving up on its question.
+            Event::Output { step, bytes } if self.waiting.is_some() && bytes.contains(&b'\n') => {
+                return self.running.as_ref().is_none_or(|running| running.id == *step)
+                    && self.stop_waiting();
+            }
             Event::RunFinished(summary) => {
                 let has_steps = summary.results.iter().any(|result| result.step.number > 0);
                 self.last_run = summary.id.clone().filter(|_| has_steps).or(self.last_run.take());

@@ -30,6 +30,7 @@ mod task;
 pub use background::Background;
 pub use board::{Board, Phase, StepState};
 pub use engine::Engine;
+pub use places::settle_on;
 pub use queue::Turn;
 pub use rehearsal::Rehearsal;
 pub use request::{LiveText, RunOptions, RunRequest, Selection, Selectors};

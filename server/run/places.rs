@@ -120,21 +120,8 @@ impl<'a> Places<'a> {
     ) -> Result<()> {
         let now = self.usual.site();
         let mut settings = settings.clone();
-        match site {
-            Site::Ssh(destination) if now == Site::Local => {
-                settings.ssh_destination = Some(destination.clone())
-            }
-            Site::Sandbox(was) if !matches!(now, Site::Ssh(_)) => {
-                settings.sandbox_type = settings.sandbox_type.or(Engine::named(&was.engine)?);
-                settings.sandbox_image = settings.sandbox_image.or_else(|| was.image.clone());
-                settings.sandbox_workdir = settings.sandbox_workdir.or_else(|| was.workdir.clone());
-                settings.sandbox_network |= was.network;
-                settings.sandbox_writable_workdir |= was.writable;
-                if settings.sandbox_ports.is_empty() {
-                    settings.sandbox_ports.clone_from(&was.ports);
-                }
-            }
-            _ => {}
+        if now == Site::Local || matches!((&now, site), (Site::Sandbox(_), Site::Sandbox(_))) {
+            settle_on(site, &mut settings)?;
         }
         self.usual = Target::choose(&settings, front_matter, folder)?;
         if self.usual.site().id() == site.id() {
@@ -176,4 +163,23 @@ async fn ask_for_host(label: &str, task: &Task, front: &dyn Front) -> Result<Str
         format!("Steps for the host \"{label}\" follow. Where do they run (an ssh destination, or {LOCAL})?");
     let answer = front.line(&title, Some(label), false).await.ok_or_else(Error::interrupted)?;
     Ok(if answer.trim().is_empty() { label } else { answer.trim() }.to_owned())
+}
+
+/// Makes the settings lead to `site`, as far as they say nothing else.
+pub fn settle_on(site: &Site, settings: &mut Settings) -> Result<()> {
+    match site {
+        Site::Ssh(destination) => settings.ssh_destination = Some(destination.clone()),
+        Site::Sandbox(was) => {
+            settings.sandbox_type = settings.sandbox_type.or(Engine::named(&was.engine)?);
+            settings.sandbox_image = settings.sandbox_image.take().or_else(|| was.image.clone());
+            settings.sandbox_workdir = settings.sandbox_workdir.take().or_else(|| was.workdir.clone());
+            settings.sandbox_network |= was.network;
+            settings.sandbox_writable_workdir |= was.writable;
+            if settings.sandbox_ports.is_empty() {
+                settings.sandbox_ports.clone_from(&was.ports);
+            }
+        }
+        Site::Local | Site::Rehearsal => {}
+    }
+    Ok(())
 }

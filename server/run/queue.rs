@@ -203,8 +203,8 @@ impl Front for Watched {
     fn report(&self, event: &Event) {
         if !matches!(event, Event::Output { .. }) {
             self.ticket.course.lock().follow(event);
-            self.board.send_if_modified(|board| board.apply(event));
         }
+        self.board.send_if_modified(|board| board.apply(event));
         self.front.report(event);
     }
 }

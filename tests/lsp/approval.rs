@@ -88,15 +88,18 @@ fn an_offer_survives_edits_elsewhere() {
 }
 
 #[test]
-fn an_edit_during_approval_does_not_change_what_runs() {
+fn a_step_that_is_edited_during_its_approval_is_asked_about_again() {
     let mut editor = Editor::with_guide(&guide(&["touch shown"]));
     editor.click("Run", 1);
     let dialog = editor.expect("window/showMessageRequest");
     editor.edit("touch shown", "touch unseen");
     editor.reply(&dialog, json!({ "title": "Run" }));
+    let again = editor.expect("window/showMessageRequest");
+    assert!(again["params"]["message"].as_str().unwrap().contains("touch unseen"));
+    assert!(!editor.workspace.has("shown") && !editor.workspace.has("unseen"));
+    editor.reply(&again, json!({ "title": "Run" }));
     editor.shows("passed");
-    assert!(editor.workspace.has("shown") && !editor.workspace.has("unseen"));
-    assert!(editor.hover("touch").contains("edited since it ran"));
+    assert!(!editor.workspace.has("shown") && editor.workspace.has("unseen"));
 }
 
 #[test]

@@ -213,13 +213,17 @@ fn picking_from_a_damaged_cache_says_what_became_of_it() {
 
 #[test]
 fn feedback_on_a_rejected_step_goes_to_the_model() {
-    let provider = Provider::replying([provider::repair("touch other")]);
-    let mut editor = Editor::open_in(provider.workspace(), shim(), &guide(&["touch made"]));
+    let provider = Provider::replying([provider::plan(&["touch made"]), provider::repair("touch other")]);
+    let mut editor = Editor::open_in(provider.workspace(), shim(), "");
+    editor.command("newRunbook", json!({ "text": "make a file" }));
+    let shown = editor.expect("window/showDocument");
+    let name = shown["params"]["uri"].as_str().unwrap().rsplit('/').next().unwrap();
+    editor.open(name, &editor.workspace.read(name));
     editor.click("Run", 1);
     let approval = editor.expect("mdstep/approve");
     editor.reply(&approval, json!({ "choice": "reject", "hash": approval["params"]["hash"] }));
     let question = editor.expect("mdstep/ask");
     editor.reply(&question, json!({ "text": "use another name" }));
     assert!(editor.expect("mdstep/approve")["params"]["script"].to_string().contains("touch other"));
-    assert!(provider.chats()[0].prompt().contains("use another name") && !editor.workspace.has("made"));
+    assert!(provider.chats()[1].prompt().contains("use another name") && !editor.workspace.has("made"));
 }

@@ -79,7 +79,7 @@ fn wild_positions_and_arguments_harm_nothing() {
 }
 
 #[test]
-fn leaving_in_any_way_ends_the_shell_and_answers_no_prompt() {
+fn leaving_in_any_way_spares_the_step_and_answers_no_prompt() {
     let ways: [fn(&mut Editor); 4] = [
         |editor| {
             editor.request("shutdown", json!({}));
@@ -97,23 +97,11 @@ fn leaving_in_any_way_ends_the_shell_and_answers_no_prompt() {
         let (mut editor, ids) = at_a_prompt();
         leave(&mut editor);
         wait_until("the server's end", || editor.server.try_wait().unwrap().is_some());
+        assert!(ids.iter().all(|id| is_alive(id)));
+        editor.workspace.mdstep(&["sessions", "stop", "setup.md"]).exits(0);
         wait_until("the shell's end", || !ids.iter().any(|id| is_alive(id)));
         assert!(!editor.workspace.has("answered"));
     }
-}
-
-#[test]
-fn closing_a_runbook_lets_its_step_finish_and_then_ends_its_shell() {
-    let mut editor =
-        Editor::with_guide(&guide(&[&format!("echo $$ > shell\n{WAIT_FOR_GO}\ntouch finished")]));
-    editor.click("Run", 1);
-    editor.choose("Run");
-    editor.shows("\nwaiting\n");
-    editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri } }));
-    assert!(editor.lenses().is_empty());
-    editor.workspace.write("go", "");
-    wait_until("the shell's end", || !is_alive(&editor.workspace.read("shell")));
-    assert!(editor.workspace.has("finished"));
 }
 
 #[test]

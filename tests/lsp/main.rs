@@ -11,6 +11,7 @@ mod generated;
 mod no_shim;
 mod reading;
 mod running;
+mod sessions;
 mod settings;
 mod shim;
 

@@ -120,7 +120,7 @@ fn interrupt_keeps_the_shell_and_reset_does_not() {
     editor.click("Run", 1);
     editor.shows("\nwaiting\n");
     editor.click("Interrupt", 1);
-    editor.shows("✗ ");
+    editor.shows("– interrupted");
     editor.command("runCommand", json!({ "text": "echo \"first:${KEPT-}\"" }));
     editor.shows("\nfirst:yes\n✓");
     editor.command("resetShell", json!({}));
@@ -222,7 +222,7 @@ fn an_interrupt_is_not_lost_however_early_it_comes() {
         editor.command("interrupt", json!({}));
         editor.settle();
     }
-    assert!(editor.output().matches("✗ ").count() >= 10 && !editor.output().contains('✓'));
+    assert!(editor.output().matches("– interrupted").count() >= 10 && !editor.output().contains('✓'));
 }
 
 #[test]

@@ -160,7 +160,7 @@ fn the_palette_lists_what_applies() {
         let commands = list(&editor.request("mdstep/actions", params));
         commands.iter().map(|command| command["command"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
     };
-    assert_eq!(palette(json!({})), ["mdstep.newRunbook", "mdstep.openCachedPlan"]);
+    assert_eq!(palette(json!({})), ["mdstep.newRunbook", "mdstep.openCachedPlan", "mdstep.sessions"]);
     let here = editor.request("mdstep/actions", json!({ "uri": editor.uri, "range": editor.cursor("ls") }));
     assert_eq!(here[0]["command"], "mdstep.runStep");
     assert!(
@@ -178,7 +178,7 @@ fn the_picked_target_is_shown_before_anything_runs_there() {
 }
 
 #[test]
-fn reloading_keeps_the_shell_and_a_later_opening_replaces_the_output() {
+fn reloading_keeps_the_shell_and_a_new_session_has_a_new_one() {
     let text = guide(&["count=$((count + 1)); echo count-$count; echo $$ > shell"]);
     let mut editor =
         Editor::start(Workspace::default().env("AUTO_APPROVE", "1"), json!({ "capabilities": shim() }));
@@ -193,9 +193,10 @@ fn reloading_keeps_the_shell_and_a_later_opening_replaces_the_output() {
     editor.open("setup.md", &text);
     run_and_close(&mut editor, &|lines| lines.contains("count-2"));
     let shell = editor.workspace.read("shell");
+    editor.workspace.mdstep(&["sessions", "stop", "--all"]).exits(0);
     editor.until("the shell's end", |_| !is_alive(&shell));
     editor.open("setup.md", &text);
-    run_and_close(&mut editor, &|lines| lines.contains("count-1") && !lines.contains("count-2"));
+    run_and_close(&mut editor, &|lines| lines.matches("count-1").count() > lines.matches("count-2").count());
 }
 
 #[test]
@@ -224,4 +225,20 @@ fn the_palette_and_the_lenses_lead_with_what_matters_now() {
     assert_eq!(editor.request("mdstep/actions", place)[0]["command"], "mdstep.runStep");
     let first = editor.lenses().into_iter().find(|lens| lens["range"]["start"]["line"] != 0).unwrap();
     assert!(first["command"]["title"].as_str().unwrap().starts_with("✓ passed"), "{first}");
+}
+
+#[test]
+fn the_state_stops_waiting_when_the_program_goes_on() {
+    let script = "printf 'Name: '; until [ -e gave-up ]; do read -rt 1 || true; done; echo; sleep 600";
+    let mut editor =
+        Editor::open_in(Workspace::default().env("AUTO_APPROVE", "1"), shim(), &guide(&[script]));
+    editor.click("Run", 1);
+    editor.take("a wait", |message| message["params"]["waiting"] == "input");
+    editor.inbox.clear();
+    editor.workspace.write("gave-up", "");
+    editor.take("its end", |message| {
+        message["params"]["busy"] == true && message["params"]["waiting"].is_null()
+    });
+    editor.click("Interrupt", 1);
+    editor.take("an interrupted step", |message| message["params"]["steps"][0]["state"] == "interrupted");
 }

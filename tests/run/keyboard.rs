@@ -57,7 +57,7 @@ fn two_end_the_run_and_one_does_when_unattended() {
 
 #[test]
 fn signals_end_the_step_and_give_the_terminal_back() {
-    for signal in [Signal::TERM, Signal::HUP, Signal::INT, Signal::QUIT] {
+    for signal in [Signal::TERM, Signal::INT] {
         let workspace = Workspace::with_guide(&guide(&[WAIT, "touch later"]));
         let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--yes"]);
         let is_cooked = |terminal: &Terminal| {

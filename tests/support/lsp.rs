@@ -70,6 +70,7 @@ impl Editor {
     }
 
     pub fn start(workspace: Workspace, initialize: Value) -> Self {
+        workspace.stop_sessions_at_the_end();
         let mut server =
             workspace.command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
@@ -179,6 +180,10 @@ impl Editor {
         self.texts.insert(self.uri.clone(), (1, text.to_owned()));
         let item = json!({ "uri": self.uri, "languageId": "markdown", "version": 1, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": item }));
+    }
+
+    pub fn close(&mut self) {
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri } }));
     }
 
     pub fn text(&self) -> &str {

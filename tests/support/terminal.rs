@@ -22,6 +22,7 @@ impl Terminal {
     }
 
     pub fn of(program: &str, workspace: &Workspace, args: &[&str]) -> Self {
+        workspace.stop_sessions_at_the_end();
         let pair = portable_pty::native_pty_system().openpty(size(40, 120)).unwrap();
         let mut command = CommandBuilder::new(program);
         command.args(args);

@@ -3,16 +3,36 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Long enough for a loaded machine; it only bounds a failing test.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+#[derive(Clone)]
 pub struct Workspace {
-    _root: tempfile::TempDir,
+    root: Arc<Root>,
     pub folder: PathBuf,
     pub home: PathBuf,
     pub env: Vec<(String, String)>,
+}
+
+struct Root {
+    _folder: tempfile::TempDir,
+    /// The environment of a front that may have started sessions, which must not outlive the test.
+    attended: OnceLock<Vec<(String, String)>>,
+}
+
+impl Drop for Root {
+    fn drop(&mut self) {
+        if let Some(env) = self.attended.take() {
+            let _ = Command::new(env!("CARGO_BIN_EXE_mdstep"))
+                .args(["sessions", "stop", "--all"])
+                .env_clear()
+                .envs(env)
+                .output();
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -41,7 +61,7 @@ impl Default for Workspace {
                 .into_iter()
                 .flatten(),
         );
-        Self { _root: root, folder, home, env }
+        Self { root: Arc::new(Root { _folder: root, attended: OnceLock::new() }), folder, home, env }
     }
 }
 
@@ -56,6 +76,10 @@ impl Workspace {
     pub fn env(mut self, name: &str, value: impl AsRef<str>) -> Self {
         self.env.push((name.to_owned(), value.as_ref().to_owned()));
         self
+    }
+
+    pub fn stop_sessions_at_the_end(&self) {
+        self.root.attended.get_or_init(|| self.env.clone());
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {

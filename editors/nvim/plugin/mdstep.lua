@@ -53,10 +53,31 @@ local function attach(buffer)
   end
 end
 
+local group = vim.api.nvim_create_augroup('mdstep', {})
 vim.api.nvim_create_autocmd({ 'FileType', 'BufFilePost', 'BufWritePost' }, {
-  group = vim.api.nvim_create_augroup('mdstep', {}),
+  group = group,
   callback = function(event)
     attach(event.buf)
+  end,
+})
+vim.api.nvim_create_autocmd({ 'BufFilePre', 'BufFilePost' }, {
+  group = group,
+  callback = function(event)
+    local client, uri = package.loaded['mdstep.client'], vim.uri_from_bufnr(event.buf)
+    if not client or not client.serves(event.buf) then
+      return
+    elseif event.event == 'BufFilePost' and vim.b[event.buf].mdstep_old_uri then
+      client.renamed(vim.b[event.buf].mdstep_old_uri, uri)
+    end
+    vim.b[event.buf].mdstep_old_uri = event.event == 'BufFilePre' and uri or nil
+  end,
+})
+vim.api.nvim_create_autocmd('VimLeavePre', {
+  group = group,
+  callback = function()
+    if package.loaded['mdstep.client'] then
+      require('mdstep.parting').say()
+    end
   end,
 })
 vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(attach)

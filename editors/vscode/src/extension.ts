@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
     stopped() {
       prompts.dismissAll();
       terminals.dispose();
-      outputs.orphan("The server stopped, and the shell was lost.");
+      outputs.orphan("The server stopped. Runs go on in their sessions.");
       runbooks.forget();
     },
   });

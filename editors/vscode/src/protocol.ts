@@ -70,6 +70,8 @@ export type Ask = {
   diff: Diff | null;
   /** It asks what to do about a step that failed, so the runbook should stay in view. */
   afterFailure: boolean;
+  /** No single key may choose the first option: the user clicks it, or types "yes". */
+  guarded: boolean;
 } & (
   // Answered by `choice`, an index.
   | { kind: "choose"; options: string[] }

@@ -21,7 +21,7 @@ const FILES = {
   }),
   "trouble.md": runbook({ Slow: "echo started-$((1 + 1)); sleep 600", Fail: "ls no-such-file" }),
   "flood.md": runbook({ Flood: "seq 200000; until [ -e go ]; do sleep 0.1; done; seq 900000 900200" }),
-  "crash.md": runbook({ Hello: "echo answer-$((6 * 7))" }),
+  "crash.md": runbook({ Hello: "answer=$((6 * 7)); echo answer-$answer" }),
   "data/file": "kept",
 };
 
@@ -208,16 +208,13 @@ scenario("runs the walkthrough's example, which has no file", "crash.md", async 
   await editor.command("View: Revert and Close Editor");
 });
 
-scenario("restarts a crashed server and says that the shell was lost", "crash.md", async () => {
+scenario("restarts a crashed server and keeps the shell", "crash.md", async () => {
   await editor.lens("Run").first().click();
   await editor.output(/^answer-42/).waitFor();
   process.kill(Number(editor.read("../pid")), "SIGKILL");
-  await editor.notification("The shell was lost").waitFor();
-  await editor.output("The server stopped").waitFor();
-  await editor.shot("crash");
-  await editor.idle();
-  await editor.command("mdstep: Run All Steps");
-  await editor.choose("1. Hello", "y");
-  await editor.output("The server stopped").waitFor({ state: "detached" });
-  await editor.output(/^answer-42/).waitFor();
+  await editor.notification("were not affected").waitFor();
+  await editor.command("mdstep: Run a Command");
+  await editor.answer("echo kept-$answer");
+  await editor.choose("Command", "y");
+  await editor.output(/^kept-42/).waitFor();
 });

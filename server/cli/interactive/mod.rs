@@ -43,7 +43,10 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         Some(Work::File(path)) => input::folder_of(path),
         _ => input::current_folder()?,
     };
-    let console = Console::new(args.flags, globals, &folder)?;
+    let mut console = Console::new(args.flags, globals, &folder)?;
+    if work.is_none() {
+        console.share_shell();
+    }
     let result = match &work {
         Some(work) => perform(&console, work).await,
         None if std::io::stdin().is_terminal() => converse(&console).await,

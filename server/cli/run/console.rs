@@ -26,6 +26,8 @@ pub struct Console {
     runner: Arc<app::Runner>,
     terminal: Arc<Terminal>,
     assistant: Assistant,
+    /// Several runs will share its shell, as at the interactive prompt, so none gets a session of its own.
+    is_shared: bool,
 }
 
 impl Console {
@@ -34,6 +36,10 @@ impl Console {
         flags.report.as_deref().map(app::report::check_destination).transpose()?;
         let report = flags.report.clone();
         Self::open(flags, globals, folder).inspect_err(|error| report_failure(report.as_deref(), "", error))
+    }
+
+    pub fn share_shell(&mut self) {
+        self.is_shared = true;
     }
 
     /// Has the settings, the terminal and the target.
@@ -80,7 +86,7 @@ impl Console {
             setup.assistant(&FrontMatter::default(), runner.engine().masker().clone(), terminal.clone())?;
         // A broken policy is reported before a model is asked for anything.
         setup.policy(Profile::Runbook, &*terminal)?;
-        Ok(Self { flags, globals: globals.clone(), setup, runner, terminal, assistant })
+        Ok(Self { flags, globals: globals.clone(), setup, runner, terminal, assistant, is_shared: false })
     }
 
     async fn run(&self, name: &str, guide: Result<Guide>) -> Result<u8> {
@@ -104,6 +110,11 @@ impl Console {
         let work = Work::Run(self.flags.steps.selection());
         let order =
             Order { options: self.flags.options(), report, ..Order::new(guide, work, self.setup.clone()) };
+        if !self.is_shared && !self.flags.dry_run && self.terminal.can_leave(&order) {
+            let file = order.guide.provenance.subject.file.as_deref();
+            let name = file.map_or_else(|| masker.mask(name).to_string(), crate::session::name_of);
+            return self.terminal.order_in_session(&name, order).await;
+        }
         let summary = self.terminal.perform(&self.runner, order).await?;
         if self.flags.dry_run {
             output::print(&visible(&dry_run_listing(&summary)))?;

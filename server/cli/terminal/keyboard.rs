@@ -75,6 +75,11 @@ pub async fn read_line(prompt: &str, mode: Mode) -> Option<String> {
     Some(["A", "B", "C", "D"].iter().fold(line, |line, arrow| line.replace(&format!("\x1b[{arrow}"), "")))
 }
 
+/// Whether the window was closed, or the connection lost.
+pub fn is_gone() -> bool {
+    termios::tcgetattr(stdin()).is_err()
+}
+
 pub fn discard_typed() {
     let _ = termios::tcflush(stdin(), QueueSelector::IFlush);
 }

@@ -1,5 +1,6 @@
 //! The terminal as a [`Front`]: prompts and status on standard error, step output on standard output.
 
+mod attached;
 mod dialogue;
 mod editor;
 mod keyboard;
@@ -24,9 +25,9 @@ use self::signals::{Listener, Signal};
 use crate::app::{Order, Runner};
 use crate::error::{Error, Result};
 use crate::front::{Answer, Approval, Chosen, Event, Front, Question, RunSummary};
-use crate::shell::Controls;
 
 const CTRL_C: u8 = 3;
+const CTRL_BACKSLASH: u8 = 28;
 /// A second Ctrl-C within this time ends the run.
 const DOUBLE_PRESS: Duration = Duration::from_secs(2);
 
@@ -43,8 +44,20 @@ pub struct Terminal {
 
 #[derive(Clone)]
 struct Connection {
-    runner: Arc<Runner>,
+    run: Arc<dyn Steering>,
     signals: mpsc::UnboundedSender<Signal>,
+}
+
+/// What keys and signals do to a run, whether it is in this process or in a session.
+trait Steering: Send + Sync {
+    fn type_keys(&self, keys: &[u8]);
+    fn resize(&self, rows: u16, columns: u16);
+    fn interrupt(&self);
+    fn cancel(&self);
+    /// The terminal can show the run no longer, perhaps for a `fault`.
+    fn leave(&self, fault: Option<Error>);
+    /// Whether it would go on then.
+    fn can_be_left(&self) -> bool;
 }
 
 /// Held while a question is open.
@@ -81,30 +94,35 @@ impl Terminal {
 
     /// Waits for `work`, with the keyboard, window size and signals connected to `runner`.
     pub async fn drive<T>(&self, runner: &Arc<Runner>, work: impl Future<Output = T>) -> T {
-        let (controls, mut listener) = (runner.engine().controls(), Listener::new());
         if !self.stdin_is_terminal && !self.stdin_is_fed.swap(true, Ordering::Relaxed) {
-            controls.feed_from(Box::new(std::io::stdin()));
+            runner.engine().controls().feed_from(Box::new(std::io::stdin()));
         }
-        follow_window(&controls);
-        *self.connection.lock() = Some(Connection { runner: Arc::clone(runner), signals: listener.sender() });
+        self.steer(runner.clone(), work).await
+    }
+
+    async fn steer<T>(&self, run: Arc<dyn Steering>, work: impl Future<Output = T>) -> T {
+        let mut listener = Listener::new();
+        follow_window(&*run);
+        *self.connection.lock() = Some(Connection { run: Arc::clone(&run), signals: listener.sender() });
         let (mut work, mut last_press) = (std::pin::pin!(work), None);
         let result = loop {
             let signal = tokio::select! {
                 biased;
-                result = &mut work => break result,
                 signal = listener.next() => signal,
+                result = &mut work => break result,
             };
             let is_first_press =
                 |last: Option<Instant>| last.is_none_or(|last| last.elapsed() > DOUBLE_PRESS);
             match signal {
-                Signal::Resize => follow_window(&controls),
+                Signal::Resize => follow_window(&*run),
                 Signal::Interrupt
                     if self.step_is_running.load(Ordering::Relaxed) && is_first_press(last_press) =>
                 {
                     last_press = Some(Instant::now());
-                    controls.interrupt();
+                    run.interrupt();
                 }
-                Signal::Interrupt | Signal::Terminate => runner.engine().cancel(),
+                Signal::Interrupt | Signal::Terminate => run.cancel(),
+                Signal::Leave => run.leave(None),
             }
         };
         self.release_keyboard();
@@ -116,17 +134,27 @@ impl Terminal {
         let mut keyboard = self.keyboard.lock();
         let connection =
             self.connection.lock().clone().filter(|_| self.stdin_is_terminal && keyboard.is_none());
-        let Some(Connection { runner, signals }) = connection else { return };
+        let Some(Connection { run, signals }) = connection else { return };
         *keyboard = Keyboard::listen(Mode::Raw, move |keys| {
+            if run.can_be_left() && keys.contains(&CTRL_BACKSLASH) {
+                return run.leave(None);
+            }
             for (index, typed) in keys.split(|&key| key == CTRL_C).enumerate() {
                 if index > 0 {
                     let _ = signals.send(Signal::Interrupt);
                 }
                 if !typed.is_empty() {
-                    runner.engine().type_keys(typed);
+                    run.type_keys(typed);
                 }
             }
         });
+    }
+
+    /// After a prompt that came while a step ran.
+    fn resume_keys(&self) {
+        if self.step_is_running.load(Ordering::Relaxed) {
+            self.pass_keys_to_shell();
+        }
     }
 
     fn release_keyboard(&self) {
@@ -183,15 +211,41 @@ impl Front for Terminal {
         }
         if let Some((error, connection)) = failure.zip(self.connection.lock().as_ref()) {
             let reason = format!("Cannot write to standard output ({error}), so the run was stopped.");
-            connection.runner.engine().abort(Error::unavailable(reason));
+            connection.run.leave(Some(Error::unavailable(reason)));
         }
     }
 }
 
-fn follow_window(controls: &Controls) {
+impl Steering for Runner {
+    fn type_keys(&self, keys: &[u8]) {
+        self.engine().type_keys(keys);
+    }
+
+    fn resize(&self, rows: u16, columns: u16) {
+        self.engine().controls().resize(rows, columns);
+    }
+
+    fn interrupt(&self) {
+        self.engine().controls().interrupt();
+    }
+
+    fn cancel(&self) {
+        self.engine().cancel();
+    }
+
+    fn leave(&self, fault: Option<Error>) {
+        fault.map_or_else(|| self.cancel(), |fault| self.engine().abort(fault));
+    }
+
+    fn can_be_left(&self) -> bool {
+        false
+    }
+}
+
+fn follow_window(run: &dyn Steering) {
     let sizes = [rustix::stdio::stdout(), rustix::stdio::stderr(), rustix::stdio::stdin()]
         .map(rustix::termios::tcgetwinsize);
     if let Some(size) = sizes.into_iter().flatten().find(|size| size.ws_row > 0 && size.ws_col > 0) {
-        controls.resize(size.ws_row, size.ws_col);
+        run.resize(size.ws_row, size.ws_col);
     }
 }

@@ -21,6 +21,8 @@ static TERMINATING: AtomicBool = AtomicBool::new(false);
 pub enum Signal {
     Interrupt,
     Terminate,
+    /// The terminal has gone, or Ctrl-\ was pressed. A run goes on if it can.
+    Leave,
     Resize,
 }
 
@@ -72,8 +74,8 @@ fn install() {
     let meanings = [
         (SignalKind::interrupt(), Signal::Interrupt),
         (SignalKind::terminate(), Signal::Terminate),
-        (SignalKind::hangup(), Signal::Terminate),
-        (SignalKind::quit(), Signal::Terminate),
+        (SignalKind::hangup(), Signal::Leave),
+        (SignalKind::quit(), Signal::Leave),
         (SignalKind::window_change(), Signal::Resize),
     ];
     for (kind, meaning) in meanings {
@@ -95,11 +97,11 @@ async fn deliver(signal: Signal) {
     match signal {
         Signal::Resize => return,
         Signal::Interrupt if heard => return,
-        Signal::Terminate if heard => {
+        Signal::Terminate | Signal::Leave if heard => {
             TERMINATING.store(true, Ordering::Relaxed);
             tokio::time::sleep(GRACE).await;
         }
-        Signal::Interrupt | Signal::Terminate => {}
+        Signal::Interrupt | Signal::Terminate | Signal::Leave => {}
     }
     keyboard::restore_modes();
     std::process::exit(Exit::Interrupted.code().into());

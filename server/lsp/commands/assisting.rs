@@ -112,11 +112,9 @@ pub fn refine(call: &Call) -> Result<()> {
 
 /// With no provider, the error says how to set one up.
 pub fn assistant(job: &Arc<Job>) -> Result<Assistant> {
-    job.runbook.runner().assistant(
-        &job.runbook.setup(),
-        &job.snapshot.document.front_matter,
-        &(job.clone() as _),
-    )
+    let setup = job.runbook.setup();
+    crate::model::Model::from_settings(&*setup.settings()?)?;
+    setup.assistant(&job.snapshot.document.front_matter, crate::secrets::Masker::default(), job.clone())
 }
 
 /// The start of the line after the paragraph or block in which a span ends.

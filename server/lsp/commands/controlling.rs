@@ -9,23 +9,28 @@ use crate::front::{Detail, Front};
 use crate::lsp::job::{Job, Reply};
 use crate::lsp::language::hover;
 use crate::lsp::types::MessageType;
+use crate::session::Request;
 use crate::target::{Engine, Target};
 use crate::text::sha256;
 
 const NOTHING_RUNS: &str = "No step is running, so there is no program to type into.";
 
 pub fn interrupt(call: &Call) -> Result<()> {
-    let is_interrupted = call.runbook.used_runner().is_some_and(|runner| runner.engine().interrupt());
-    if is_interrupted { Ok(()) } else { cancel(call) }
+    if call.runbook.board(|board| board.running().is_none()) {
+        call.runbook.jobs.cancel_all();
+    }
+    call.runbook.attachment.send(Request::Interrupt);
+    Ok(())
 }
 
 pub fn cancel(call: &Call) -> Result<()> {
     call.runbook.jobs.cancel_all();
+    call.runbook.attachment.send(Request::Cancel);
     Ok(())
 }
 
 pub fn reset(call: &Call) -> Result<()> {
-    call.order("Reset the shell", "", Work::Reset)
+    call.order("", Work::Reset)
 }
 
 pub fn stop_background(call: &Call) -> Result<()> {
@@ -38,8 +43,7 @@ pub fn stop_background(call: &Call) -> Result<()> {
     if ids.is_empty() {
         return Err(notice("That is not running in the background."));
     }
-    ids.iter().for_each(|id| call.runbook.runner().engine().background().stop(id));
-    call.runbook.states_changed();
+    call.runbook.attachment.send(Request::StopBackground(ids));
     Ok(())
 }
 
@@ -48,36 +52,34 @@ pub fn send_block(call: &Call) -> Result<()> {
         .snapshot
         .block_at(call.span()?.start)
         .ok_or_else(|| notice("There is no block at the cursor."))?;
-    let (text, hash) = (block.text.clone(), sha256(&block.text));
-    call.check(&hash)?;
-    call.start("Send a block", &hash, |job| async move {
-        job.runbook.runner().send_block(&text, &job.runbook.setup(), &*job).await
-    })
+    call.check(&sha256(&block.text))?;
+    if call.runbook.board(|board| board.running().is_none()) {
+        return Err(Error::bad_input("No program is waiting for input. Run the step that starts it first."));
+    }
+    call.runbook
+        .attachment
+        .send(Request::SendBlock { text: block.text.clone(), setup: Box::new(call.runbook.setup()) });
+    Ok(())
 }
 
 pub fn send_input(call: &Call) -> Result<()> {
-    let (step, hidden) = call.runbook.board(|board| (board.foreground(), board.waiting()));
+    let (step, hidden) =
+        call.runbook.board(|board| (board.running().map(|step| step.id.clone()), board.waiting()));
     if step.is_none() && hidden.is_none() {
         return Err(notice(NOTHING_RUNS));
     }
-    if let Some(text) = &call.argument.text {
-        return if call.runbook.type_keys(&format!("{text}\r")) { Ok(()) } else { Err(notice(NOTHING_RUNS)) };
+    let is_secret = hidden == Some(true);
+    if let Some(text) = call.argument.text.clone() {
+        call.runbook.attachment.send(Request::Line { text, step, is_secret });
+        return Ok(());
     }
     call.start("Type a line", "", |job| async move {
-        let (front, runbook): (&dyn Front, _) = (&*job, &job.runbook);
-        let is_secret = hidden == Some(true);
-        let line = front
-            .line("Type a line for the program", None, is_secret)
-            .await
-            .ok_or_else(Error::interrupted)?;
-        if is_secret {
-            runbook.runner().engine().masker().add(&line);
-        }
-        // A password must not reach whichever step runs by now.
-        let is_same_step = runbook.board(|board| board.foreground()) == step;
-        if !is_same_step || !runbook.type_keys(&format!("{line}\r")) {
-            job.say("The step had ended, so nothing was typed.");
-        }
+        let text = (&*job as &dyn Front).line("Type a line for the program", None, is_secret).await;
+        job.runbook.attachment.send(Request::Line {
+            text: text.ok_or_else(Error::interrupted)?,
+            step,
+            is_secret,
+        });
         Ok(())
     })
 }
@@ -99,6 +101,7 @@ pub fn choose_target(call: &Call) -> Result<()> {
         if let Some(PickedTarget::Ssh(destination)) = &picked {
             Target::ssh(destination)?;
         }
+        job.runbook.attachment.send(Request::Pick(picked.clone()));
         *job.runbook.picked_target.lock() = picked;
         job.runbook.reconfigure();
         let target = job.runbook.setup().target(&job.snapshot.document.front_matter)?;

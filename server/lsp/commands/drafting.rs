@@ -22,7 +22,7 @@ pub fn new_runbook(call: &Call) -> Result<()> {
         let front: &dyn Front = &*job;
         let wish = given_or_asked(front, given, "A task, or the URL of a guide").await?;
         cache_settings(&job)?;
-        let (runbook, masker) = (&job.runbook, job.runbook.runner().engine().masker().clone());
+        let (runbook, masker) = (&job.runbook, crate::secrets::Masker::default());
         let assistant =
             runbook.setup().assistant(&job.snapshot.document.front_matter, masker, job.clone())?;
         let guide = match search::is_url(&wish) {

@@ -3,10 +3,11 @@
 mod assisting;
 mod controlling;
 mod drafting;
-mod editing;
+pub mod editing;
 mod offers;
 mod rebase;
 mod running;
+mod sessions;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use super::protocol::{Accepted, Argument};
 use super::runbook::{Runbook, Snapshot};
 use super::types::{ExecuteCommandParams, MessageType};
 use super::workspace::Workspace;
-use crate::app::{Following, Guide, Order, Revision, Work, given_or_asked};
+use crate::app::{Following, Guide, Order, Work, given_or_asked};
 use crate::document::Step;
 use crate::error::{Error, Exit, Result};
 use crate::text::Span;
@@ -49,6 +50,8 @@ verbs! {
     Interrupt "mdstep.interrupt" => controlling::interrupt,
     Cancel "mdstep.cancel" => controlling::cancel,
     ResetShell "mdstep.resetShell" => controlling::reset,
+    RestoreShell "mdstep.restoreShell" => sessions::restore,
+    Sessions "mdstep.sessions" => sessions::pick,
     StopBackground "mdstep.stopBackground" => controlling::stop_background,
     SendBlock "mdstep.sendBlock" => controlling::send_block,
     SendInput "mdstep.sendInput" => controlling::send_input,
@@ -120,7 +123,15 @@ impl Verb {
     }
 
     fn needs_document(self) -> bool {
-        !matches!(self, Verb::NewRunbook | Verb::OpenCachedPlan | Verb::Answer | Verb::Cancel | Verb::Trust)
+        !matches!(
+            self,
+            Verb::NewRunbook
+                | Verb::OpenCachedPlan
+                | Verb::Answer
+                | Verb::Cancel
+                | Verb::Trust
+                | Verb::Sessions
+        )
     }
 }
 
@@ -173,9 +184,9 @@ impl Call {
         Job::start(&self.runbook, title, self.key(key), task)
     }
 
-    /// Queues work for the runbook's shell, and applies what the user keeps of its edits and repairs.
-    fn order(&self, title: &'static str, key: &str, work: Work) -> Result<()> {
-        let (runbook, is_reset) = (&self.runbook, matches!(work, Work::Reset));
+    /// Queues work in the runbook's session.
+    fn order(&self, key: &str, work: Work) -> Result<()> {
+        let runbook = &self.runbook;
         let guide = Guide {
             document: Arc::clone(&self.snapshot.document),
             provenance: runbook.provenance.clone(),
@@ -184,13 +195,7 @@ impl Call {
         };
         let mut order = Order::new(guide, work, runbook.setup());
         order.options.resume = self.verb == Verb::Resume;
-        Job::order(runbook, title, self.key(key), order, move |job, done| async move {
-            if is_reset {
-                job.runbook.activity.lock().label = None;
-            }
-            let Some(Revision { document, edits }) = done.revision else { return Ok(()) };
-            editing::apply_to(&job, &document.text, "Keep the repair", &edits).await
-        })
+        sessions::send(self, order, self.key(key))
     }
 
     fn key(&self, subject: &str) -> String {

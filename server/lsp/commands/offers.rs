@@ -20,18 +20,11 @@ impl<'a> Offers<'a> {
     }
 
     pub fn has_shell(&self) -> bool {
-        self.runbook.used_runner().is_some_and(|runner| runner.engine().shell_state().is_some())
+        self.runbook.attachment.known().status.has_shell
     }
 
     pub fn can_resume(&self) -> bool {
-        let Some(settings) = self.snapshot.settings() else { return false };
-        let past = || crate::app::last_run(settings, &self.runbook.provenance, &self.snapshot.document);
-        *self
-            .runbook
-            .activity
-            .lock()
-            .can_resume
-            .get_or_insert_with(|| past().is_some_and(|past| past.can_resume()))
+        self.runbook.recalled(|recalled| recalled.can_resume)
     }
 
     pub fn plain(&self, verb: Verb, title: &str) -> Command {

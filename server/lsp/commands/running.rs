@@ -12,9 +12,6 @@ const INLINE_CODE: &str = "Inline code";
 
 pub fn step(call: &Call) -> Result<()> {
     let step = call.step()?;
-    if call.runbook.runner().engine().will_run(&step.id) {
-        return Err(notice("That step is already running, or about to. Interrupt it to start again."));
-    }
     start(call, &step.id, Selection::Step(step.id.clone()))
 }
 
@@ -71,23 +68,23 @@ pub fn selection(call: &Call) -> Result<()> {
 
 pub fn typed(call: &Call) -> Result<()> {
     let given = &call.argument.text;
-    call.order("Run", given.as_deref().unwrap_or_default(), Work::Type(given.clone()))
+    call.order(given.as_deref().unwrap_or_default(), Work::Type(given.clone()))
 }
 
 pub fn ask(call: &Call) -> Result<()> {
     let given = &call.argument.text;
-    call.order("Ask", given.as_deref().unwrap_or_default(), Work::Ask(given.clone()))
+    call.order(given.as_deref().unwrap_or_default(), Work::Ask(given.clone()))
 }
 
 pub fn repair(call: &Call) -> Result<()> {
     let id = &call.step()?.id;
-    call.order("Repair", id, Work::Run(Selection::Repair(id.clone())))
+    call.order(id, Work::Run(Selection::Repair(id.clone())))
 }
 
 pub fn rehearse(call: &Call) -> Result<()> {
     let id = if call.names_a_step() { Some(call.step()?.id.clone()) } else { None };
     let selection = id.clone().map_or_else(|| every_step(call), |id| Ok(Selection::Step(id)))?;
-    call.order("Rehearse", &id.unwrap_or_default(), Work::Rehearse(selection))
+    call.order(&id.unwrap_or_default(), Work::Rehearse(selection))
 }
 
 /// The name and script of a selection, or of the inline code at the cursor.
@@ -121,5 +118,5 @@ fn every_step(call: &Call) -> Result<Selection> {
 }
 
 fn start(call: &Call, key: &str, selection: Selection) -> Result<()> {
-    call.order("Run", key, Work::Run(selection))
+    call.order(key, Work::Run(selection))
 }

@@ -1,4 +1,4 @@
-//! Background work on a runbook. Each command that takes time is one job, and the front of the flow it starts.
+//! The editor as a front. Each command that takes time here is one job, and one more shows the runbook's session.
 
 mod events;
 mod plain;
@@ -7,25 +7,22 @@ mod prompts;
 mod queue;
 mod shim;
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::panics;
 use super::runbook::{Runbook, Snapshot};
 use super::types::MessageType;
-use crate::app::{Done, Order};
 use crate::error::{Error, Exit, Result};
 use crate::front::{Answer, Approval, Chosen, Event, Front, Question};
+use crate::session::{self, Status};
+use crate::text::visible;
+use progress::Progress;
 pub use prompts::{Prompt, Prompts, Reply};
 pub use queue::Jobs;
-
-/// A prompt that nobody answers is taken back, so that it does not hold the runbook for ever.
-const PROMPT_PATIENCE: Duration = Duration::from_secs(60 * 60);
 
 pub struct Job {
     pub runbook: Arc<Runbook>,
@@ -33,26 +30,17 @@ pub struct Job {
     pub snapshot: Arc<Snapshot>,
     id: i64,
     title: &'static str,
-    /// Equal for two clicks on the same thing; `None` for an order, whose turn sees to that.
+    /// Equal for two clicks on the same thing; `None` for the session's job.
     key: Option<String>,
-    course: Mutex<Course>,
-    progress: watch::Sender<String>,
-    cancelled: CancellationToken,
-    /// The runbook was closed, so nobody is there to answer.
-    abandoned: CancellationToken,
-    done: CancellationToken,
-}
-
-/// How far a job's run has come, for its status.
-#[derive(Default)]
-struct Course {
-    total: usize,
-    /// The ids of the steps that have not finished.
-    ahead: HashSet<String>,
-    /// The last step did not pass.
-    stumbled: bool,
+    progress: watch::Sender<Progress>,
+    /// The events are of the past, so they go to the output and nothing pops up.
+    is_replaying: AtomicBool,
+    /// No step of this run has started yet.
+    is_at_start: AtomicBool,
     /// The user has been told how to answer the running step.
-    has_hinted: bool,
+    has_hinted: AtomicBool,
+    cancelled: CancellationToken,
+    done: CancellationToken,
 }
 
 impl Job {
@@ -66,112 +54,102 @@ impl Job {
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
-        let job = Self::new(runbook, title, Some(key), CancellationToken::new());
-        let (cancelled, task) = (job.cancelled.clone(), task(Arc::clone(&job)));
-        job.launch(async move { cancelled.run_until_cancelled(task).await.ok_or_else(Error::interrupted)? })
+        let job = Self::new(runbook, title, Some(key));
+        let task = task(Arc::clone(&job));
+        runbook.jobs.admit(&job)?;
+        job.progress.send_modify(|progress| progress.is_under_way = true);
+        runbook.states_changed();
+        runbook.workspace.runtime.spawn(progress::show(Arc::clone(&job)));
+        runbook.workspace.runtime.spawn(async move {
+            let outcome = job.cancelled.run_until_cancelled(panics::contain_async(task)).await;
+            let failed = || Err(Error::unavailable("mdstep failed unexpectedly. Please report it as a bug."));
+            job.conclude(outcome.map_or(Ok(()), |outcome| outcome.unwrap_or_else(failed)));
+        });
+        Ok(())
     }
 
-    /// Has the runbook's runner carry out `order`, which winds down by itself when it is cancelled.
-    pub fn order<F>(
-        runbook: &Arc<Runbook>,
-        title: &'static str,
-        key: String,
-        order: Order,
-        then: impl FnOnce(Arc<Job>, Done) -> F + Send + 'static,
-    ) -> Result<()>
-    where
-        F: Future<Output = Result<()>> + Send + 'static,
-    {
-        let turn = runbook.runner().enqueue(&order, Some(key))?;
-        let job = Self::new(runbook, title, None, turn.cancellation());
-        Arc::clone(&job).launch(async move {
-            let done = job.runbook.runner().perform(turn, order, job.clone()).await?;
-            then(job, done).await
-        })
+    /// It lasts as long as the runbook, and is not among its jobs.
+    pub fn for_session(runbook: &Arc<Runbook>) -> Arc<Self> {
+        let job = Self::new(runbook, "Run", None);
+        runbook.workspace.runtime.spawn(progress::show(Arc::clone(&job)));
+        job
     }
 
     pub fn say(&self, message: &str) {
         self.runbook.workspace.peer.show(MessageType::Info, message);
     }
 
-    fn new(
-        runbook: &Arc<Runbook>,
-        title: &'static str,
-        key: Option<String>,
-        cancelled: CancellationToken,
-    ) -> Arc<Self> {
+    pub fn set_replaying(&self, is_replaying: bool) {
+        self.is_replaying.store(is_replaying, Relaxed);
+    }
+
+    /// A shim shows the status itself, and a spinner beside it would go on turning while the run waits.
+    pub fn show_status(&self, status: &Status) {
+        let is_shown = status.is_busy && !self.runbook.workspace.abilities().has_shim();
+        let activity = if is_shown { visible(&status.activity).into_owned() } else { String::new() };
+        self.progress.send_modify(|progress| {
+            (progress.is_under_way, progress.activity) = (is_shown, activity);
+            progress.slow_work.take_if(|_| !status.is_busy);
+        });
+    }
+
+    /// Shows one of the session's prompts. Dropping the future takes it back.
+    pub async fn put(&self, prompt: &session::Prompt) -> session::Reply {
+        let (runbook, has_shim) = (&*self.runbook, self.runbook.workspace.abilities().has_shim());
+        let _asking = runbook.start_asking();
+        let reply = match prompt {
+            session::Prompt::Approval { approval, is_last } => {
+                let choice = match has_shim {
+                    true => shim::approve(runbook, approval, !is_last).await,
+                    false => plain::approve(runbook, approval).await,
+                };
+                choice.map(|choice| session::Reply::Chosen(Chosen { choice, hash: approval.hash.clone() }))
+            }
+            session::Prompt::Question { question, is_after_failure } => {
+                let answer = match has_shim {
+                    true => shim::ask(runbook, question, *is_after_failure).await,
+                    false => plain::ask(runbook, question).await,
+                };
+                answer.map(session::Reply::Answer)
+            }
+        };
+        reply.unwrap_or(session::Reply::Dismissed)
+    }
+
+    pub fn finish(&self) {
+        self.done.cancel();
+    }
+
+    fn new(runbook: &Arc<Runbook>, title: &'static str, key: Option<String>) -> Arc<Self> {
         Arc::new(Self {
             runbook: Arc::clone(runbook),
             snapshot: runbook.snapshot(),
             id: runbook.workspace.peer.new_id(),
             title,
             key,
-            course: Mutex::default(),
             progress: watch::Sender::default(),
-            cancelled,
-            abandoned: CancellationToken::new(),
+            is_replaying: AtomicBool::new(false),
+            is_at_start: AtomicBool::new(true),
+            has_hinted: AtomicBool::new(false),
+            cancelled: CancellationToken::new(),
             done: CancellationToken::new(),
         })
     }
 
-    fn is_order(&self) -> bool {
-        self.key.is_none()
-    }
-
-    fn launch(self: Arc<Self>, task: impl Future<Output = Result<()>> + Send + 'static) -> Result<()> {
-        let runbook = Arc::clone(&self.runbook);
-        runbook.jobs.admit(&self)?;
-        runbook.states_changed();
-        runbook.workspace.runtime.spawn(progress::show(Arc::clone(&self)));
-        runbook.workspace.runtime.spawn(async move {
-            let failed = || {
-                Error::unavailable(
-                    "mdstep failed unexpectedly. Reset the shell, and please report it as a bug.",
-                )
-            };
-            self.conclude(panics::contain_async(task).await.unwrap_or_else(|| Err(failed())));
-        });
-        Ok(())
-    }
-
-    fn conclude(self: &Arc<Self>, outcome: Result<()>) {
+    fn conclude(&self, outcome: Result<()>) {
         let runbook = &self.runbook;
         if let Some(error) = outcome.err().filter(|error| error.exit != Exit::Interrupted) {
             runbook.complain(&error);
         }
-        if self.is_order() {
-            runbook.activity.lock().can_resume = None;
-        }
         runbook.jobs.remove(self);
-        self.done.cancel();
+        self.finish();
         runbook.states_changed();
         runbook.workspace.release(runbook);
     }
 
-    /// The answer, unless the prompt is taken back first. `step` is the id of the one that it would approve.
-    async fn answer<T>(&self, step: Option<&str>, prompt: impl Future<Output = Option<T>>) -> Option<T> {
-        /// The engine takes a prompt back by dropping it.
-        struct Asking<'a>(&'a Job, Option<String>);
-        impl Drop for Asking<'_> {
-            fn drop(&mut self) {
-                self.0.runbook.activity.lock().asking = None;
-                self.0.announce(self.1.take().unwrap_or_default());
-            }
-        }
-        let before = {
-            let mut activity = self.runbook.activity.lock();
-            activity.asking = Some(step.map(str::to_owned));
-            activity.label.clone()
-        };
-        let _asking = Asking(self, before);
-        self.runbook.states_changed();
-        tokio::select! {
-            biased;
-            () = self.cancelled.cancelled() => None,
-            () = self.abandoned.cancelled() => None,
-            () = tokio::time::sleep(PROMPT_PATIENCE) => None,
-            answer = prompt => answer,
-        }
+    /// A job's own prompt has nowhere to wait, so closing the runbook dismisses it.
+    async fn put_own(&self, prompt: session::Prompt) -> Option<session::Reply> {
+        self.runbook.jobs.until_abandoned().run_until_cancelled(self.put(&prompt)).await
     }
 }
 
@@ -182,25 +160,13 @@ impl Front for Job {
     }
 
     async fn approve(&self, request: &Approval) -> Option<Chosen> {
-        let prompt = async {
-            self.announce(format!("Waiting for approval: {}", super::runbook::title(&request.step)));
-            if !self.runbook.workspace.abilities().has_shim() {
-                return plain::approve(&self.runbook, request).await;
-            }
-            let more = self.course.lock().ahead.len() > 1;
-            shim::approve(&self.runbook, request, more).await
-        };
-        let choice = self.answer(Some(&request.step.id), prompt).await?;
-        Some(Chosen { choice, hash: request.hash.clone() })
+        self.put_own(session::Prompt::Approval { approval: request.clone(), is_last: true }).await?.chosen()
     }
 
     async fn ask(&self, question: &Question) -> Option<Answer> {
-        let is_after_failure = self.course.lock().stumbled;
-        if self.runbook.workspace.abilities().has_shim() {
-            self.answer(None, shim::ask(&self.runbook, question, is_after_failure)).await
-        } else {
-            self.answer(None, plain::ask(&self.runbook, question)).await
-        }
+        self.put_own(session::Prompt::Question { question: question.clone(), is_after_failure: false })
+            .await?
+            .answer()
     }
 
     fn report(&self, event: &Event) {

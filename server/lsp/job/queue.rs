@@ -1,8 +1,10 @@
-//! The jobs that a runbook has under way. Those that need its shell take turns in the engine's queue.
+//! The jobs that a runbook has under way. Runs are not among them: those take turns in its session.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+
+use tokio_util::sync::CancellationToken;
 
 use super::Job;
 use crate::error::{Error, Exit, Result};
@@ -10,11 +12,15 @@ use crate::error::{Error, Exit, Result};
 const MAX_JOBS: usize = 64;
 
 #[derive(Default)]
-pub struct Jobs(Mutex<Vec<Arc<Job>>>);
+pub struct Jobs {
+    jobs: Mutex<Vec<Arc<Job>>>,
+    /// Cancelled, and replaced, when the runbook is closed.
+    abandoned: Mutex<CancellationToken>,
+}
 
 impl Jobs {
     pub fn is_busy(&self) -> bool {
-        !self.0.lock().is_empty()
+        !self.jobs.lock().is_empty()
     }
 
     pub fn cancel_all(&self) {
@@ -22,28 +28,32 @@ impl Jobs {
     }
 
     pub fn abandon_all(&self) {
-        self.0.lock().iter().for_each(|job| job.abandoned.cancel());
+        std::mem::take(&mut *self.abandoned.lock()).cancel();
+    }
+
+    pub(super) fn until_abandoned(&self) -> CancellationToken {
+        self.abandoned.lock().clone()
     }
 
     pub async fn finished(&self) {
-        let jobs = self.0.lock().clone();
+        let jobs = self.jobs.lock().clone();
         for job in jobs {
             job.done.cancelled().await;
         }
     }
 
     pub(super) fn cancel_where(&self, is_meant: impl Fn(&Job) -> bool) {
-        self.0.lock().iter().filter(|job| is_meant(job)).for_each(|job| job.cancelled.cancel());
+        self.jobs.lock().iter().filter(|job| is_meant(job)).for_each(|job| job.cancelled.cancel());
     }
 
     pub(super) fn remove(&self, job: &Job) {
-        self.0.lock().retain(|other| other.id != job.id);
+        self.jobs.lock().retain(|other| other.id != job.id);
     }
 
     pub(super) fn admit(&self, job: &Arc<Job>) -> Result<()> {
-        let mut jobs = self.0.lock();
+        let mut jobs = self.jobs.lock();
         let is_same = |other: &Arc<Job>| other.key == job.key && !other.cancelled.is_cancelled();
-        if job.key.is_some() && jobs.iter().any(is_same) {
+        if jobs.iter().any(is_same) {
             return Err(Error::new(
                 Exit::Interrupted,
                 "That is already under way. Interrupt it to start again.",

@@ -67,7 +67,16 @@ pub async fn ask(runbook: &Runbook, question: &Question, after_failure: bool) ->
         }
     };
     let (id, uri) = (runbook.workspace.peer.new_id(), runbook.is_document().then(|| runbook.uri.clone()));
-    let params = Ask { id, uri, title: visible(&question.title), detail, diff, after_failure, form };
+    let params = Ask {
+        id,
+        uri,
+        title: visible(&question.title),
+        detail,
+        diff,
+        after_failure,
+        guarded: question.is_grave,
+        form,
+    };
     let reply = prompt::<protocol::AskRequest>(runbook, id, params).await??;
     match &question.kind {
         QuestionKind::Choose { options } => {

@@ -49,7 +49,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
     if !workspace.is_audit_only() {
         let mut commands = here(&offers, &span);
         // An editor also asks unbidden, to decide on its light bulb. Ordinary prose must not light it.
-        let is_runbook = !snapshot.document.steps.is_empty() || runbook.used_runner().is_some();
+        let is_runbook = !snapshot.document.steps.is_empty() || runbook.attachment.known().session.is_some();
         let is_blank = snapshot.document.text.trim().is_empty();
         let was_automatic = place.context.trigger_kind == Some(CodeActionTriggerKind::Automatic);
         if !is_runbook && was_automatic {
@@ -82,7 +82,7 @@ pub fn palette(workspace: &Arc<Workspace>, params: Cursor) -> Result<Vec<Command
 /// Each of the first few is only offered at a moment when it is the likely wish.
 fn urgency(command: &Command) -> usize {
     use Verb::*;
-    const ORDER: [Verb; 12] = [
+    const ORDER: [Verb; 13] = [
         Interrupt,
         SendInput,
         SendBlock,
@@ -92,6 +92,7 @@ fn urgency(command: &Command) -> usize {
         Repair,
         StopBackground,
         Resume,
+        RestoreShell,
         RunFrom,
         RunSection,
         RunAll,
@@ -223,7 +224,7 @@ fn for_step(offers: &Offers, step: &Step) -> Vec<Command> {
 /// What applies wherever the cursor is.
 fn anywhere(offers: &Offers) -> Vec<Command> {
     let runbook = offers.runbook;
-    let (is_document, is_busy) = (runbook.is_document(), runbook.jobs.is_busy());
+    let (is_document, is_busy) = (runbook.is_document(), runbook.is_busy());
     let has_steps = !offers.snapshot.document.steps.is_empty();
     let (is_running, has_run) = runbook
         .board(|board| (board.running().is_some() || board.waiting().is_some(), board.last_run().is_some()));
@@ -234,6 +235,7 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         (is_busy, Verb::Cancel, "Cancel the work in hand"),
         (has_steps, Verb::RunAll, "Run all"),
         (!is_busy && has_steps && offers.can_resume(), Verb::Resume, "Resume the last run"),
+        (runbook.lost_from().is_some(), Verb::RestoreShell, "Restore the shell"),
         (has_steps, Verb::Rehearse, "Rehearse all"),
         (is_document, Verb::RunCommand, "Run a command in this runbook's shell…"),
         (is_document, Verb::Ask, "Ask for a command…"),
@@ -244,6 +246,7 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         (has_run, Verb::Refine, "Refine this runbook from its last run"),
         (true, Verb::NewRunbook, "New runbook from a task or URL…"),
         (true, Verb::OpenCachedPlan, "Open a cached plan…"),
+        (true, Verb::Sessions, "Sessions…"),
         (
             settings.is_some_and(|s| !s.trusted && !s.warnings.is_empty()),
             Verb::Trust,

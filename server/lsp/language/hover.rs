@@ -11,11 +11,10 @@ use crate::document::{Step, Symbol, SymbolKind};
 use crate::lsp::runbook::{Runbook, Snapshot};
 use crate::lsp::types::{Hover, MarkupContent, MarkupKind};
 use crate::lsp::workspace::Workspace;
-use crate::secrets::is_secret_name;
+use crate::session::Value;
 use crate::text::{fenced, visible};
 
 const TAIL_LINES: usize = 10;
-const MAX_VALUE_BYTES: usize = 2 << 10;
 const MAX_REASONS: usize = 20;
 /// A longer hover pushes the editor's own quick fix out of view.
 const MAX_HOVER_REASONS: usize = 3;
@@ -55,25 +54,18 @@ pub fn reasons<'a>(snapshot: &'a Snapshot, step: &Step) -> Vec<&'a Finding> {
 
 fn live_value(runbook: &Runbook, snapshot: &Snapshot, symbol: &Symbol) -> String {
     let name = &symbol.name;
-    let live = runbook
-        .used_runner()
-        .and_then(|runner| Some((runner.engine().shell_state()?, runner.engine().masker())));
-    let Some((state, masker)) = live else {
+    let known = runbook.attachment.known();
+    if !known.status.has_shell {
         let line = symbol.definitions.first().map(|span| snapshot.line_of(span.start) + 1);
         let set = line.map(|line| format!(" It is set on line {line}.")).unwrap_or_default();
         return format!("`{name}` has no value yet, as nothing has run.{set}");
-    };
-    match state.variables.get(name).map(|variable| variable.value.as_deref()) {
+    }
+    match known.variables.get(name) {
         None => format!("`{name}` is not set in the shell."),
-        Some(None) => format!("`{name}` is set, to a value that is too large to show."),
-        Some(Some("")) => format!("`{name}` is empty in the shell."),
-        Some(Some(_)) if is_secret_name(name) => format!("`{name}` holds a secret, which is not shown."),
-        Some(Some(value)) => {
-            let value = masker.mask(value);
-            let shown = &value[..value.floor_char_boundary(MAX_VALUE_BYTES)];
-            let more = if shown.len() < value.len() { "…" } else { "" };
-            fenced("text", &format!("{name}={}{more}", visible(shown)))
-        }
+        Some(Value::TooLarge) => format!("`{name}` is set, to a value that is too large to show."),
+        Some(Value::Secret) => format!("`{name}` holds a secret, which is not shown."),
+        Some(Value::Shown(value)) if value.is_empty() => format!("`{name}` is empty in the shell."),
+        Some(Value::Shown(value)) => fenced("text", &format!("{name}={}", visible(value))),
     }
 }
 

@@ -43,10 +43,13 @@ pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>>
 
 fn of_document(offers: &Offers) -> Vec<Command> {
     let mut commands = vec![offers.for_all(Verb::RunAll, "Run all")];
-    if offers.runbook.jobs.is_busy() {
+    if offers.runbook.is_busy() {
         commands.push(offers.plain(Verb::Cancel, "Cancel"));
     } else if offers.can_resume() {
         commands.push(offers.for_all(Verb::Resume, "Resume"));
+    }
+    if offers.runbook.lost_from().is_some() {
+        commands.push(offers.plain(Verb::RestoreShell, "Restore shell"));
     }
     commands.push(offers.for_all(Verb::Rehearse, "Rehearse all"));
     commands.push(offers.plain(Verb::ChooseTarget, "Target…"));

@@ -80,6 +80,8 @@ pub struct Ask {
     pub diff: Option<Diff>,
     /// It asks what to do about a step that failed, so the runbook should stay in view.
     pub after_failure: bool,
+    /// No single key may choose the first option: the user clicks it, or types "yes".
+    pub guarded: bool,
     #[serde(flatten)]
     pub form: Form,
 }

@@ -1,4 +1,4 @@
-//! One document in the editor: its text, its shell, and what its runs have produced.
+//! One document in the editor: its text, its session, and what its runs have produced.
 
 pub mod mirror;
 mod output;
@@ -10,15 +10,16 @@ mod status;
 pub mod terminal;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::attachment::Attachment;
 use super::job::{Jobs, Prompts};
 use super::workspace::{Workspace, path_of};
-use crate::app::{PickedTarget, Provenance, Runner};
+use crate::app::{PickedTarget, Provenance};
 use mirror::Mirror;
 use output::Output;
 pub use output::title;
@@ -26,7 +27,6 @@ pub use positions::Counting;
 pub use snapshot::Snapshot;
 pub use source::Change;
 use source::Source;
-use states::Activity;
 use terminal::Terminal;
 
 pub struct Runbook {
@@ -40,14 +40,15 @@ pub struct Runbook {
     pub claims: AtomicUsize,
     pub jobs: Jobs,
     pub prompts: Prompts,
-    pub activity: Mutex<Activity>,
+    pub attachment: Attachment,
+    /// How many prompts the editor is showing.
+    asking: AtomicUsize,
     pub output: Output,
     pub terminal: Mutex<Terminal>,
     source: Mutex<Source>,
     snapshot: Mutex<Arc<Snapshot>>,
-    runner: OnceLock<Runner>,
     mirror: Mirror,
-    ended: CancellationToken,
+    pub ended: CancellationToken,
 }
 
 impl Runbook {
@@ -57,6 +58,7 @@ impl Runbook {
             file.as_ref().and_then(|file| file.parent()).map_or_else(|| workspace.root(), PathBuf::from);
         let provenance = file.as_deref().map(|file| workspace.provenance_of(file)).unwrap_or_default();
         let abilities = workspace.abilities();
+        let (attachment, start_courier) = Attachment::new();
         let runbook = Arc::new(Self {
             workspace: Arc::clone(workspace),
             uri: uri.to_owned(),
@@ -66,16 +68,17 @@ impl Runbook {
             claims: AtomicUsize::new(0),
             jobs: Jobs::default(),
             prompts: Prompts::default(),
-            activity: Mutex::default(),
+            attachment,
+            asking: AtomicUsize::new(0),
             output: Output::new(abilities.has_shim(), workspace.lines_left.lock().remove(uri)),
             terminal: Mutex::default(),
             source: Mutex::default(),
             snapshot: Mutex::new(Arc::new(Snapshot::empty(abilities.counting))),
-            runner: OnceLock::new(),
             mirror: Mirror::default(),
             ended: CancellationToken::new(),
         });
         workspace.runtime.spawn(Arc::clone(&runbook).keep_mirrored());
+        start_courier(&runbook);
         runbook
     }
 
@@ -98,21 +101,13 @@ impl Runbook {
         file.map_or_else(|| self.uri.replace("untitled:", ""), |name| name.to_string_lossy().into_owned())
     }
 
-    pub fn runner(&self) -> &Runner {
-        self.runner.get_or_init(|| {
-            let (runner, snapshot) = (Runner::new(self.folder.clone()), self.snapshot());
-            runner.revise(Some(Arc::clone(&snapshot.document)));
-            runner
-        })
-    }
-
-    /// `None` until something has been asked of it.
-    pub fn used_runner(&self) -> Option<&Runner> {
-        self.runner.get()
-    }
-
     pub fn background_steps(&self) -> Vec<String> {
-        self.used_runner().map(|runner| runner.engine().background().steps()).unwrap_or_default()
+        self.attachment.known().status.background.clone()
+    }
+
+    /// Whether a run or a job of this window's is under way.
+    pub fn is_busy(&self) -> bool {
+        self.jobs.is_busy() || self.attachment.is_busy()
     }
 
     pub fn is_named_by(&self, uri: &str) -> bool {
@@ -120,12 +115,10 @@ impl Runbook {
         uri == self.uri || self.is_output(uri) || path_of(uri).is_some_and(is_file)
     }
 
+    /// Its session goes on.
     pub async fn end(&self) {
         self.ended.cancel();
         self.jobs.cancel_all();
-        if let Some(runner) = self.used_runner() {
-            runner.close().await;
-        }
         self.jobs.finished().await;
     }
 }

@@ -37,6 +37,8 @@ pub struct Change {
 impl Runbook {
     pub fn open(&self, text: String, version: Option<i32>) {
         self.revise(|source| *source = Source { is_open: true, text, version, auditing: None });
+        self.attachment.forget_journal();
+        self.attachment.revised(false);
     }
 
     pub fn change(&self, changes: Vec<Change>, version: Option<i32>) {
@@ -55,18 +57,19 @@ impl Runbook {
                 source.text.replace_range(start.min(end)..start.max(end), &text);
             }
         });
+        self.attachment.revised(true);
     }
 
     pub fn close(&self) {
         self.revise(|source| *source = Source::default());
-        self.used_runner().inspect(|runner| runner.engine().cancel_waiting());
+        self.attachment.revised(false);
         self.jobs.abandon_all();
     }
 
     pub fn reconfigure(&self) {
         if self.is_open() {
             self.revise(|source| source.auditing = None);
-            self.activity.lock().can_resume = None;
+            self.attachment.forget_journal();
             self.states_changed();
         }
     }
@@ -107,10 +110,8 @@ impl Runbook {
             empty
         });
         (snapshot.is_open, snapshot.version) = (source.is_open, source.version);
-        let text = source.is_open.then(|| Arc::clone(&snapshot.document));
         // Freeing the old version can wait until the editor has its diagnostics.
         let _old = std::mem::replace(&mut *self.snapshot.lock(), Arc::new(snapshot));
-        self.used_runner().inspect(|runner| runner.revise(text));
         drop(source);
         self.text_changed();
     }

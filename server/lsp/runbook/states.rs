@@ -1,26 +1,26 @@
 //! What the editor shows of a runbook's runs.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use super::{Runbook, Snapshot};
 use crate::document::Step;
-use crate::run::{Board, StepState};
+use crate::run::StepState;
 
-/// What is known here and not on the engine's board.
-#[derive(Default)]
-pub struct Activity {
-    /// What is going on, or how the last run ended.
-    pub label: Option<String>,
-    /// Set while a prompt is open, with the id of the step that it would approve.
-    pub asking: Option<Option<String>>,
-    /// Whether the last run can be resumed, once the journal has been read.
-    pub can_resume: Option<bool>,
+/// Counts as an open prompt until it is dropped.
+pub struct Asking<'a>(&'a Runbook);
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.0.asking.fetch_sub(1, SeqCst);
+        self.0.states_changed();
+    }
 }
 
 impl Runbook {
-    pub fn board<T>(&self, read: impl FnOnce(&Board) -> T) -> T {
-        match self.used_runner() {
-            Some(runner) => read(&runner.engine().board().borrow()),
-            None => read(&Board::default()),
-        }
+    pub fn start_asking(&self) -> Asking<'_> {
+        self.asking.fetch_add(1, SeqCst);
+        self.states_changed();
+        Asking(self)
     }
 
     /// One for each of the snapshot's steps.

@@ -1,5 +1,7 @@
 //! The `mdstep/state` message: all that a shim shows of a runbook beside its output.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use super::{Runbook, Snapshot};
 use crate::document::Step;
 use crate::lsp::protocol::{self, State, Waiting};
@@ -12,22 +14,27 @@ const MAX_COMMAND_CHARS: usize = 80;
 impl Runbook {
     pub(super) fn state(&self) -> State {
         let snapshot = self.snapshot();
-        let (busy, target) = (self.jobs.is_busy(), self.target_label(&snapshot));
-        let (running, waiting) =
-            self.board(|board| (board.running().map(|step| step.id.clone()), board.waiting()));
+        let status = self.attachment.known().status.clone();
+        let (busy, waiting) = (self.is_busy(), self.board(|board| board.waiting()));
+        let target = status.target.unwrap_or_else(|| self.target_label(&snapshot));
         let states = snapshot.document.steps.iter().zip(self.step_states(&snapshot));
-        let activity = self.activity.lock();
         let steps: Vec<_> = states.map(|(step, state)| step_state(&snapshot, step, state)).collect();
-        let resting = if steps.is_empty() { String::new() } else { text::count(steps.len(), "step") };
+        let resting = if busy {
+            "Working".to_owned()
+        } else if steps.is_empty() {
+            String::new()
+        } else {
+            text::count(steps.len(), "step")
+        };
         State {
             uri: self.uri.clone(),
             output: self.output_uri(),
             version: snapshot.version,
-            status: activity.label.clone().unwrap_or(resting),
+            status: if status.activity.is_empty() { resting } else { visible(&status.activity).into_owned() },
             target: visible(&target).into_owned(),
             busy,
-            asking: activity.asking.is_some(),
-            current: activity.asking.clone().flatten().or(running),
+            asking: status.is_asking || self.asking.load(SeqCst) > 0,
+            current: status.current,
             waiting: waiting.map(|hidden| if hidden { Waiting::Secret } else { Waiting::Input }),
             steps,
         }

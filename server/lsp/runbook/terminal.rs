@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::lsp::protocol::{Document, TerminalSize, TerminalText};
 use crate::lsp::workspace::Workspace;
+use crate::session::Request;
 
 /// What is kept for a terminal that attaches late or falls behind.
 const RECENT_BYTES: usize = 64 << 10;
@@ -11,6 +12,8 @@ const RECENT_BYTES: usize = 64 << 10;
 #[derive(Default)]
 pub struct Terminal {
     attached: bool,
+    /// In rows and columns.
+    size: Option<(u16, u16)>,
     recent: Vec<u8>,
     sent: usize,
 }
@@ -19,14 +22,15 @@ pub fn attach(workspace: &Arc<Workspace>, params: TerminalSize) {
     let Some(runbook) = workspace.find(&params.uri) else { return };
     runbook.terminal.lock().attached = true;
     if let (rows @ 1.., columns @ 1..) = (params.rows, params.columns) {
-        runbook.runner().engine().controls().resize(rows, columns);
+        runbook.terminal.lock().size = Some((rows, columns));
+        runbook.attachment.send(Request::Resize { rows, columns });
     }
     runbook.output_changed();
 }
 
 pub fn input(workspace: &Arc<Workspace>, params: TerminalText) {
     if let Some(runbook) = workspace.find(&params.uri) {
-        runbook.type_keys(&params.text);
+        runbook.attachment.send(Request::Keys(params.text.into_bytes()));
     }
 }
 
@@ -37,19 +41,12 @@ pub fn detach(workspace: &Arc<Workspace>, params: Document) {
     }
 }
 
-impl super::Runbook {
-    /// False if no step is running, and the keys were dropped.
-    pub fn type_keys(&self, keys: &str) -> bool {
-        let was_waiting = self.board(|board| board.waiting().is_some());
-        let is_typed = self.used_runner().is_some_and(|runner| runner.engine().type_keys(keys.as_bytes()));
-        if was_waiting {
-            self.states_changed();
-        }
-        is_typed
-    }
-}
-
 impl Terminal {
+    /// For a session that starts after the terminal was opened.
+    pub fn size(&self) -> Option<Request> {
+        self.size.map(|(rows, columns)| Request::Resize { rows, columns })
+    }
+
     /// A replay must not show a secret that was recognised only when its step ended.
     pub fn forget_past(&mut self) {
         self.forget(if self.attached { self.sent } else { self.recent.len() });

@@ -23,7 +23,7 @@ use crate::store::cache;
 pub use options::Options;
 use scratch::Scratch;
 
-/// Long enough to remove a container.
+/// Long enough for a solve to remove its container.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(10);
 /// Editors reload a file, or change its language, by closing and opening it.
 const REOPENING_PATIENCE: Duration = Duration::from_secs(1);
@@ -153,7 +153,7 @@ impl Workspace {
         self.runbooks.lock().values().cloned().collect()
     }
 
-    /// Ends a closed runbook's shells, once its work is done: closing a tab must not cut a step short.
+    /// Lets go of a closed runbook, once there is nothing more to show of it. Its session goes on.
     pub fn release(&self, runbook: &Arc<Runbook>) {
         let claims = runbook.claims.load(Relaxed);
         if !self.abilities().has_shim() {
@@ -170,7 +170,7 @@ impl Workspace {
     fn release_now(&self, runbook: &Arc<Runbook>, claims: usize) {
         let mut runbooks = self.runbooks.lock();
         let is_current = runbooks.get(&runbook.uri).is_some_and(|current| Arc::ptr_eq(current, runbook));
-        let is_wanted = runbook.is_open() || runbook.jobs.is_busy() || runbook.claims.load(Relaxed) != claims;
+        let is_wanted = runbook.is_open() || runbook.is_busy() || runbook.claims.load(Relaxed) != claims;
         if is_current && !is_wanted {
             runbooks.remove(&runbook.uri);
             if let lines @ 1.. = runbook.stop_mirroring() {
@@ -183,14 +183,21 @@ impl Workspace {
 
     pub async fn end_everything(&self) {
         let runbooks = self.runbooks();
+        for runbook in runbooks.iter().filter(|runbook| !runbook.ended.is_cancelled()) {
+            runbook.say_that_it_goes_on();
+        }
         let ending = futures_util::future::join_all(runbooks.iter().map(|runbook| runbook.end()));
         let _ = tokio::time::timeout(CLOSING_PATIENCE, ending).await;
         self.scratch.remove();
     }
 
     pub fn warn_once(&self, message: &str) {
+        self.tell_once(MessageType::Warning, message);
+    }
+
+    pub fn tell_once(&self, kind: MessageType, message: &str) {
         if self.warned.lock().insert(message.to_owned()) {
-            self.peer.show(MessageType::Warning, message);
+            self.peer.show(kind, message);
         }
     }
 

@@ -9,6 +9,8 @@ use super::{Options, Workspace};
 use crate::lsp::language::Place;
 use crate::lsp::protocol::OUTPUT_SCHEME;
 use crate::lsp::runbook::Change;
+use crate::lsp::types::RenameFilesParams;
+use crate::session::Request;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,7 +32,9 @@ pub fn opened(workspace: &Arc<Workspace>, Update { text_document: item, .. }: Up
         || (item.uri.ends_with(".log")
             && super::path_of(&item.uri).is_some_and(|path| workspace.scratch.holds(&path)));
     if !is_output && !item.uri.is_empty() {
-        workspace.runbook(&item.uri).open(item.text.unwrap_or_default(), item.version);
+        let runbook = workspace.runbook(&item.uri);
+        runbook.open(item.text.unwrap_or_default(), item.version);
+        runbook.look_for_session();
     }
 }
 
@@ -60,5 +64,17 @@ pub fn configured(workspace: &Arc<Workspace>, params: Value) {
     }
     for runbook in workspace.runbooks() {
         runbook.reconfigure();
+        runbook.look_for_session();
+    }
+}
+
+/// A plain rename is noticed without this. It is for an editor that writes a new file and deletes the old.
+pub fn renamed(workspace: &Arc<Workspace>, params: RenameFilesParams) {
+    for file in params.files {
+        if let Some((runbook, new)) =
+            workspace.find(file.old_uri.as_ref()).zip(super::path_of(file.new_uri.as_ref()))
+        {
+            runbook.attachment.send(Request::Renamed(new));
+        }
     }
 }

@@ -47,6 +47,25 @@ impl Journal {
         Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
     }
 
+    /// Steps that were run one at a time leave no run to resume, only a shell to restore, which a reset gives up.
+    pub fn forget_steps_by_hand(settings: &Settings, subject: &Subject, document: &Document) {
+        if let (Ok(Some(Past { scope: Scope::ByHand, .. })), Some(path)) =
+            (Self::read(settings, subject, document), Self::path(settings, subject))
+        {
+            let _ = std::fs::remove_file(path);
+        }
+    }
+
+    /// Moves a file's journal along with the file. A run that has it open goes on writing to it.
+    pub fn rename(settings: &Settings, old: &Path, new: &Path) {
+        let path = |file: &Path| {
+            Self::path(settings, &Subject { file: Some(file.to_owned()), ..Subject::default() })
+        };
+        if let Some((old, new)) = path(old).zip(path(new)) {
+            let _ = std::fs::rename(old, new);
+        }
+    }
+
     /// Replaces the journal, in one step, by one that starts from `past`.
     pub fn open(path: &Path, past: &Past) -> Result<Self> {
         let failed = |error: std::io::Error| cannot_write(path, &error);

@@ -114,18 +114,18 @@ local function on_exit(code, signal)
   terminal.close_all()
   marks.clear()
   runbooks.forget()
-  output.orphan('The server stopped, and the shell was lost.')
+  output.orphan('The server stopped. Runs go on in their sessions.')
   if restart_wanted then
     restart_wanted = false
     attach_all()
   elseif not had_started then
     ui.warn('the server did not start. See :checkhealth mdstep.')
   elseif code == 0 and signal == 0 then
-    ui.info('the server stopped, and the shell was lost.')
+    ui.info('the server stopped. Runs go on in their sessions.')
   elseif keeps_crashing() then
     ui.warn('the server keeps crashing. See :checkhealth mdstep, then :Mdstep restart.')
   else
-    ui.warn('the server crashed and was restarted. The shell was lost.')
+    ui.warn('the server crashed and was restarted. Runs and shells were not affected.')
     attach_all()
   end
 end
@@ -236,6 +236,13 @@ function M.reconfigure()
       M.notify('workspace/didChangeConfiguration', { settings = { mdstep = server_options() } })
     end)
   end
+end
+
+---A buffer that gets another name takes its session along.
+---@param old string
+---@param new string
+function M.renamed(old, new)
+  M.notify('workspace/didRenameFiles', { files = { { oldUri = old, newUri = new } } })
 end
 
 function M.restart()

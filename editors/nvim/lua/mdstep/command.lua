@@ -115,6 +115,8 @@ local SUBCOMMANDS = {
   interrupt = { send('interrupt'), needs = 'latest' },
   cancel = { send('cancel'), needs = 'latest' },
   reset = { send('resetShell'), needs = 'runbook' },
+  restore = { send('restoreShell'), needs = 'runbook' },
+  sessions = { send('sessions') },
   stop = { send_for_all('stopBackground'), needs = 'runbook' },
   input = { send('sendInput'), needs = 'latest' },
   send = { send('sendBlock'), needs = 'cursor' },

@@ -48,6 +48,7 @@
 ---@field detail? string # Plain text, perhaps several lines.
 ---@field diff? mdstep.Diff
 ---@field afterFailure boolean # It asks what to do about a step that failed, so the runbook should stay in view.
+---@field guarded boolean # No single key may choose the first option: the user clicks it, or types "yes".
 ---@field options? string[]
 ---@field default? string
 ---@field secret? boolean

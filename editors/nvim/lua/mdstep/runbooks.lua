@@ -32,6 +32,13 @@ function M.get(uri)
   return states[uri]
 end
 
+---@return mdstep.State[]
+function M.busy()
+  return vim.tbl_filter(function(state)
+    return state.busy
+  end, vim.tbl_values(states))
+end
+
 ---@param uri string?
 ---@return mdstep.Step[]
 function M.steps(uri)

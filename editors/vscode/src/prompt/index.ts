@@ -8,7 +8,9 @@ import { approvalPage, type AskOf, doorPage, type Page, questionPage } from "./p
 import type { Scene, Stage } from "./stage";
 
 const MAX_BUTTONS = 9;
-/** After these the run goes on to its next step. */
+/** After these the run ends. */
+const FINAL = ["quit", "finish", "approveRest"];
+/** After these it goes on to its next step. Any other choice leads to another prompt about the same one. */
 const ONWARD = ["run", "skip"];
 
 export class Prompts implements vscode.Disposable {
@@ -23,8 +25,10 @@ export class Prompts implements vscode.Disposable {
 
   approve(request: protocol.Approve): Promise<protocol.Approved | null> {
     return this.dismissible(request, async (scene, token) => {
-      const continues = (index: number) =>
-        request.more && ONWARD.includes(request.choices[index]?.choice ?? "");
+      const continues = (index: number) => {
+        const choice = request.choices[index]?.choice ?? "";
+        return ONWARD.includes(choice) ? request.more : !FINAL.includes(choice);
+      };
       const page = (tail: string) => approvalPage(request, tail);
       const index = await this.showPage(page, { ...scene, continues }, token);
       const choice = index === undefined ? undefined : request.choices[index]?.choice;
@@ -62,8 +66,8 @@ export class Prompts implements vscode.Disposable {
     for (const source of this.open.values()) source.cancel();
   }
 
+  /** It dismisses nothing: a window that goes away leaves the prompts open in their sessions. */
   dispose(): void {
-    this.dismissAll();
     this.drafts.dispose();
   }
 
@@ -111,9 +115,9 @@ export class Prompts implements vscode.Disposable {
 }
 
 /** A quick pick has no room for a diff or several lines, and no single keys for a decision such as Retry or Quit. */
-function fitsOnPage({ options, diff, detail, afterFailure }: AskOf<"choose">): boolean {
+function fitsOnPage({ options, diff, detail, afterFailure, guarded }: AskOf<"choose">): boolean {
   const isDecision = options.length <= MAX_BUTTONS && options.every((option) => /^[A-Z][a-z]+$/.test(option));
-  return isDecision || afterFailure || Boolean(diff ?? detail);
+  return isDecision || afterFailure || guarded || Boolean(diff ?? detail);
 }
 
 async function pick(question: AskOf<"choose">, token: vscode.CancellationToken) {

@@ -79,9 +79,15 @@ export function approvalPage(request: Approve, tail: string): Page {
   };
 }
 
-export function questionPage({ title, detail, diff, options }: AskOf<"choose">, tail: string): Page {
+export function questionPage(question: AskOf<"choose">, tail: string): Page {
+  const { title, detail, diff, options, guarded } = question;
   const keys = keysFor(options);
-  const buttons = options.map((option, index) => ({ title: option, key: keys[index], primary: index === 0 }));
+  const buttons = options.map((option, index) => ({
+    title: option,
+    key: keys[index],
+    primary: index === 0,
+    guarded: guarded && index === 0,
+  }));
   const content = [
     `<h1>${escapeHtml(title)}</h1>`,
     detail ? `<pre class="detail">${escapeHtml(detail)}</pre>` : "",

@@ -22,7 +22,7 @@ export class Panel {
   private readonly previous = vscode.window.activeTextEditor;
   private readonly changed = new vscode.EventEmitter<void>();
   private content: ToPage = { serial: 0, html: "", typing: false };
-  private open: { page: Page; showing: Showing; answer(index?: number): void } | undefined;
+  private open: { page: Page; showing: Showing; answer(index?: number | "closed"): void } | undefined;
   private isOwedKeyboard: boolean;
   hasKeyboard = false;
   isClosed = false;
@@ -43,7 +43,7 @@ export class Panel {
     this.panel.onDidChangeViewState(() => this.changed.fire());
     this.panel.onDidDispose(() => {
       [this.isClosed, this.hasKeyboard] = [true, false];
-      this.answer();
+      this.answer("closed");
       this.changed.fire();
     });
     this.panel.webview.html = frame();
@@ -62,8 +62,8 @@ export class Panel {
     return this.open?.page;
   }
 
-  /** The index of the choice; nothing when the panel is closed in any other way. */
-  ask(page: Page, showing: Showing, token: vscode.CancellationToken): Promise<number | undefined> {
+  /** The index of the choice; nothing if it was cancelled. Closing the panel is no answer. */
+  ask(page: Page, showing: Showing, token: vscode.CancellationToken): Promise<number | undefined | "closed"> {
     return new Promise((answer) => {
       const open = (this.open = { page, showing, answer });
       token.onCancellationRequested(() => this.open === open && this.answer());
@@ -79,7 +79,7 @@ export class Panel {
     void this.panel.webview.postMessage(this.content);
   }
 
-  answer(index?: number): void {
+  answer(index?: number | "closed"): void {
     const open = this.open;
     this.open = undefined;
     open?.answer(index);

@@ -28,6 +28,9 @@ export class Stage implements vscode.Disposable {
   /** Between two prompts of a run, by runbook. */
   private readonly resting = new Map<string, Panel>();
   private readonly subscriptions: vscode.Disposable;
+  /** Fires when the user asks for the prompts whose panels they closed. */
+  private readonly recalled = new vscode.EventEmitter<void>();
+  private hidden = 0;
   private invitedAt = 0;
 
   constructor(
@@ -38,7 +41,7 @@ export class Stage implements vscode.Disposable {
     this.subscriptions = vscode.Disposable.from(
       vscode.commands.registerCommand("mdstep.prompt.run", () => active()?.answer(active()?.page?.run)),
       vscode.commands.registerCommand("mdstep.prompt.cancel", () => active()?.answer()),
-      vscode.commands.registerCommand("mdstep.prompt.focus", () => this.waiting[0]?.focus()),
+      vscode.commands.registerCommand("mdstep.prompt.focus", () => this.focus()),
       vscode.workspace.onDidChangeTextDocument(({ document }) => document.isDirty && (this.invitedAt = 0)),
       runbooks.onDidChange(() => this.tidy()),
     );
@@ -54,8 +57,35 @@ export class Stage implements vscode.Disposable {
     this.invitedAt = Date.now();
   }
 
-  /** `page` is told whether it covers the output. */
+  /** `page` is told whether it covers the output. A prompt whose panel is closed waits until it is asked for again. */
   async show(page: (coversOutput: boolean) => Page, scene: Scene, token: vscode.CancellationToken) {
+    let answer = await this.showOnce(page, scene, token);
+    while (answer === "closed") {
+      await this.untilRecalled(token);
+      if (token.isCancellationRequested) return undefined;
+      answer = await this.showOnce(page, { ...scene, invited: true }, token);
+    }
+    return answer;
+  }
+
+  /** Makes way for something else of this runbook's. */
+  async clear(uri: string | null): Promise<void> {
+    await this.resting.get(keyOf(uri))?.close();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private get waiting(): Panel[] {
+    return [...this.panels].filter((panel) => panel.page);
+  }
+
+  private async showOnce(
+    page: (coversOutput: boolean) => Page,
+    scene: Scene,
+    token: vscode.CancellationToken,
+  ) {
     const key = keyOf(scene.uri);
     const own = columnOf(scene.uri) ?? vscode.ViewColumn.Active;
     let panel = this.resting.get(key);
@@ -79,6 +109,7 @@ export class Stage implements vscode.Disposable {
     const index = token.isCancellationRequested
       ? undefined
       : await panel.ask(page(column !== own), showing, token);
+    if (index === "closed") return index;
     if (!token.isCancellationRequested) this.invite();
     if (index !== undefined && panel.hasKeyboard && scene.continues?.(index)) {
       panel.draw(runningPage(undefined));
@@ -90,18 +121,25 @@ export class Stage implements vscode.Disposable {
     return index;
   }
 
-  /** Makes way for something else of this runbook's. */
-  async clear(uri: string | null): Promise<void> {
-    await this.resting.get(keyOf(uri))?.close();
+  private async untilRecalled(token: vscode.CancellationToken): Promise<void> {
+    const listeners: vscode.Disposable[] = [];
+    this.hidden += 1;
+    this.tidy();
+    await new Promise((resolve) =>
+      listeners.push(this.recalled.event(resolve), token.onCancellationRequested(resolve)),
+    );
+    vscode.Disposable.from(...listeners).dispose();
+    this.hidden -= 1;
+    this.tidy();
   }
 
-  dispose(): void {
-    this.subscriptions.dispose();
-    for (const panel of this.panels) void panel.close();
-  }
-
-  private get waiting(): Panel[] {
-    return [...this.panels].filter((panel) => panel.page);
+  /** With no prompt here, the one that waits belongs to a runbook that was closed. */
+  private async focus(): Promise<void> {
+    const [panel, uri] = [this.waiting[0], this.runbooks.active?.uri];
+    this.invite();
+    if (panel) panel.focus();
+    else if (this.hidden > 0) this.recalled.fire();
+    else if (uri) await vscode.window.showTextDocument(vscode.Uri.parse(uri), { preview: false });
   }
 
   private add(panel: Panel): Panel {
@@ -123,7 +161,11 @@ export class Stage implements vscode.Disposable {
     for (const panel of this.panels) if (panel.isClosed) this.panels.delete(panel);
     const canRun = this.waiting.some((panel) => panel.isActive && panel.page?.run !== undefined);
     void vscode.commands.executeCommand("setContext", "mdstep.promptCanRun", canRun);
-    void vscode.commands.executeCommand("setContext", "mdstep.promptWaits", this.waiting.length > 0);
+    void vscode.commands.executeCommand(
+      "setContext",
+      "mdstep.promptWaits",
+      this.waiting.length + this.hidden > 0,
+    );
   }
 }
 

@@ -140,11 +140,13 @@ export class Server {
     this.listener.stopped();
     this.crashTimes = [...this.crashTimes.filter((time) => Date.now() - time < CRASH_WINDOW_MS), Date.now()];
     if (this.crashTimes.length > MAX_CRASHES) {
-      void this.showProblem("The mdstep server keeps crashing, so it was not restarted. The shell was lost.");
+      void this.showProblem(
+        "The mdstep server keeps crashing, so it was not restarted. Runs go on: see `mdstep sessions`.",
+      );
       return;
     }
     void vscode.window.showWarningMessage(
-      "The mdstep server crashed and was restarted. The shell was lost, with its folder and variables.",
+      "The mdstep server crashed and was restarted. Runs and shells were not affected.",
     );
     void this.client();
   }

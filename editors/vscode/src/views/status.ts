@@ -30,7 +30,8 @@ export function showStatus(runbooks: Runbooks): vscode.Disposable {
       : state.asking
         ? ["mdstep.prompt.focus", "go to the prompt"]
         : ["mdstep.showActions", "show the actions"];
-    item.tooltip = `${status} · ${state.target}\nClick to ${hint}.`;
+    const lasting = state.busy ? " The run goes on if you close the file or the window." : "";
+    item.tooltip = `${status} · ${state.target}\nClick to ${hint}.${lasting}`;
     item.command = command;
     item.backgroundColor = needsUser ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.show();

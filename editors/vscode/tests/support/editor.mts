@@ -98,7 +98,14 @@ export class Editor {
       process.kill(-this.server.pid, "SIGKILL");
       await once(this.server, "exit");
     }
+    this.mdstep("sessions", "stop", "--all");
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The command line, in the editor's home. */
+  mdstep(...args: string[]): string {
+    const options = { cwd: this.folder, env: { HOME: this.root }, stdio: "pipe" } as const;
+    return execFileSync(variable("MDSTEP_BIN"), args, options).toString();
   }
 
   write(name: string, text: string, mode = 0o644): void {

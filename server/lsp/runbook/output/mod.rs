@@ -111,6 +111,13 @@ impl Output {
         self.log.lock().add(None, text);
     }
 
+    pub fn clear(&self) {
+        let mut log = self.log.lock();
+        let lines = log.sections.drain(..).map(|section| section.sent_lines).sum();
+        log.removals.push(Splice::removal(0, lines));
+        log.changed = true;
+    }
+
     /// Whether anything changed since the last call.
     pub fn take_changed(&self) -> bool {
         std::mem::take(&mut self.log.lock().changed)

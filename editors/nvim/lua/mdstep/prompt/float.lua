@@ -50,7 +50,7 @@ local function add_keys(keys, width, page)
   end
   local chunks, used = {}, 0
   for _, key in ipairs(shown) do
-    local name = key.guarded and 'yes' or key.key
+    local name = key.guarded and key.key == 'y' and 'yes' or key.key
     local needed = vim.fn.strdisplaywidth(name .. key.title) + 3
     -- Numbered choices read as a list.
     if used > 0 and (used + needed > width or tonumber(key.key)) then

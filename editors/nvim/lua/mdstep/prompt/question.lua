@@ -41,7 +41,12 @@ local function choose(question, answer)
   end
   local keys = {}
   for index, key in ipairs(keys_for(question.options)) do
-    keys[index] = { key = key, title = question.options[index], result = { choice = index - 1 } }
+    keys[index] = {
+      key = key,
+      title = question.options[index],
+      result = { choice = index - 1 },
+      guarded = question.guarded and index == 1,
+    }
   end
   return float.open(
     { uri = question.uri, title = { { ' mdstep ', 'FloatTitle' } }, page = page, keys = keys },
