@@ -152,7 +152,7 @@ settings! {
         llm_provider: Option<String>, Text, Shared, Only(tighten::SAME_PROVIDER);
         /// The model, like `--model`. It beats the provider's own variable.
         llm_model: Option<String>, Text, Prefixed, Any;
-        /// The sampling temperature, sent only when it is set.
+        /// The sampling temperature. Without it, Ollama gets 0.2 and the others use their own.
         llm_temperature: Option<f64>, Number(0.0, 2.0), Own, Any;
         /// The time limit of one request to a model.
         llm_request_timeout: Option<Duration>, Time, Own, Any;
