@@ -115,6 +115,22 @@ test('takes each approval choice on one key', function(screen)
   end)
 end)
 
+for name, program in pairs({ greeter = '.local/bin/greeter', tally = '.tally/tally', stamp = 'bin/stamp' }) do
+  test(('follows the route of the README of %s'):format(name), function(screen)
+    open(screen, table.concat(vim.fn.readfile(('%s/../../tests/run/guides/%s.md'):format(HERE, name)), '\n'))
+    screen:enter(':Mdstep all')
+    screen:see('This is the route', 'Off the route', '[s] Start')
+    screen:press('s')
+    screen:see(APPROVAL)
+    screen:press('!')
+    screen:wait('the installed program', function()
+      return screen:exists('home/' .. program)
+    end)
+    screen:lose('Running')
+    assert(screen:exists('home/' .. program) and not screen:shows('failed'))
+  end)
+end
+
 test('does not run a high-risk step on one key, and rehearses it', function(screen)
   screen:write('work/data/file', 'kept')
   open(screen, runbook({ 'Delete', 'rm -rf data' }))

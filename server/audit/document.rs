@@ -109,7 +109,7 @@ impl Auditor {
             Role::Statement(statement) => Subject::Statements { client: statement.command.clone() },
         };
         let verdict = self.verdict(&step.parseable_script(), subject, context);
-        if step.skip_reason.is_none() {
+        if step.is_meant_to_run() {
             context.apply(&verdict.trace);
         } else {
             context.apply_made(&verdict.trace);

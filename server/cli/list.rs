@@ -11,13 +11,14 @@ use super::input::folder_of;
 use super::output::{self, Format};
 use crate::app::read_guide;
 use crate::audit::{Auditor, Profile, Risk};
-use crate::document::{Block, Document, Role, Route, Severity, Step, System, Verdict, Wishes};
+use crate::document::{Block, Document, Role, Route, Severity, Step, System, Verdict};
 use crate::error::Result;
+use crate::store::corrections::Corrections;
+use crate::target;
 use crate::text::one_line;
 
 const JSON_VERSION: u32 = 1;
 const NAME_COLUMNS: usize = 36;
-const COMMAND_COLUMNS: usize = 56;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -30,6 +31,9 @@ pub struct Args {
     /// The system to show the route for: macos, windows, or an ID of os-release; the default is this machine's
     #[arg(long, value_name = "ID")]
     system: Option<String>,
+    /// Choose among alternatives or separate procedures; may be repeated
+    #[arg(long, value_name = "LABEL")]
+    tab: Vec<String>,
     #[command(flatten)]
     policy: PolicyFlags,
 }
@@ -40,11 +44,14 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let policy = Arc::new(flags::policy(&settings, Profile::Runbook)?);
     let risks: Vec<Risk> =
         Auditor::new(policy).audit(&document).steps.iter().map(|audit| audit.risk).collect();
-    let system = args.system.as_deref().map_or_else(|| Ok(local_system()), System::named)?;
-    let route = document.route(&system.with_architecture(std::env::consts::ARCH), &Wishes::default());
+    let system =
+        args.system.as_deref().map_or_else(|| Ok(target::this_system().clone()), target::named_system)?;
+    let mut corrections = Corrections::of(&args.file);
+    corrections.picks.retain(|_| args.system.is_none());
+    let route = document.route(&system, &corrections.wishes(&args.tab));
     match args.format {
         Format::Json => output::print_json(&as_json(&document, &route, &risks))?,
-        Format::Text => output::print(&as_text(&document, &route, &risks))?,
+        Format::Text => output::print(&as_text(&document, (&route, &system), &risks))?,
     }
     let file = args.file.display();
     for problem in &document.problems {
@@ -59,12 +66,6 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         output::note(&format!("{file} has no steps. Put its commands in a fence tagged `sh`."));
     }
     Ok(0)
-}
-
-fn local_system() -> System {
-    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
-    let ids = release.lines().filter_map(|line| line.strip_prefix("ID=").or(line.strip_prefix("ID_LIKE=")));
-    System::new(&format!("{} {}", ids.collect::<Vec<_>>().join(" ").replace('"', ""), std::env::consts::OS))
 }
 
 fn as_json(document: &Document, route: &Route, risks: &[Risk]) -> Value {
@@ -102,7 +103,7 @@ fn as_json(document: &Document, route: &Route, risks: &[Risk]) -> Value {
     })
 }
 
-fn as_text(document: &Document, route: &Route, risks: &[Risk]) -> String {
+fn as_text(document: &Document, (route, system): (&Route, &System), risks: &[Risk]) -> String {
     let names: Vec<String> = document.steps.iter().map(|step| fit(&step.name, NAME_COLUMNS)).collect();
     let width = names.iter().map(|name| name.width()).max().unwrap_or(0).max("Name".len());
     let row = |number: &str, line: &str, risk: &str, name: &str, command: &str| {
@@ -112,11 +113,16 @@ fn as_text(document: &Document, route: &Route, risks: &[Risk]) -> String {
         if names.is_empty() { String::new() } else { row("Step", "Line", "Risk", "Name", "Command") };
     for ((step, risk), name) in document.steps.iter().zip(risks).zip(&names) {
         let line = document.line(step.span.start).to_string();
-        text += &row(&step.number.to_string(), &line, &risk.to_string(), name, &first_command(&step.script));
+        text += &row(&step.number.to_string(), &line, &risk.to_string(), name, &step.summary());
         text.extend(
-            notes(step, document.reason(&route.verdicts[step.number - 1]))
+            notes(document, step, &route.verdicts[step.number - 1])
                 .map(|note| format!("{:24}{}\n", "", one_line(&note))),
         );
+    }
+    for (index, decision) in route.decisions.iter().enumerate() {
+        let line = document.line(document.choices[decision.choice].span.start);
+        text += if index == 0 { "\nChoices:\n" } else { "" };
+        text += &format!("  line {line}, {}\n", one_line(&document.account_of(decision, system)));
     }
     for (index, (block, reason)) in left_out(document).enumerate() {
         text += if index == 0 { "\nNot steps:\n" } else { "" };
@@ -125,11 +131,15 @@ fn as_text(document: &Document, route: &Route, risks: &[Risk]) -> String {
     text
 }
 
-fn notes(step: &Step, reason: Option<String>) -> impl Iterator<Item = String> {
+fn notes(document: &Document, step: &Step, verdict: &Verdict) -> impl Iterator<Item = String> + use<> {
     let listed = |label: &str, items: String| (!items.is_empty()).then(|| format!("{label}: {items}"));
     let notes = [
-        listed("not in Run all", reason.unwrap_or_default()),
-        listed("tab", tabs(step).join(" > ")),
+        listed(
+            if verdict.off().is_some() { "off the route" } else { "asks first" },
+            document.reason(verdict).unwrap_or_default(),
+        ),
+        listed("role", if step.role == Role::Command { "" } else { step.role.name() }.to_owned()),
+        listed("tab", if verdict.off().is_some() { String::new() } else { tabs(step).join(" > ") }),
         listed("host", step.host.clone().or_else(|| step.attributes.ssh.clone()).unwrap_or_default()),
         listed("needs", step.attributes.needs.join(", ")),
         listed("inputs", step.inputs.join(", ")),
@@ -138,7 +148,7 @@ fn notes(step: &Step, reason: Option<String>) -> impl Iterator<Item = String> {
 }
 
 fn tabs(step: &Step) -> Vec<&str> {
-    step.alternatives.iter().map(|(_, label)| label.as_str()).collect()
+    step.context.alternatives.iter().map(|(_, label)| label.as_str()).collect()
 }
 
 fn left_out(document: &Document) -> impl Iterator<Item = (&Block, &str)> {
@@ -146,16 +156,6 @@ fn left_out(document: &Document) -> impl Iterator<Item = (&Block, &str)> {
         let hidden = (block.hidden && block.holds_shell()).then_some("it is hidden in a comment");
         Some((block, block.left_out.as_deref().or(hidden)?))
     })
-}
-
-fn first_command(script: &str) -> String {
-    let mut lines = script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let first = fit(lines.next().unwrap_or_else(|| script.trim()), COMMAND_COLUMNS);
-    match lines.count() {
-        0 => first,
-        1 => format!("{first}  (+1 line)"),
-        more => format!("{first}  (+{more} lines)"),
-    }
 }
 
 fn fit(text: &str, columns: usize) -> String {

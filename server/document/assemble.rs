@@ -25,7 +25,7 @@ pub fn assemble(document: &mut Document) {
     let front = FrontMatter::read(&with_line_feeds(text), &mut problems);
     let mut page = markdown::read(text, front.span.end);
     let requests = Requests::read(text, &page);
-    let mut sections = sections::outline(std::mem::take(&mut page.headings), text.len());
+    let sections = sections::outline(std::mem::take(&mut page.headings), text.len());
     let prose = draft::read_prose(text, &page, &sections);
     let title = match (&front.title, sections.first()) {
         (Some(title), _) => Prose::read(title, 0, true),
@@ -36,9 +36,8 @@ pub fn assemble(document: &mut Document) {
     let blocks = std::mem::take(&mut page.blocks);
     let mut drafts = draft::read_all(text, blocks, &front, &page.directives, &prose);
     roles::cast(&mut drafts, &prose, title.text);
-    let (choices, optional) =
-        context::resolve((text, &page, &prose), (&title, &document.lines), &sections, &mut drafts);
-    optional.into_iter().for_each(|index| sections[index].optional = true);
+    let choices = context::resolve((text, &page, &prose), (&title, &document.lines), &sections, &mut drafts);
+
     let mut builder = Builder {
         text,
         front: &front,
@@ -89,7 +88,7 @@ impl Builder<'_> {
         let said = if draft.block.hidden { &[] } else { &self.prose[draft.lead.clone()] };
         self.note_stop(said);
         if !draft.is_later_piece {
-            self.places.approach(said, draft.span.start, draft.context.ends.unwrap_or(usize::MAX));
+            self.places.approach(said, draft.span.start, draft.context.end());
         }
         let reading = std::mem::take(&mut draft.reading);
         if draft.block.form == Form::Unrendered
@@ -110,7 +109,7 @@ impl Builder<'_> {
             Reading::ByHand { reason, file } => {
                 if let Some(block) = self.blocks.last_mut() {
                     (block.left_out, block.to_edit) = (Some(reason), file);
-                    (block.alternatives, block.context) = (draft.context.alternatives.clone(), draft.context);
+                    block.context = draft.context;
                 }
             }
             Reading::Nothing if draft.is_expectation() => self.add_expectation(&draft),
@@ -201,7 +200,7 @@ impl Builder<'_> {
     }
 
     fn take_turn(&mut self, step: &mut Step, turn: Option<Turn>, host: Option<&str>, sample: Option<String>) {
-        let until = step.context.ends.unwrap_or(usize::MAX);
+        let until = step.context.end();
         let (ready, is_background) = (step.attributes.ready.clone(), step.attributes.background);
         let service = |follows_log| {
             Role::Service(Service {
@@ -265,10 +264,10 @@ impl Builder<'_> {
             language: draft.info.language.clone(),
             prose: prose_start.min(span.start)..span.start,
             span,
-            alternatives: draft.context.alternatives.clone(),
+
             context: std::mem::take(&mut draft.context),
             tags: attributes.tags.clone(),
-            passed_over: attributes.excluded,
+
             block: self.blocks.len() - 1,
             attributes,
             ..Step::default()
@@ -277,21 +276,6 @@ impl Builder<'_> {
 
     fn finish_step(&mut self, mut step: Step, mut scan: Scan) {
         step.number = self.steps.len() + 1;
-        let moves = step.passage.is_some() && step.host.is_some() && !step.script.trim().is_empty();
-        step.passed_over |= moves;
-        step.skip_reason = match () {
-            () if step.attributes.excluded => Some("it is marked excludeFromRunAll".to_owned()),
-            () if step.attributes.manual => Some("it is marked manual".to_owned()),
-            () if moves => Some("it opens or leaves the shell of another host or user".to_owned()),
-            () if !step.role.is_code()
-                || step.passage.is_some_and(|_| {
-                    matches!(self.places.shells.last().map(|shell| shell.kind), Some(ShellKind::Client(_)))
-                }) =>
-            {
-                Some("it is text for a file or a client, not commands to run".to_owned())
-            }
-            () => step.doubt.clone(),
-        };
         if step.name.is_empty() {
             step.name = format!("Step {}", step.number);
         }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Document, Step};
+use super::{Document, Role, Step};
 use crate::text::sha256;
 
 /// One version of a guide, as far as it tells steps apart. It holds none of the guide's text.
@@ -33,7 +33,16 @@ impl Step {
     /// Covers what would run and where, if `script` were this step's text.
     pub fn fingerprint(&self, script: &str) -> String {
         let [ssh, host, folder, interpreter] = self.stated_place().map(Option::unwrap_or_default);
-        digest(&[script, ssh, host, folder, interpreter])
+        let (manner, object) = match &self.role {
+            Role::Command | Role::Service(_) => return digest(&[script, ssh, host, folder, interpreter]),
+            Role::File(file) => (
+                ["write", "append", "write as root", "append as root"]
+                    [usize::from(file.append) + 2 * usize::from(file.sudo)],
+                &file.path,
+            ),
+            Role::Statement(statement) => ("statement", &statement.command),
+        };
+        digest(&[script, ssh, host, folder, interpreter, manner, object])
     }
 
     /// Whether the guide gives it a host, a folder or an interpreter of its own.
@@ -59,7 +68,7 @@ impl Outline {
                 open.push((section.span.end, path));
             }
             let mut home = vec![open.last().map_or("", |(_, path)| path)];
-            home.extend(step.alternatives.iter().map(|(_, label)| label.as_str()));
+            home.extend(step.context.alternatives.iter().map(|(_, label)| label.as_str()));
             let prose = document.text.get(step.prose.clone()).unwrap_or_default();
             let prose: Vec<&str> =
                 prose.lines().map(str::trim).filter(|line| !line.starts_with('#')).collect();

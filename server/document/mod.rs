@@ -48,11 +48,9 @@ pub use links::{Destination, Link};
 pub use problem::{Problem, Severity};
 pub use roles::{Client, Evidence, FileWrite, Role, Service, Statement};
 pub use route::{Decision, Ground, Off, OffKind, Question, Route, System, Verdict, Wishes};
-pub use scan::{Scan, assigned_name, unquote};
 pub use sections::Section;
 pub use step::{Block, Step};
 
-use crate::syntax::scan;
 use crate::text::{LineIndex, Span};
 
 /// Past this, a text is not a guide, and has no steps.

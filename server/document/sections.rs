@@ -11,8 +11,6 @@ pub struct Section {
     pub heading: Span,
     /// From the heading to the next one of the same or a higher level.
     pub span: Span,
-    /// Optional or clean-up: an attended run asks once before it.
-    pub optional: bool,
     /// An Azure tab, which a reader does not see as a heading.
     pub(super) is_tab: bool,
 }
@@ -34,14 +32,7 @@ pub fn outline(headings: Vec<Heading>, end: usize) -> Vec<Section> {
             title = clip(&title, MAX_LABEL_BYTES);
         }
         open.push(sections.len());
-        sections.push(Section {
-            title,
-            level,
-            span: span.start..end,
-            heading: span,
-            optional: false,
-            is_tab,
-        });
+        sections.push(Section { title, level, span: span.start..end, heading: span, is_tab });
     }
     sections
 }

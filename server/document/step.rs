@@ -6,7 +6,9 @@ use super::excerpt::SourceMap;
 use super::inputs::{Placeholder, mask};
 use super::reading::Language;
 use super::{Attributes, Context, Evidence, Expectation, Passage, Role, Service};
-use crate::text::Span;
+use crate::text::{Span, clip, count, one_line};
+
+const MAX_SUMMARY_BYTES: usize = 70;
 
 #[derive(Debug, Clone, Default)]
 pub struct Step {
@@ -31,19 +33,13 @@ pub struct Step {
     pub passage: Option<Passage>,
     /// Why it may not be meant to run as it stands. It can still be run on request.
     pub doubt: Option<String>,
-    /// Why Run all leaves it out. It can still be run on request.
-    pub skip_reason: Option<String>,
     /// The names of the [`Input`](super::Input)s it needs.
     pub inputs: Vec<String>,
     /// The label of its place, unless that is the reader's own shell: `web1`, `app@localhost`.
     pub host: Option<String>,
-    /// The alternatives it lies in, outermost first: an index into the document's choices and a label of it.
-    pub alternatives: Vec<(usize, String)>,
     pub expectation: Option<Expectation>,
     /// Runme's `tag`s: its own, or else the front matter's.
     pub tags: Vec<String>,
-    /// Left out on purpose, so nobody need stop for it.
-    pub(super) passed_over: bool,
     /// An index into the document's blocks.
     pub(super) block: usize,
     pub(super) map: SourceMap,
@@ -62,8 +58,6 @@ pub struct Block {
     /// The file that it is an edit to, if that is why and the guide names one.
     pub to_edit: Option<String>,
     pub context: Context,
-    /// As [`Step::alternatives`].
-    pub alternatives: Vec<(usize, String)>,
     /// Inside a comment, so that a reader of the rendered page does not see it. Never a step.
     pub hidden: bool,
     pub(super) form: Form,
@@ -110,9 +104,24 @@ impl Step {
         }
     }
 
-    /// Whether an attended Run all stops here although it leaves the step out: it is manual or ambiguous.
-    pub fn pauses(&self) -> bool {
-        self.skip_reason.is_some() && !self.passed_over
+    /// Whether nothing in the step itself keeps it from the route.
+    pub fn is_meant_to_run(&self) -> bool {
+        let Attributes { manual, excluded, on_route, .. } = self.attributes;
+        self.doubt.is_none() && !manual && !excluded && on_route != Some(false)
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> String {
+        if let Role::File(file) = &self.role {
+            return one_line(&format!("{} {}", if file.append { "add to" } else { "write" }, file.path));
+        }
+        let mut lines =
+            self.script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let first = one_line(&clip(lines.next().unwrap_or_else(|| self.script.trim()), MAX_SUMMARY_BYTES));
+        match lines.count() {
+            0 => first,
+            more => format!("{first}  (+{})", count(more, "line")),
+        }
     }
 
     pub(super) fn is_shell(&self) -> bool {

@@ -93,7 +93,14 @@ impl Step {
         // The reader of guides takes hints from prose, such as "Output:", which must not leave out a planned step.
         let plain = with_fence("bash");
         match Document::parse(&plain).steps.as_slice() {
-            [step] if step.script == script && step.skip_reason.is_none() => plain,
+            [step]
+                if step.script == script
+                    && step.role.is_code()
+                    && step.is_meant_to_run()
+                    && step.context.purposes.is_empty() =>
+            {
+                plain
+            }
             _ => with_fence(VERBATIM),
         }
     }

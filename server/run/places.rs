@@ -7,7 +7,7 @@ use super::task::Task;
 use crate::config::{Engine, Settings};
 use crate::document::{Document, FrontMatter};
 use crate::error::{Error, Result};
-use crate::front::Front;
+use crate::front::{Detail, Front};
 use crate::gate::{Origin, Placement, Site};
 use crate::target::Target;
 
@@ -65,7 +65,12 @@ impl<'a> Places<'a> {
             )));
         }
         let destination = match task.host() {
-            None => None,
+            None => task
+                .presumed
+                .as_ref()
+                .and_then(|label| self.hosts.destinations.get(label))
+                .map(String::as_str)
+                .filter(|to| *to != LOCAL),
             Some(name) => match self.hosts.destinations.get(name) {
                 Some(destination) => Some(destination.as_str()),
                 None if self.is_kept_in_sandbox(task) => None,
@@ -89,6 +94,19 @@ impl<'a> Places<'a> {
             self.hosts.destinations.insert(label, destination);
         }
         self.foresee(task)
+    }
+
+    /// Asks a person, once, whether the one machine that a guide speaks of is this one.
+    pub async fn confirm(&mut self, task: &Task, front: &dyn Front) -> Result<()> {
+        let is_open =
+            |label: &&String| self.usual == Target::Local && !self.hosts.destinations.contains_key(*label);
+        let Some(label) = task.presumed.as_ref().filter(is_open) else { return Ok(()) };
+        let title = format!("The guide's steps are meant for \"{label}\". Is that this machine?");
+        let is_here =
+            front.choose(&title, Detail::None, &["Yes", "No"]).await.ok_or_else(Error::interrupted)? == 0;
+        let destination = if is_here { LOCAL.to_owned() } else { ask_for_host(label, task, front).await? };
+        self.hosts.destinations.insert(label.clone(), destination);
+        Ok(())
     }
 
     /// The places of the guide's steps, as far as they are known.
@@ -154,9 +172,11 @@ impl<'a> Places<'a> {
 async fn ask_for_host(label: &str, task: &Task, front: &dyn Front) -> Result<String> {
     if !front.attended() {
         return Err(Error::bad_input(format!(
-            "Line {}: {} belongs to the host \"{label}\". Say where it runs with --host {label}=DESTINATION or \
-             --host {label}={LOCAL}.",
-            task.step.line, task.step
+            "Line {}: {} belongs to the host \"{label}\". Say where it runs with --host {flag}=DESTINATION or \
+             --host {flag}={LOCAL}.",
+            task.step.line,
+            task.step,
+            flag = crate::text::shell_quote(label)
         )));
     }
     let title =

@@ -77,6 +77,8 @@ pub struct RunOptions {
     /// How many rounds may go side by side after the first; 0 counts as 1.
     pub serial: usize,
     pub tabs: Vec<String>,
+    /// The system to take the route for, in place of the target's.
+    pub system: Option<String>,
     /// Host labels and their destinations, or `local`.
     pub hosts: BTreeMap<String, String>,
 }

@@ -1,7 +1,7 @@
 //! One script on its way through a run.
 
 use super::filling::Filling;
-use crate::document::{Attributes, Document, Step};
+use crate::document::{Attributes, Document, Place, Step};
 use crate::front::StepRef;
 use crate::gate::{Deed, Origin, Placement, Proposal};
 use crate::syntax::{self, Kind, Statement};
@@ -18,6 +18,12 @@ pub(super) struct Task {
     pub attributes: Attributes,
     /// The label of the other host that the guide gives it to.
     label: Option<String>,
+    /// The one machine that the guide speaks of, which is taken for the usual target unless it is mapped.
+    pub presumed: Option<String>,
+    /// The guide's words before it.
+    pub prose: Option<String>,
+    /// What a dry run leaves unasked about it.
+    pub question: Option<String>,
     /// The document's text, until inputs, an edit or a repair replace it.
     pub script: String,
     pub filling: Filling,
@@ -57,6 +63,11 @@ impl Task {
             attributes,
             is_data: !step.role.is_code(),
             label: step.host.clone(),
+            presumed: if let Place::Presumed(label) = &step.context.place {
+                Some(label.clone())
+            } else {
+                None
+            },
             script: step.script.clone(),
             origin,
             ..Self::default()
@@ -96,8 +107,14 @@ impl Task {
 
     /// The same script as no step of the guide, and for no other host.
     pub fn detached(&self) -> Self {
-        let mut task =
-            Self { index: None, label: None, has_changed: false, is_amended: false, ..self.clone() };
+        let mut task = Self {
+            index: None,
+            label: None,
+            presumed: None,
+            has_changed: false,
+            is_amended: false,
+            ..self.clone()
+        };
         task.attributes.ssh = None;
         task
     }

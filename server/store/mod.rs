@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub use crate::files;
+pub mod corrections;
 pub mod drafts;
 pub mod journal;
 pub mod logs;

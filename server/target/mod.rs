@@ -13,6 +13,7 @@ mod sandbox;
 mod scratch;
 mod ssh;
 mod sudo;
+mod survey;
 mod system;
 
 use std::path::Path;
@@ -21,6 +22,7 @@ pub use engine::Engine;
 pub use launch::{Invocation, Launch};
 pub use place::Place;
 pub use sandbox::Sandbox;
+pub use survey::{named_system, this_system};
 pub use system::SystemInfo;
 
 use crate::config::Settings;

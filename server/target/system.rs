@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Invocation, Place, Target, ssh};
+use crate::document::System;
 use crate::error::Result;
 
 const SCRIPT: &str = include_str!("scripts/system.bash");
@@ -25,6 +26,8 @@ pub struct SystemInfo {
     pub family: String,
     /// One line with the OS, architecture, package manager and privileges.
     pub description: String,
+    /// For a guide's route, if the target answered.
+    pub system: Option<System>,
 }
 
 pub(super) async fn describe(target: &Target) -> Result<SystemInfo> {
@@ -34,6 +37,7 @@ pub(super) async fn describe(target: &Target) -> Result<SystemInfo> {
         Ok(facts) => Ok(from_facts(&facts, matches!(target, Target::Sandbox(_)))),
         // The run itself can still ask for the password or about the host key.
         Err(output) if place.may_ask() && ssh::needs_a_person(&output) => Ok(SystemInfo {
+            system: None,
             family: "unknown".to_owned(),
             description: "a remote Unix host with bash; its distribution and privileges are not known"
                 .to_owned(),
@@ -57,6 +61,7 @@ fn from_facts(output: &str, sandboxed: bool) -> SystemInfo {
     let manager = if manager.is_empty() { "none found" } else { &manager };
     let setting = if sandboxed { "; in a sandbox with no init system" } else { "" };
     SystemInfo {
+        system: Some(System::new(&ids).with_architecture(&architecture).with_installer(manager)),
         family: family.to_owned(),
         description: format!(
             "{name} on {architecture}; package manager: {manager}; running as {privileges}{setting}"

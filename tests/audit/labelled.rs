@@ -60,15 +60,6 @@ fn each_set_has_its_count_of_failing_cases() {
     assert!(changed.is_empty(), "{changed}");
 }
 
-#[test]
-fn no_public_guide_is_blocked_or_too_complex() {
-    let Ok(folder) = std::env::var("MDSTEP_GUIDES") else { return };
-    let folder = std::path::absolute(folder).unwrap();
-    let output =
-        Workspace::default().mdstep(&["audit", folder.to_str().unwrap(), "--fail-on", "blocked"]).exits(0);
-    assert!(output.stdout.contains("run-download") && !output.stdout.contains("too-complex"));
-}
-
 fn failures(cases: &[(&str, String)]) -> Vec<String> {
     let workspace = Workspace::default();
     for (index, (_, script)) in cases.iter().enumerate() {

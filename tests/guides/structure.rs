@@ -9,7 +9,7 @@ use crate::{codes, fence, scripts};
 
 fn tabs(document: &Document) -> Vec<String> {
     let labels = |step: &mdstep::document::Step| {
-        step.alternatives.iter().map(|(_, label)| label.as_str()).collect::<Vec<_>>().join("/")
+        step.context.alternatives.iter().map(|(_, label)| label.as_str()).collect::<Vec<_>>().join("/")
     };
     document.steps.iter().map(labels).collect()
 }
@@ -103,10 +103,18 @@ fn a_fence_that_runs_into_the_next_is_unclosed() {
 
 #[test]
 fn optional_and_clean_up_sections_are_marked() {
-    let document = Document::parse(
-        "# Uninstall\n## Install\n## TLS (optional)\n## Clean up {#end}\n## 後片付け\n## Delete the resources\n## Options\n",
-    );
-    let optional: Vec<bool> = document.sections.iter().map(|section| section.optional).collect();
+    let headings = [
+        "# Uninstall",
+        "## Install",
+        "## TLS (optional)",
+        "## Clean up {#end}",
+        "## 後片付け",
+        "## Delete the resources",
+        "## Options",
+    ];
+    let document =
+        Document::parse(headings.map(|heading| format!("{heading}\n{}", fence("sh", "ls"))).concat());
+    let optional: Vec<bool> = document.steps.iter().map(|step| step.context.optional().is_some()).collect();
     assert_eq!(optional, [false, false, true, true, true, true, false]);
     assert_eq!(document.sections[3].title, "Clean up");
 }

@@ -195,3 +195,18 @@ fn a_hover_says_each_thing_once_and_stays_short() {
     assert!(hover.contains("${DIR:?}") && hover.contains("and 2 more"), "{hover}");
     assert!(!hover.contains('…') && !hover.contains("audit knows") && hover.lines().count() < 10, "{hover}");
 }
+
+#[test]
+fn a_step_off_the_route_says_why_and_can_be_put_on_it() {
+    let mut editor = Editor::with_guide("# Go\n\n```sh\nls\n```\n\n## Rollback\n\n```sh\npwd\n```\n");
+    let reasons = |editor: &mut Editor| {
+        let titles = editor.lenses().into_iter().map(|lens| lens["command"]["title"].to_string());
+        titles.filter(|title| title.contains("Off the route: it rolls back")).count()
+    };
+    assert_eq!(reasons(&mut editor), 1);
+    let hover = editor.hover("pwd");
+    assert!(hover.contains("\"Rollback\", line 7") && hover.contains("it is tagged as shell"), "{hover}");
+    editor.act("pwd", "Mark this block as on the route");
+    assert!(editor.text().contains("```sh {\"route\":\"run\"}\npwd"), "{}", editor.text());
+    assert_eq!(reasons(&mut editor), 0);
+}

@@ -57,8 +57,7 @@ fn check(title: &str, steps: &[(String, String, String)]) {
     assert!(document.choices.is_empty(), "{markdown}");
     for (step, (_, _, script)) in document.steps.iter().zip(steps) {
         assert_eq!(step.script, format!("{script}\n"), "{markdown}");
-        let extras =
-            (&step.attributes.interpreter, &step.skip_reason, &step.host, step.expectation.is_some());
+        let extras = (&step.attributes.interpreter, &step.doubt, &step.host, step.expectation.is_some());
         assert_eq!(extras, (&None, &None, &None, false), "{markdown}");
     }
 }

@@ -19,6 +19,7 @@ mod masking;
 mod reports;
 mod resume;
 mod rounds;
+mod route;
 mod services;
 mod truth;
 mod unattended;

@@ -7,9 +7,13 @@ import { scenariosIn } from "./support/scenario.mts";
 
 const editor = new Editor();
 const touching = (...names: string[]) => Object.fromEntries(names.map((name) => [name, `touch ${name}`]));
+const readme = (name: string) => readFileSync(`../../tests/run/guides/${name}.md`, "utf8");
 
 const FILES = {
   "guide.md": readFileSync("../tests/guide.md", "utf8"),
+  "greeter.md": readme("greeter"),
+  "tally.md": readme("tally"),
+  "stamp.md": readme("stamp"),
   "typing.md": runbook({ Tidy: "touch marker" }),
   "choices.md": runbook(touching("entered", "skipped", "edited", "finished", "last")),
   "risky.md": runbook({
@@ -114,6 +118,23 @@ scenario("takes each approval choice on one key", "choices.md", async () => {
   await until("the last step", () => editor.exists("last"));
   await editor.idle();
 });
+
+for (const [file, firstStep, program] of [
+  ["greeter.md", "Linux", ".local/bin/greeter"],
+  ["tally.md", "Requirements", ".tally/tally"],
+  ["stamp.md", "安装", "bin/stamp"],
+] as const) {
+  scenario(`follows the route of ${file}`, file, async () => {
+    await editor.lens("Run all").click();
+    const route = await editor.promptFor("This is the route");
+    assert.match(await route.locator("pre").innerText(), /Off the route[^]*it uninstalls/);
+    await editor.choose("This is the route", "s");
+    await editor.choose(firstStep, "!");
+    await until("the installed program", () => editor.exists(`../${program}`));
+    await editor.idle();
+    assert.ok(editor.exists(`../${program}`));
+  });
+}
 
 scenario("shows a high-risk script whole and as text, and rehearses it", "risky.md", async () => {
   await editor.lens("Run").first().click();

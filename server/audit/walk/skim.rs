@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{COMMAND_COST, WORK_PER_BYTE, Walker};
 use crate::audit::{Context, Finding, Policy, Risk};
-use crate::document::{Scan, assigned_name, unquote};
+use crate::syntax::scan::{Scan, assigned_name, unquote};
 
 /// Enough for tens of thousands of ordinary commands.
 const TOTAL_WORK: usize = 16 << 20;

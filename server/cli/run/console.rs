@@ -138,5 +138,7 @@ fn dry_run_listing(summary: &RunSummary) -> String {
         let notes: String = result.notes.iter().map(|note| format!("#   {note}\n")).collect();
         format!("# {} (line {}, {risk} risk, on {placement})\n{notes}{script}", step.title(), step.line)
     };
-    summary.results.iter().map(entry).collect::<Vec<_>>().join("\n")
+    let left_out =
+        summary.left_out.iter().map(|(line, reason)| format!("# Left out line {line}: {reason}\n"));
+    summary.results.iter().map(entry).chain(left_out).collect::<Vec<_>>().join("\n")
 }

@@ -70,9 +70,12 @@ pub struct StepFlags {
     /// Give an input or a variable; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair, allow_hyphen_values = true)]
     var: Vec<(String, String)>,
-    /// Choose among tabs or options; may be repeated
+    /// Choose among alternatives or separate procedures; may be repeated
     #[arg(long, value_name = "LABEL")]
     tab: Vec<String>,
+    /// Take the route for this system: macos, windows, or an ID of os-release [default: the target's]
+    #[arg(long, value_name = "ID")]
+    system: Option<String>,
     /// Say where a host's steps run: an ssh destination, or local
     #[arg(long, value_name = "LABEL=DESTINATION", value_parser = pair)]
     host: Vec<(String, String)>,
@@ -123,7 +126,13 @@ impl StepFlags {
 
     pub fn options(&self) -> RunOptions {
         let (variables, hosts) = (self.var.iter().cloned().collect(), self.host.iter().cloned().collect());
-        RunOptions { variables, hosts, tabs: self.tab.clone(), ..RunOptions::default() }
+        RunOptions {
+            variables,
+            hosts,
+            tabs: self.tab.clone(),
+            system: self.system.clone(),
+            ..RunOptions::default()
+        }
     }
 }
 

@@ -143,6 +143,7 @@ impl Finder<'_> {
         let yields = !label(0).is_alternative
             && !label(0).has(Cue::Option)
             && (label(1).is_alternative
+                || super::rivals::is_variation(&children[group[0][0]], &children[group[1][0]])
                 || !label(0).is_way() && label(0).has(Cue::Install) && label(0).is_title
                 || group[0].len() > 1
                 || (!children[group[0][0]].is_section() && children[group[1][0]].is_section()));

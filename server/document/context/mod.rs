@@ -34,8 +34,20 @@ pub struct Context {
     /// The parts around it that lie beside the procedure, outermost first.
     pub purposes: Vec<Aside>,
     pub place: Place,
-    /// Where the innermost part ends that a reader may pass over. What is opened in it ends there too.
-    pub(super) ends: Option<usize>,
+    /// The parts around it that a reader may pass over, outermost first.
+    pub(super) parts: Vec<Span>,
+}
+
+impl Context {
+    /// The outermost part around it that a person is asked about.
+    pub fn optional(&self) -> Option<&Aside> {
+        self.purposes.iter().find(|aside| aside.purpose.is_optional())
+    }
+
+    /// A shell that is opened in a part that may be passed over ends with that part.
+    pub(super) fn end(&self) -> usize {
+        self.parts.last().map_or(usize::MAX, |part| part.end)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -63,13 +75,13 @@ pub struct Aside {
     pub evidence: Evidence,
 }
 
-/// Gives each draft its context, apart from its place. Returns the choices, and the optional sections' indices.
+/// Gives each draft its context, apart from its place. Returns the choices.
 pub(super) fn resolve<'a>(
     (text, page, prose): (&'a str, &Page, &[Prose<'a>]),
     (title, lines): (&Prose, &LineIndex),
     sections: &[Section],
     drafts: &mut [Draft],
-) -> (Vec<Choice>, Vec<usize>) {
+) -> Vec<Choice> {
     let read = |span: &Span| Some(Prose::read(text.get(span.clone())?, span.start, false));
     let captions: Vec<_> = drafts.iter().map(|draft| draft.caption.as_ref().and_then(read)).collect();
     let groups = tabs::groups(text, page, sections);
@@ -83,18 +95,25 @@ pub(super) fn resolve<'a>(
     if !platforms.is_empty() {
         context.systems.push(Requirement { platforms, span: 0..text.len(), source: Source::Title });
     }
-    let mut optional = Vec::new();
-    hand_down(&root, &context, drafts, &mut optional);
-    (choices, optional)
+    hand_down(&root, &context, &choices, drafts);
+    choices
 }
 
-fn hand_down(part: &Part, outer: &Context, drafts: &mut [Draft], optional: &mut Vec<usize>) {
+fn hand_down(part: &Part, outer: &Context, choices: &[Choice], drafts: &mut [Draft]) {
     let mut context = outer.clone();
     let Part { label, span, .. } = part;
+    // To choose "Fedora" is to meet every "On Fedora" inside it.
+    let is_chosen = |(choice, chosen): &(usize, String)| {
+        let mut ways = choices[*choice].labels.iter().zip(&choices[*choice].ways);
+        ways.any(|(own, way)| {
+            own == chosen
+                && way.systems.iter().any(|system| label.systems.contains(system) && !system.is_generic())
+        })
+    };
     if let Some(way) = &part.way {
         context.alternatives.push(way.clone());
         context.systems.retain(|requirement| requirement.source != Source::Title || label.systems.is_empty());
-    } else if !label.systems.is_empty() {
+    } else if !label.systems.is_empty() && !outer.alternatives.iter().any(is_chosen) {
         context.systems.push(Requirement {
             platforms: label.systems.clone(),
             span: span.clone(),
@@ -105,26 +124,21 @@ fn hand_down(part: &Part, outer: &Context, drafts: &mut [Draft], optional: &mut 
         context.purposes.push(Aside { purpose, span: span.clone(), evidence });
     }
     if part.way.is_some() || !label.systems.is_empty() || label.purpose.is_some() {
-        context.ends = Some(span.end);
+        context.parts.push(span.clone());
     }
-    match part.kind {
-        Kind::Block(index) => {
-            let is_told = !context.alternatives.is_empty()
-                || context.systems.iter().any(|each| each.source == Source::Label);
-            let home = part.installs.iter().find_map(|install| Some((install.tool?, install.tool?.home()?)));
-            if let Some((tool, home)) = home.filter(|_| !is_told) {
-                context.systems.push(Requirement {
-                    platforms: vec![home],
-                    span: span.clone(),
-                    source: Source::Installer(&tool.id),
-                });
-            }
-            drafts[index].context = context;
-            return;
+    if let Kind::Block(index) = part.kind {
+        let is_told = !context.alternatives.is_empty()
+            || context.systems.iter().any(|each| each.source == Source::Label);
+        let home = part.installs.iter().find_map(|install| Some((install.tool?, install.tool?.home()?)));
+        if let Some((tool, home)) = home.filter(|_| !is_told) {
+            context.systems.push(Requirement {
+                platforms: vec![home],
+                span: span.clone(),
+                source: Source::Installer(&tool.id),
+            });
         }
-        Kind::Section(index) => optional
-            .extend(label.purpose.as_ref().filter(|(purpose, _)| purpose.is_optional()).map(|_| index)),
-        _ => {}
+        drafts[index].context = context;
+        return;
     }
-    part.children.iter().for_each(|child| hand_down(child, &context, drafts, optional));
+    part.children.iter().for_each(|child| hand_down(child, &context, choices, drafts));
 }

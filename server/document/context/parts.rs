@@ -37,6 +37,8 @@ pub struct Part<'a> {
     /// How many of them the prose ties to the step before.
     pub onward: usize,
     pub installs: Vec<Install>,
+    /// A block's first three words.
+    pub opening: Vec<String>,
     /// Its children are separate procedures or examples.
     pub is_collection: bool,
     /// The choice that it is an alternative of, and its label there.
@@ -167,6 +169,8 @@ impl<'a> Arranger<'a, '_> {
             let is_example = lead.is_some_and(|lead| lead.last().has(Cue::Example));
             (part.steps, part.examples, part.onward) =
                 (1, usize::from(is_example && !is_onward), usize::from(is_onward));
+            part.opening =
+                casting.commands.words().next().into_iter().flatten().take(3).map(str::to_owned).collect();
             part.installs =
                 casting.commands.words().filter_map(|words| Install::of(&words)).take(MAX_INSTALLS).collect();
         }
@@ -311,6 +315,11 @@ impl Install {
             program: (*program).to_owned(),
             package,
         })
+    }
+
+    /// As against a project's own dependencies, or a script.
+    pub fn names_package(&self) -> bool {
+        self.tool.is_some() && !matches!(self.package.as_str(), "" | "txt")
     }
 
     /// Whether a reader would do one or the other, but not both.

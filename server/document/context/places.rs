@@ -105,8 +105,10 @@ impl<'a> Places<'a> {
         self.user = None;
         for (index, prose) in said.iter().enumerate() {
             let (all, last) = (prose.all(), prose.last());
-            if all.has(Cue::WayBack) && self.open.pop().is_none() {
+            if all.has(Cue::LogOut) && self.open.pop().is_none() {
                 self.named.take_if(|named| named.span.end < prose.start);
+            } else if all.has(Cue::WayBack) && !all.has(Cue::LogOut) {
+                self.open.pop_if(|open| self.shells[open.shell].kind != ShellKind::Login);
             }
             let (machine, own) = (all.find(Cue::Machine), all.find(Cue::OwnMachine));
             if own.as_ref().map(|span| span.end) > machine.as_ref().map(|span| span.end) {

@@ -1,9 +1,12 @@
 //! Which parts of a guide lie beside its procedure, given what the guide as a whole is about.
 
 use super::label::Label;
-use super::parts::Part;
+use super::parts::{Install, Kind, Part};
 use crate::document::Evidence;
 use crate::document::cues::{Cue, Prose};
+
+/// With less text than this for each step, a page is terse enough to be a procedure whatever its headings say.
+const MIN_BYTES_OF_A_TOPIC: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -54,7 +57,22 @@ pub fn settle(root: &mut Part, title: &Prose, has_about: bool) {
         subject.has(Cue::Collection) || subject.has(Cue::Troubleshooting) || subject.has(Cue::Usage);
     let (steps, examples) = on_route(body);
     let is_illustrated = examples >= 2 && examples * 5 >= steps * 2 && examples > 2 * body.onward;
-    if !is_manual && !is_sequence && ((is_reference && body.onward * 3 < steps) || is_illustrated) {
+    // Its headings name topics and not things to do, and it is mostly prose.
+    let is_descriptive = !is_action(&subject)
+        && steps > 1
+        && under_actions(body) * 3 < steps
+        && body.onward * 4 < steps
+        && body.children.iter().map(|child| child.span.len()).sum::<usize>() > steps * MIN_BYTES_OF_A_TOPIC;
+    let lists_tasks =
+        body.children.iter().filter(|child| child.steps > 0 && child.label.has(Cue::HowTo)).count() > 1;
+    if !is_manual
+        && !is_sequence
+        && ((is_reference && body.onward * 3 < steps)
+            || subject.has(Cue::Troubleshooting)
+            || is_descriptive
+            || is_illustrated
+            || lists_tasks)
+    {
         mark_collection(body);
     }
 }
@@ -100,18 +118,17 @@ fn weigh(part: &mut Part, title: &Prose, steps_before: &mut usize) {
         {
             label.purpose = Some((Purpose::Undo, Evidence { says: Purpose::Undo.clause(), span }));
         }
-        if label.has(Cue::Adds) {
-            added = Some(label.clone());
+        if child.steps > 0 {
+            added = label.has(Cue::Adds).then(|| label.clone());
         }
+        let is_told_in_order = child.onward > 1 + child.examples;
         let (is_step, installs) = (label.has(Cue::Sequence), label.has(Cue::Install) && label.is_title);
         label.purpose.take_if(|(purpose, _)| {
             SUBJECTS.iter().any(|(cue, subject)| subject == purpose && title.all().has(*cue))
                 || match purpose {
                     Purpose::Undo => cleans_up || is_step || *steps_before == 0,
                     Purpose::Upgrade => is_step || installs || *steps_before == 0,
-                    Purpose::Example => {
-                        is_step || installs || child.onward > child.examples + child.steps / 4
-                    }
+                    Purpose::Example => is_step || installs || is_told_in_order,
                     Purpose::Development => is_step || installs,
                     _ => false,
                 }
@@ -120,6 +137,9 @@ fn weigh(part: &mut Part, title: &Prose, steps_before: &mut usize) {
             *steps_before += child.steps;
         }
         weigh(child, title, steps_before);
+        if child.is_section() && child.label.has(Cue::Remedies) {
+            mark_collection(child);
+        }
     }
 }
 
@@ -142,6 +162,7 @@ fn set_usage_aside(part: &mut Part, has_about: bool) -> bool {
         let said = child.label.said.filter(|said| child.is_section() && said.has(Cue::Install));
         said.is_some_and(|said| {
             said.other_words(&[Cue::Install, Cue::Upgrade]).filter(|word| word.len() > 3).count() <= 1
+                || child.children.iter().filter(|inner| inner.label.is_way()).count() > 2
         })
     };
     let describes = |child: &Part| child.label.has(Cue::Usage) || child.label.has(Cue::Development);
@@ -149,17 +170,22 @@ fn set_usage_aside(part: &mut Part, has_about: bool) -> bool {
     if !has_about && !part.children.iter().any(describes) {
         return false;
     }
+    // What is cloned, and not installed as a package, has yet to be built.
+    let is_packaged = part.children[first].installs.iter().any(Install::names_package);
     for (index, child) in
         part.children.iter_mut().enumerate().filter(|(_, child)| child.label.purpose.is_none())
     {
         let label = &child.label;
-        let is_told_in_order = child.onward > child.examples + child.steps / 4;
+        let is_told_in_order = child.onward > 1 + child.examples;
         let belongs = label.has(Cue::Install)
             || label.has(Cue::Prerequisite)
             || (label.has(Cue::Sequence)
                 && (index > first || !child.installs.is_empty() || child.examples == 0))
             || (label.is_way() && child.is_section())
-            || (index > first && (label.has(Cue::Setup) || is_told_in_order));
+            || (index > first
+                && (label.has(Cue::Setup)
+                    || is_told_in_order
+                    || (label.has(Cue::Build) && !is_packaged && child.examples == 0)));
         if !belongs && (child.is_section() || child.installs.is_empty()) {
             let span = child.span.start..child.span.start;
             child.label.purpose =
@@ -167,6 +193,29 @@ fn set_usage_aside(part: &mut Part, has_about: bool) -> bool {
         }
     }
     true
+}
+
+fn is_action(label: &Label) -> bool {
+    const CUES: [Cue; 8] = [
+        Cue::Stage,
+        Cue::Install,
+        Cue::Adds,
+        Cue::Prerequisite,
+        Cue::Sequence,
+        Cue::Setup,
+        Cue::Upgrade,
+        Cue::Action,
+    ];
+    CUES.iter().any(|cue| label.has(*cue))
+        || label.said.is_some_and(|said| said.text().starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// How many steps stand under a heading that says what to do.
+fn under_actions(part: &Part) -> usize {
+    let count = |child: &Part| {
+        if child.is_section() && is_action(&child.label) { on_route(child).0 } else { under_actions(child) }
+    };
+    part.children.iter().map(count).sum()
 }
 
 /// How many steps no purpose sets aside, and how many of those read as examples.
@@ -180,14 +229,24 @@ fn on_route(part: &Part) -> (usize, usize) {
     }
 }
 
-/// At the outermost level where there is more than one thing to pick, unless those are numbered steps.
+/// At the outermost level where there is more than one thing to pick, unless those are stages of one procedure.
 fn mark_collection(part: &mut Part) {
+    let is_stage = |child: &Part| {
+        child.is_section() && [Cue::Prerequisite, Cue::Sequence].iter().any(|cue| child.label.has(*cue))
+    };
+    if part.children.iter().any(|child| child.steps > 0 && is_stage(child)) {
+        return;
+    }
+    let is_titled =
+        |child: &Part| child.is_section() || child.before.last().is_some_and(|said| said.is_title);
+    let shows_usage = part.label.has(Cue::Usage) && part.onward == 0;
     let mut holders = part.children.iter_mut().filter(|child| on_route(child).0 > 0);
     match (holders.next(), holders.next()) {
         (Some(only), None) => mark_collection(only),
         (Some(first), Some(second)) => {
-            part.is_collection =
-                first.is_section() || second.is_section() || first.examples + second.examples > 0
+            part.is_collection = is_titled(second)
+                || first.examples + second.examples > 1
+                || (shows_usage && matches!(second.kind, Kind::Block(_)) && !second.before.is_empty())
         }
         (None, _) => {}
     }

@@ -1,6 +1,7 @@
 //! Decides which neighbouring parts are rivals: ways to the same end.
 
 use super::choices::candidates;
+use super::label::Label;
 use super::parts::{Kind, Part};
 use crate::document::cues::Cue;
 
@@ -84,6 +85,7 @@ impl Family {
             && before.is_title
             && label.is_title;
         is_said
+            || is_variation(previous, next)
             || is_numbered
             || (!is_needed_first
                 && (differ_by_system(previous, next)
@@ -103,6 +105,7 @@ impl Family {
         };
         let is_a_way_of = |part: &Part| {
             self.installs
+                || part.label.has(Cue::FromSource)
                 || part.label.has(Cue::Install)
                 || part.label.has(Cue::Via)
                 || !part.is_section()
@@ -132,13 +135,30 @@ impl Family {
             label.is_title
                 && label.purpose.is_none()
                 && !label.has(Cue::Prerequisite)
-                && (label.is_way() || !label.has(Cue::Stage))
+                && (label.is_way() || !(label.has(Cue::Stage) || names_another_thing(label)))
         };
         self.is_list_of_ways
             && is_listed(previous)
             && is_listed(next)
             && previous.is_section() == next.is_section()
     }
+}
+
+/// The same command again, offered as an example.
+pub fn is_variation(previous: &Part, next: &Part) -> bool {
+    let is_bare = next.before.last().is_some_and(|said| said.all().length() <= 2);
+    let shared = previous.opening.iter().zip(&next.opening).take_while(|(one, other)| one == other).count();
+    next.examples > 0 && shared >= if is_bare { 1 } else { 3 }
+}
+
+/// "Installing Ruby versions" comes after the ways to install the tool.
+fn names_another_thing(label: &Label) -> bool {
+    label.said.is_some_and(|said| {
+        said.has(Cue::Install)
+            && said
+                .other_words(&[Cue::Install])
+                .all(|word| !["as", "from", "with", "via", "using"].contains(&word))
+    })
 }
 
 fn differ_by_system(previous: &Part, next: &Part) -> bool {

@@ -20,6 +20,8 @@ pub enum Kind {
     Client(Client),
     Silent,
     Brief,
+    /// Of another shell than bash.
+    Foreign,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -44,6 +46,7 @@ struct Source {
     environments: Vec<String>,
     silent: Vec<String>,
     brief: Vec<String>,
+    foreign: Vec<String>,
     runners: Vec<String>,
     clients: BTreeMap<Client, Vec<String>>,
     words: BTreeMap<List, String>,
@@ -53,7 +56,7 @@ static SOURCE: LazyLock<Source> =
     LazyLock::new(|| built_in(include_str!("../../../config/cues/commands.toml")));
 
 static KINDS: LazyLock<Patterns<Kind>> = LazyLock::new(|| {
-    let Source { servers, followers, editors, environments, silent, brief, clients, .. } = &*SOURCE;
+    let Source { servers, followers, editors, environments, silent, brief, foreign, clients, .. } = &*SOURCE;
     let lists = [
         (servers, Kind::Server),
         (followers, Kind::Follower),
@@ -61,6 +64,7 @@ static KINDS: LazyLock<Patterns<Kind>> = LazyLock::new(|| {
         (environments, Kind::Environment),
         (silent, Kind::Silent),
         (brief, Kind::Brief),
+        (foreign, Kind::Foreign),
     ];
     let lists = lists.into_iter().chain(clients.iter().map(|(client, list)| (list, Kind::Client(*client))));
     Patterns::new(lists.flat_map(|(list, kind)| list.iter().map(move |pattern| (pattern, kind))))

@@ -68,6 +68,10 @@ pub enum Cue {
     About,
     Setup,
     Collection,
+    Remedies,
+    HowTo,
+    Action,
+    Build,
     Sequence,
     Adds,
     Removes,
@@ -76,6 +80,7 @@ pub enum Cue {
     OwnMachine,
     AsUser,
     WayBack,
+    LogOut,
 }
 
 impl Cue {

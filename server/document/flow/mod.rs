@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use completions::Completion;
 
 use super::inputs::Origin;
-use super::scan::Scan;
 use super::{Document, Step, needs};
+use crate::syntax::scan::Scan;
 use crate::text::{Span, is_variable_name, leading_name};
 use variables::{Mention, Role};
 

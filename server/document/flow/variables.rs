@@ -1,7 +1,7 @@
 //! Where a script assigns and uses variables.
 
 use crate::document::excerpt::span_in;
-use crate::document::scan::{Quoting, Scan, assigned_name};
+use crate::syntax::scan::{Quoting, Scan, assigned_name};
 use crate::text::{Span, is_variable_name, leading_name};
 
 #[derive(Debug)]

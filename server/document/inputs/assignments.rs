@@ -3,7 +3,7 @@
 use super::{Input, Origin};
 use crate::document::Step;
 use crate::document::flow::variables;
-use crate::document::scan::{Scan, assigned_name, unquote};
+use crate::syntax::scan::{Scan, assigned_name, unquote};
 use crate::text::{Span, is_variable_name};
 
 pub struct Assignment<'a> {

@@ -2,7 +2,7 @@
 
 use super::literals::{self, Interpreter, Literal};
 use crate::document::reading::ssh_destination;
-use crate::document::scan::{Heredoc, Quoting, Role, Scan, assigned_name, unquote};
+use crate::syntax::scan::{Heredoc, Quoting, Role, Scan, assigned_name, unquote};
 use crate::syntax::wrappers;
 use crate::text::{backslashed, is_name_char, program, shell_quote};
 

@@ -7,9 +7,9 @@ use super::escape::Place;
 use super::literals::{self, Interpreter};
 use super::{InputValue, Origin, Placeholder, assignments};
 use crate::document::flow::variables;
-use crate::document::scan::{Heredoc, Scan};
 use crate::document::{Document, Step};
 use crate::error::{Error, Result};
+use crate::syntax::scan::{Heredoc, Scan};
 use crate::text::{Edit, Span, apply, backslashed, is_variable_name, shell_quote};
 
 type Values = BTreeMap<String, InputValue>;

@@ -1,7 +1,7 @@
 //! Placeholders that bash would accept as they are: `[port number]`, `${your-name}`, `YourHost`, `10.0.X.X`.
 
 use super::placeholders::{MAX_NAME_BYTES, Placeholder};
-use crate::document::scan::Quoting;
+use crate::syntax::scan::Quoting;
 use crate::text::{Span, is_name_char};
 
 /// `[port number]` and `[PROJECT_ID]`, but no glob, subscript, section of a file or tag in a message.

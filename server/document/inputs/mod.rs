@@ -20,9 +20,9 @@ pub(super) use index::Index;
 pub use placeholders::{Placeholder, mask};
 pub(super) use requests::Requests;
 
-use super::scan::Scan;
 use super::{Problem, Step};
 use crate::secrets::is_secret_name;
+use crate::syntax::scan::Scan;
 use crate::text::is_name_char;
 
 /// Filling one takes a pass over the step.

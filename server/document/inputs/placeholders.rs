@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{hints, literals};
-use crate::document::scan::{Quoting, Scan};
+use crate::syntax::scan::{Quoting, Scan};
 use crate::text::{Span, is_variable_name, program};
 
 pub const MAX_NAME_BYTES: usize = 100;

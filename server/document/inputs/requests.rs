@@ -9,7 +9,7 @@ use super::cues::{self, ITEM, Meaning};
 use super::placeholders::MAX_NAME_BYTES;
 use super::sentences::{self, Sentence};
 use crate::document::markdown::Page;
-use crate::document::scan::{Quoting, Scan};
+use crate::syntax::scan::{Quoting, Scan};
 use crate::syntax::wrappers;
 use crate::text::{Span, is_variable_name, program};
 

@@ -141,6 +141,13 @@ impl Commands {
         let is_synopsis = |words: &Vec<Span>| {
             words.iter().any(|word| if prints(words) { repeats(word) } else { stands_in(text(word)) })
         };
-        self.scan.commands.iter().any(is_synopsis)
+        let offers = |words: &Vec<Span>| {
+            let last = &words[words.len() - 1];
+            let is_open = text(last)
+                .strip_prefix(['{', '['])
+                .is_some_and(|name| name.chars().all(|c| c.is_alphabetic() || c == '-') && !name.is_empty());
+            is_open && self.script.text[last.end..].starts_with('|')
+        };
+        self.scan.commands.iter().any(|words| is_synopsis(words) || offers(words))
     }
 }

@@ -70,7 +70,7 @@ fn turn(words: &[&str]) -> Option<Turn> {
                 operand.map(|word| unquote(word)).filter(|path| is_file_name(path) || path.contains('/'));
             Some(Turn::Editor { path, sudo: matches!(words[0], "sudo" | "doas" | "sudoedit") })
         }
-        Kind::Environment | Kind::Client(_) | Kind::Silent | Kind::Brief => None,
+        Kind::Environment | Kind::Client(_) | Kind::Silent | Kind::Brief | Kind::Foreign => None,
     })
 }
 

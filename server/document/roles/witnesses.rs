@@ -3,6 +3,7 @@
 use super::files;
 use super::habits::Habits;
 use super::testimony::{Claim, Testimony};
+use crate::document::cues::commands::Kind;
 use crate::document::cues::systems::Tool;
 use crate::document::cues::{Cue, Prose, is_file_name};
 use crate::document::draft::Draft;
@@ -102,6 +103,9 @@ fn content(Scene { draft, habits, .. }: &Scene, testimony: &mut Testimony) {
     if !draft.language.is_shell() && session.commands.words().take(3).any(is_administration) {
         testimony.add(Claim::Command, 2, "it installs something, or uses sudo");
     }
+    if session.commands.words().take(2).any(|words| Kind::of(&words) == Some(Kind::Foreign)) {
+        testimony.add(Claim::Foreign, 14, "it is written for another shell");
+    }
     let is_habit = session.opening == Opening::RootPrompt && habits.root_prompts;
     testimony.doubt = session.doubt.filter(|_| !is_habit).or(testimony.doubt);
     if session.has_bare_word && !draft.language.is_shell() && session.opening == Opening::Word {
@@ -138,7 +142,9 @@ fn lead_in(Scene { draft, lead, .. }: &Scene, testimony: &mut Testimony) {
         testimony.quote(Claim::Command, 3, "the text before it says to run it", run);
     } else if output.is_some() {
         // A full stop more often ends a remark on the block above.
-        let weight = if lead.text.ends_with('.') && !lead.text.ends_with("..") { 4 } else { 5 };
+        let is_remark = lead.text.ends_with('.') && !lead.text.ends_with("..");
+        let is_unclear = draft.session.as_ref().is_some_and(|session| session.opening == Opening::Word);
+        let weight = if is_remark { 4 } else { 5 + i32::from(is_unclear) };
         testimony.quote(Claim::Output, weight, "the text before it announces output", output);
     } else if lead.is_title || lead.text.ends_with([':', '：']) {
         let is_plain = draft.session.as_ref().is_some_and(|session| session.opening == Opening::Command);
@@ -150,7 +156,7 @@ fn lead_in(Scene { draft, lead, .. }: &Scene, testimony: &mut Testimony) {
     }
     testimony.quote(Claim::Output, 9, "the text before it announces output", last.find(Cue::OutputLabel));
     testimony.quote(Claim::Shown, 12, "the text before it says not to run it", last.find(Cue::Forbids));
-    testimony.quote(Claim::Shown, 5, "it is the form of a command, not one to run", last.find(Cue::Synopsis));
+    testimony.quote(Claim::Shown, 7, "it is the form of a command, not one to run", last.find(Cue::Synopsis));
 }
 
 fn neighbours(scene: &Scene, testimony: &mut Testimony) {

@@ -1,6 +1,7 @@
 //! Settles a choice: by the user's word, by an earlier choice, by the system, or by the guide's default.
 
 use super::{System, Wishes};
+use crate::document::cues::systems::Facet;
 use crate::document::{Choice, ChoiceKind, Document};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -88,7 +89,11 @@ impl<'a> Decider<'a> {
     }
 
     pub fn made(&self) -> Vec<Decision> {
-        self.met.iter().filter_map(|index| self.decided[*index].clone()).collect()
+        self.met
+            .iter()
+            .filter_map(|index| self.decided[*index].clone())
+            .filter(|made| made.picked.is_some() || !made.candidates.is_empty())
+            .collect()
     }
 
     fn settle(&self, index: usize, choice: &Choice) -> Decision {
@@ -128,6 +133,14 @@ impl<'a> Decider<'a> {
                 all.filter(|at| distances[*at].is_some()).collect()
             }
             Some(nearest) => all.filter(|at| distances[*at] == Some(*nearest)).collect(),
+            // Steps run in bash, so there is nothing to ask about other shells.
+            None if choice
+                .ways
+                .iter()
+                .all(|way| way.systems.iter().all(|system| system.facet == Facet::Shell)) =>
+            {
+                Vec::new()
+            }
             None => all.collect(),
         }
     }

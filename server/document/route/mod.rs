@@ -2,19 +2,17 @@
 
 mod decisions;
 mod system;
+mod wording;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub use decisions::{Decision, Ground};
 pub use system::System;
 
 use super::context::{Aside, Context, Place, Purpose, Requirement, Source};
 use super::{Document, Step};
-use crate::text::{Span, clip, squeeze};
+use crate::text::Span;
 use decisions::Decider;
-
-/// How much of the guide's words a reason quotes.
-const MAX_QUOTE_BYTES: usize = 60;
 
 /// What the user has said about the route.
 #[derive(Debug, Clone, Default)]
@@ -23,8 +21,8 @@ pub struct Wishes {
     pub picks: Vec<String>,
     /// Steps taken on or off the route, by id.
     pub corrections: BTreeMap<String, bool>,
-    /// The labels of the hosts that have been mapped.
-    pub mapped: BTreeSet<String>,
+    /// By a system's id, whether to run what the guide has only for that other system.
+    pub foreign: BTreeMap<&'static str, bool>,
     /// The part of the guide that was asked for. To ask for a part is to choose it.
     pub within: Option<Span>,
 }
@@ -113,29 +111,16 @@ impl Document {
         Route { verdicts, decisions, passes }
     }
 
-    /// A verdict as a clause. A step that runs needs none.
-    pub fn reason(&self, verdict: &Verdict) -> Option<String> {
-        Some(match verdict {
-            Verdict::Run => return None,
-            Verdict::Leave(off) => off.reason.clone(),
-            Verdict::Ask(Question::Choice(index)) => {
-                format!("it needs the choice at line {}", self.line(self.choices[*index].span.start))
-            }
-            Verdict::Ask(Question::Host(label)) => format!("it is meant for {label}"),
-            Verdict::Ask(Question::System { names, .. }) => {
-                format!("it is for {names}, and the guide shows no other way")
-            }
-        })
-    }
-
-    /// What speaks for the step's role and context, each as a clause with the guide's words.
-    pub fn evidence(&self, step: &Step) -> Vec<String> {
-        let Context { alternatives, systems, purposes, .. } = &step.context;
-        let said = step.evidence.iter().chain(purposes.iter().map(|aside| &aside.evidence));
-        (said.map(|evidence| self.quoting(evidence.says, &evidence.span)))
-            .chain(systems.iter().map(requirement_clause))
-            .chain(alternatives.iter().map(|(_, label)| format!("it belongs to the alternative \"{label}\"")))
-            .collect()
+    /// Whether the route can differ from one system to another.
+    pub fn names_systems(&self) -> bool {
+        let mut ways = self.choices.iter().flat_map(|choice| &choice.ways);
+        ways.any(|way| !way.systems.is_empty() || !way.offers.is_empty() || way.prefers.is_some())
+            || self
+                .blocks
+                .iter()
+                .map(|block| &block.context)
+                .chain(self.steps.iter().map(|step| &step.context))
+                .any(|context| !context.systems.is_empty())
     }
 
     /// The label of the host that has to be mapped before the step can run.
@@ -144,17 +129,6 @@ impl Document {
             Place::Host => step.host.as_deref(),
             Place::Shell(shell) => self.shells[shell].host.as_deref(),
             Place::Here | Place::Presumed(_) => None,
-        }
-    }
-
-    fn quoting(&self, clause: &str, span: &Span) -> String {
-        match self.text.get(span.clone()).filter(|words| !words.is_empty()) {
-            Some(words) => format!(
-                "{clause} (\"{}\", line {})",
-                clip(&squeeze(words), MAX_QUOTE_BYTES),
-                self.line(span.start)
-            ),
-            None => clause.to_owned(),
         }
     }
 }
@@ -177,7 +151,7 @@ impl Router<'_> {
             (Some(false), _) => leave(OffKind::Corrected, "you took it off the route"),
             (Some(true), _) => Verdict::Run,
             (None, Some(false)) => leave(OffKind::Excluded, "it is marked route=leave"),
-            (None, _) if attributes.excluded => leave(OffKind::Excluded, "it is marked excludeFromRunAll"),
+            (None, None) if attributes.excluded => leave(OffKind::Excluded, "it is marked excludeFromRunAll"),
             (None, Some(true)) if !attributes.manual => Verdict::Run,
             (None, _) => {
                 let by_hand =
@@ -188,7 +162,7 @@ impl Router<'_> {
                 }
             }
         };
-        match self.document.host_to_map(step).filter(|label| !self.wishes.mapped.contains(*label)) {
+        match self.document.host_to_map(step) {
             Some(label) if verdict == Verdict::Run => Verdict::Ask(Question::Host(label.to_owned())),
             _ => verdict,
         }
@@ -211,20 +185,22 @@ impl Router<'_> {
             let reason = self.document.quoting(evidence.says, &evidence.span);
             return Verdict::Leave(Off { kind: OffKind::Purpose(*purpose), reason });
         }
-        let mut unmet = context.systems.iter().filter(|requirement| {
-            !self.system.meets(requirement)
-                && (requirement.source == Source::Title || !is_asked_for(&requirement.span))
-        });
-        let is_one_of_several = |requirement: &&Requirement| match requirement.source {
-            Source::Title => false,
-            Source::Label => true,
-            Source::Installer(_) => self.names_own,
+        let answer = |requirement: &Requirement| match requirement.source {
+            Source::Label => Some(is_asked_for(&requirement.span)),
+            Source::Installer(_) if self.names_own => Some(false),
+            Source::Title | Source::Installer(_) => {
+                self.wishes.foreign.get(requirement.platforms[0].id.as_str()).copied()
+            }
         };
-        if let Some(requirement) = unmet.clone().find(is_one_of_several) {
-            return Verdict::Leave(Off { kind: OffKind::System, reason: requirement_clause(requirement) });
+        let mut unmet = context
+            .systems
+            .iter()
+            .filter(|requirement| !self.system.meets(requirement) && answer(requirement) != Some(true));
+        if let Some(requirement) = unmet.clone().find(|requirement| answer(requirement).is_some()) {
+            return Verdict::Leave(Off { kind: OffKind::System, reason: requirement.clause() });
         }
         let question =
-            unmet.next().map(|first| Question::System { names: names(first), id: &first.platforms[0].id });
+            unmet.next().map(|first| Question::System { names: first.names(), id: &first.platforms[0].id });
         for (choice, label) in &context.alternatives {
             match self.decider.decide(*choice) {
                 Some(picked) if picked == label => {}
@@ -242,17 +218,5 @@ impl Router<'_> {
             }
         }
         question.map_or(Verdict::Run, Verdict::Ask)
-    }
-}
-
-fn names(requirement: &Requirement) -> String {
-    requirement.platforms.iter().map(|platform| platform.id.as_str()).collect::<Vec<_>>().join(" or ")
-}
-
-fn requirement_clause(requirement: &Requirement) -> String {
-    match requirement.source {
-        Source::Title => format!("the guide is for {}", names(requirement)),
-        Source::Label => format!("it is for {}", names(requirement)),
-        Source::Installer(tool) => format!("it uses {tool}, which is for {}", names(requirement)),
     }
 }

@@ -84,7 +84,10 @@ impl System {
 
     /// Whether the way's installer would have to be brought from another system first.
     pub(super) fn lacks(&self, way: &Way) -> bool {
-        way.prefers.is_some_and(|home| !self.lineage.contains(&home) && self.borrowed.is_empty())
+        way.prefers.is_some_and(|home| {
+            !self.lineage.contains(&home)
+                && !way.method.is_some_and(|id| self.borrowed.iter().any(|own| own == id))
+        })
     }
 
     pub(super) fn distance_to(&self, way: &Way) -> Option<usize> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tower_lsp_server::jsonrpc::Result;
 
-use super::{Place, diagnostics, workspace_edit};
+use super::{Place, diagnostics, route, workspace_edit};
 use crate::audit::{self, Risk};
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb, plannable};
@@ -23,6 +23,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
     let mut edits = quick_fixes(&runbook, &snapshot, &span);
     edits
         .extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
+    edits.extend(snapshot.step_at(span.start).and_then(|step| route::action(&runbook, &snapshot, step)));
     // Editors ask for a kind in order to apply it unseen, on saving for one. That must never run or approve.
     if let Some(kinds) = place.context.only.as_ref().filter(|kinds| !kinds.is_empty()) {
         edits.retain(|edit| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tower_lsp_server::jsonrpc::Result;
 
-use super::Place;
+use super::{Place, route};
 use crate::audit::{Finding, Risk};
 use crate::document::{Step, Symbol, SymbolKind};
 use crate::lsp::runbook::{Runbook, Snapshot};
@@ -27,6 +27,7 @@ pub fn hover(workspace: &Arc<Workspace>, place: Place) -> Result<Option<Hover>> 
     let parts = [
         variable.map(|(symbol, _)| live_value(&runbook, &snapshot, symbol)),
         Some(about_step(&snapshot, step, offset)),
+        about_route(&runbook, &snapshot, step, offset),
         last_result(&runbook, &snapshot, step),
     ];
     let value = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n---\n\n");
@@ -94,10 +95,16 @@ fn about_step(snapshot: &Snapshot, step: &Step, offset: usize) -> String {
         let why = if is_said { String::new() } else { as_text(advice) };
         let _ = write!(text, "\n\nIt is refused until it is changed. {why}");
     }
-    if let Some(reason) = &step.skip_reason {
-        let _ = write!(text, "\n\nRun all leaves it out: {}", as_text(reason));
-    }
     text
+}
+
+/// For a step that simply runs, only on its opening fence.
+fn about_route(runbook: &Runbook, snapshot: &Snapshot, step: &Step, offset: usize) -> Option<String> {
+    let remark = route::remark(snapshot, route::of(runbook, snapshot).verdicts.get(step.number - 1)?);
+    let remark = remark
+        .or_else(|| (offset <= snapshot.first_line(&step.span).end).then(|| "On the route".to_owned()))?;
+    let evidence = snapshot.document.evidence(step).join("; ");
+    Some(as_text(&format!("{remark}. Read as a {}: {evidence}.", step.role.name())))
 }
 
 fn last_result(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<String> {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use tower_lsp_server::jsonrpc::Result;
 
-use super::Place;
+use super::{Place, route};
 use crate::audit::Risk;
 use crate::document::Step;
 use crate::lsp::commands::{Offers, Verb};
 use crate::lsp::types::{CodeLens, Command};
 use crate::lsp::workspace::Workspace;
 use crate::run::{Phase, StepState};
-use crate::text::Span;
+use crate::text::{Span, one_line};
 
 pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>> {
     let Some((runbook, snapshot)) = place.open(workspace) else { return Ok(Vec::new()) };
@@ -26,8 +26,12 @@ pub fn lenses(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<CodeLens>>
             data: None,
         }));
     };
-    for (step, state) in steps.iter().zip(runbook.step_states(&snapshot)) {
-        add(&step.span, of_step(&offers, step, &state));
+    let verdicts = route::of(&runbook, &snapshot).verdicts;
+    for ((step, state), verdict) in steps.iter().zip(runbook.step_states(&snapshot)).zip(&verdicts) {
+        let mut commands = of_step(&offers, step, &state);
+        let remark = route::remark(&snapshot, verdict);
+        commands.extend(remark.map(|remark| offers.for_step(Verb::ShowRisk, &one_line(&remark), step)));
+        add(&step.span, commands);
     }
     if !steps.is_empty() && !workspace.is_audit_only() {
         add(&(0..0), of_document(&offers));

@@ -6,6 +6,7 @@ pub mod hover;
 pub mod lenses;
 pub mod navigation;
 pub mod outline;
+mod route;
 
 use std::sync::Arc;
 

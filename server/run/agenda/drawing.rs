@@ -2,22 +2,28 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::routing::Router;
 use super::selectors::{find_all, find_id, selected_range};
-use super::{Agenda, Item, Visit, alternatives, needs};
-use crate::document::{Document, Severity};
+use super::{Agenda, Item, Visit, itinerary, needs};
+use crate::document::{Decision, Document, Severity};
 use crate::error::{Error, Result};
 use crate::front::Front;
 use crate::run::task::Task;
 use crate::run::{Board, RunRequest, Selection, Selectors};
+use crate::secrets::Masker;
 use crate::store::journal::Past;
-use crate::text::Span;
+use crate::target::Target;
 
+#[derive(Clone, Copy)]
 pub struct Drawing<'a> {
     pub request: &'a RunRequest,
     /// The run that is being resumed.
     pub past: Option<&'a Past>,
     pub board: &'a Board,
     pub front: &'a dyn Front,
+    /// Where steps run unless they belong to another host.
+    pub target: &'a Target,
+    pub masker: &'a Masker,
     /// Whether a person decides, who can still choose to run a block that a pause shows them.
     pub is_attended: bool,
 }
@@ -69,54 +75,34 @@ impl Drawing<'_> {
         let (range, between) = selected_range(document, selectors)?;
         let skipped = find_all(document, &selectors.skip)?;
         let was_taken = |index: usize| self.past.and_then(|past| past.takes(index));
-        let chosen = alternatives::choose(self, &range, |index| was_taken(index) != Some(false)).await?;
-        let is_taken = |span: &Span, alternatives: &[(usize, String)]| {
-            range.contains(&span.start)
-                && alternatives
-                    .iter()
-                    .all(|(choice, label)| chosen.get(choice).is_none_or(|chosen| chosen == label))
+        let is_selected = |index: usize| {
+            let step = &document.steps[index];
+            range.contains(&step.span.start)
+                && between.contains(&index)
+                && !skipped.contains(&index)
+                && was_taken(index) != Some(false)
+                && (selectors.tags.is_empty() || step.tags.iter().any(|tag| selectors.tags.contains(tag)))
         };
+        let is_part =
+            selectors.from.is_some() || selectors.section.is_some() || selectors.section_index.is_some();
+        let within = is_part.then(|| range.clone());
+        let taken_before = (0..document.steps.len()).filter(|index| was_taken(*index) == Some(true));
+        let taken_before = taken_before.map(|index| document.steps[index].id.clone()).collect();
+        let (routing, route) =
+            Router::new(self, within.clone(), taken_before, &is_selected).await?.settle().await?;
 
-        // Each item with the offset at which it stands.
-        let (mut items, mut left_out) = (Vec::new(), Vec::new());
-        for (index, step) in document.steps.iter().enumerate() {
-            let is_tagged =
-                selectors.tags.is_empty() || step.tags.iter().any(|tag| selectors.tags.contains(tag));
-            if !is_taken(&step.span, &step.alternatives)
-                || skipped.contains(&index)
-                || !is_tagged
-                || !between.contains(&index)
-            {
-                continue;
-            }
-            match step.skip_reason.clone().filter(|_| was_taken(index) != Some(true)) {
-                None if was_taken(index) == Some(false) => {}
-                None => items.push((step.span.start, Item::Step(Visit::of(index)))),
-                Some(reason) => {
-                    let line = document.line(step.span.start);
-                    left_out.push((line, reason.clone()));
-                    let pause = Item::Pause { line, reason, text: step.script.clone(), step: Some(index) };
-                    items.extend(step.pauses().then_some((step.span.start, pause)));
-                }
-            }
-        }
-        if self.past.is_none() && !items.iter().any(|(_, item)| self.is_attended || item.index().is_some()) {
+        let (items, left_out) =
+            itinerary::of(document, &route, (&range, within.is_some()), &is_selected, self.is_attended);
+        let has_work = |item: &Item| item.index().is_some() || (self.is_attended && item.step().is_some());
+        if self.past.is_none() && !items.iter().any(has_work) {
             return Err(nothing_to_run(document, &left_out));
         }
-        let optional = optional_sections(document, &range, &items);
-        for block in document.blocks.iter().filter(|block| is_taken(&block.span, &block.alternatives)) {
-            let Some(reason) = block.left_out.clone() else { continue };
-            let line = document.line(block.span.start);
-            left_out.push((line, reason.clone()));
-            items
-                .push((block.span.start, Item::Pause { line, reason, text: block.text.clone(), step: None }));
-        }
-        left_out.sort();
-        items.extend(optional);
-        items.sort_by_key(|(offset, _)| *offset);
+        let label =
+            |decision: &Decision| Some(document.choices[decision.choice].labels[decision.picked?.0].clone());
         Ok(Agenda {
-            items: self.with_needs(items.into_iter().map(|(_, item)| item).collect(), &skipped)?,
-            tabs: chosen.into_values().collect(),
+            items: self.with_needs(items, &skipped)?,
+            tabs: route.decisions.iter().filter_map(label).collect(),
+            routing: Some(routing),
             left_out,
             is_open_ended: range.end == document.text.len() && selectors.tags.is_empty(),
             ..Agenda::default()
@@ -128,34 +114,16 @@ impl Drawing<'_> {
     }
 }
 
-/// The optional sections that hold some of `items`, except one that was itself asked for.
-fn optional_sections(document: &Document, range: &Span, items: &[(usize, Item)]) -> Vec<(usize, Item)> {
-    let (mut found, mut covered_until) = (Vec::new(), 0);
-    for section in document.sections.iter().filter(|section| section.optional) {
-        let Span { start, end } = section.span;
-        let [first, last] = [start, end].map(|offset| items.partition_point(|(at, _)| *at < offset));
-        if start < covered_until || first == last {
-            continue;
-        }
-        covered_until = end;
-        let is_asked_for = start <= range.start && *range != (0..document.text.len());
-        let steps = items[first..last].iter().filter_map(|(_, item)| item.step()).collect();
-        found
-            .extend((!is_asked_for).then(|| (start, Item::Optional { title: section.title.clone(), steps })));
-    }
-    found
-}
-
 fn nothing_to_run(document: &Document, left_out: &[(usize, String)]) -> Error {
     let not_a_step = document
         .blocks
         .iter()
         .find_map(|block| Some((document.line(block.span.start), block.left_out.clone()?)));
     let stop = |reason: &str| reason.trim_end_matches('.').to_owned();
-    Error::bad_input(match (left_out.first(), not_a_step) {
+    Error::bad_input(match (left_out.first().filter(|_| !document.steps.is_empty()), not_a_step) {
         (Some((line, reason)), _) => {
             format!(
-                "No steps to run: line {line} is left out ({}). Ask for a step with --step.",
+                "No steps to run: line {line} is left out ({}). Ask for it with --section or --step.",
                 stop(reason)
             )
         }

@@ -1,8 +1,10 @@
 //! Which steps a run takes, and in what order.
 
-mod alternatives;
 mod drawing;
+mod itinerary;
 mod needs;
+mod overview;
+mod routing;
 mod selectors;
 mod turns;
 
@@ -12,8 +14,9 @@ pub(super) use drawing::Drawing;
 
 use super::halt::Halt;
 use super::task::Task;
-use crate::document::{Document, Outline};
+use crate::document::{Document, Outline, Question, Verdict};
 use crate::gate::Origin;
+use routing::Routing;
 
 #[derive(Default)]
 pub(super) struct Agenda {
@@ -22,6 +25,8 @@ pub(super) struct Agenda {
     behind: Vec<Item>,
     /// The labels that were chosen among alternatives.
     tabs: Vec<String>,
+    /// What the route was drawn from, if it follows one.
+    routing: Option<Routing>,
     /// Lines and reasons of the blocks that it leaves out.
     left_out: Vec<(usize, String)>,
     /// The step that was taken up last.
@@ -42,15 +47,19 @@ pub(super) enum Item {
     Junction,
     /// A script that is no step of the guide.
     Script(Box<Task>),
-    /// The start of an optional section, with its steps.
+    /// The prose after the last step.
+    Closing(String),
+    /// The start of an optional part, with its steps.
     Optional {
         title: String,
+        prose: String,
         steps: Vec<usize>,
     },
     /// A block that is left out, with its step if it can be run all the same.
     Pause {
         line: usize,
         reason: String,
+        /// The prose before it, and then the block.
         text: String,
         step: Option<usize>,
     },
@@ -62,6 +71,10 @@ pub(super) struct Visit {
     pub index: usize,
     pub is_requested: bool,
     pub has_changed: bool,
+    /// What a dry run leaves unasked about it.
+    pub question: Option<String>,
+    /// All the prose since the last thing that was shown.
+    pub prose: Option<String>,
     /// Why a resumed run takes it although it may have had its effect already.
     pub remark: Option<String>,
     /// How its earlier text failed in this run.
@@ -76,7 +89,9 @@ impl Visit {
     pub fn task(&self, document: &Document, origin: Origin) -> Task {
         let mut task = Task::of_step(document, self.index, origin);
         (task.is_requested, task.has_changed) = (self.is_requested, self.has_changed);
+        task.prose = self.prose.clone().filter(|_| !self.has_changed);
         task.details.extend(self.remark.iter().map(|remark| ("Resumed".to_owned(), format!("It {remark}."))));
+        task.question.clone_from(&self.question);
         if self.has_changed {
             task.details.push(("Changed".to_owned(), "It was edited after the run began.".to_owned()));
         }
@@ -203,27 +218,29 @@ impl Agenda {
                     *steps = steps.iter().filter_map(|&step| heirs[step]).collect()
                 }
                 Item::Pause { step, .. } => *step = step.and_then(|step| heirs[step]),
-                Item::Script(_) | Item::Assign { .. } | Item::Junction => {}
+                Item::Script(_) | Item::Assign { .. } | Item::Junction | Item::Closing(_) => {}
             }
         }
         self.last = self.last.and_then(|last| heirs[..=last].iter().rev().find_map(|&heir| heir));
-        for index in (0..lineage.len()).filter(|&index| lineage[index].is_none()) {
-            self.adopt(index, &lineage, document);
+        let verdicts =
+            self.routing.as_ref().map(|routing| routing.route(document).verdicts).unwrap_or_default();
+        let is_on_route = |index: usize| {
+            matches!(verdicts.get(index), Some(Verdict::Run | Verdict::Ask(Question::Host(_))))
+        };
+        for index in (0..lineage.len()).filter(|&index| lineage[index].is_none() && is_on_route(index)) {
+            self.adopt(index, &lineage);
         }
         gone
     }
 
     /// A new step joins the run if it stands among the steps that are still to come.
-    fn adopt(&mut self, index: usize, lineage: &[Option<usize>], document: &Document) {
-        let step = &document.steps[index];
-        let is_on_route = step.skip_reason.is_none()
-            && step.alternatives.iter().all(|(_, label)| self.tabs.contains(label));
+    fn adopt(&mut self, index: usize, lineage: &[Option<usize>]) {
         let position = |wanted: usize| self.items.iter().position(|item| item.index() == Some(wanted));
         let next_known = (index..lineage.len()).find(|&later| lineage[later].is_some());
         let is_behind = self.last.is_some_and(|last| index < last);
         let is_within = self.is_open_ended || next_known.and_then(position).is_some();
         let previous = self.items.iter().rposition(|item| item.index().is_some_and(|other| other < index));
-        if is_on_route && is_within && !is_behind && (previous.is_some() || self.last.is_some()) {
+        if is_within && !is_behind && (previous.is_some() || self.last.is_some()) {
             let visit = Visit { has_changed: true, ..Visit::of(index) };
             self.items.insert(previous.map_or(0, |at| at + 1), Item::Step(visit));
         }

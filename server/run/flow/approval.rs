@@ -198,7 +198,7 @@ impl Run<'_> {
         details.extend(platform::describe(accounts, &task.script, state.as_deref(), is_local));
         let document = &self.guide.document;
         let step = task.source(document);
-        let prose = step.and_then(|step| document.text.get(step.prose.clone()));
+        let prose = task.prose.as_deref().or_else(|| document.text.get(step?.prose.clone()));
         Approval {
             runbook: self.engine.masker().mask(&self.request.subject.name()),
             prose: prose.unwrap_or_default().trim().replace("\r\n", "\n"),

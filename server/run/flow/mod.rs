@@ -180,9 +180,17 @@ impl<'a> Run<'a> {
     async fn draw_up(&self, request: &RunRequest, past: Option<&Past>) -> Result<Agenda> {
         let is_own = self.guide.name.is_none() && Arc::ptr_eq(&request.document, &self.guide.document);
         let board = if is_own { self.engine.board().borrow().clone() } else { Board::default() };
-        Drawing { request, past, board: &board, front: &*self.front, is_attended: self.is_attended() }
-            .draw_up()
-            .await
+        Drawing {
+            request,
+            past,
+            board: &board,
+            front: &*self.front,
+            target: self.places.usual(),
+            masker: self.engine.masker(),
+            is_attended: self.is_attended(),
+        }
+        .draw_up()
+        .await
     }
 
     /// One transcript holds a run, those that resume it, and all that follow it in the same shell.
@@ -241,7 +249,13 @@ impl<'a> Run<'a> {
         match item {
             Item::Step(visit) => self.carry_out(self.task_of(&visit), Some(visit)).await,
             Item::Script(task) => self.carry_out(*task, None).await,
-            Item::Optional { title, steps } if self.is_attended() => self.offer_section(&title, &steps).await,
+            Item::Optional { title, prose, steps } if self.is_attended() => {
+                self.offer_section(&title, &prose, &steps).await
+            }
+            Item::Closing(prose) => {
+                self.front.details("After the last step", &self.engine.masker().mask(&prose));
+                Ok(())
+            }
             Item::Pause { line, reason, text, step } if self.is_attended() => {
                 self.pause(line, &reason, &text, step).await
             }
@@ -289,6 +303,9 @@ impl<'a> Run<'a> {
     async fn place(&mut self, task: &mut Task) -> Result<()> {
         self.places.warning(task).inspect(|warning| self.front.warn(warning));
         let known = self.places.destinations().len();
+        if self.is_attended() {
+            self.places.confirm(task, &*self.front).await?;
+        }
         self.places.settle(task, &*self.front).await?;
         if self.places.destinations().len() > known {
             self.record.mapped(self.places.destinations());
@@ -316,9 +333,10 @@ impl<'a> Run<'a> {
         left.into_iter().for_each(|visit| self.agenda.put_first(visit));
     }
 
-    async fn offer_section(&mut self, title: &str, steps: &[usize]) -> Flow {
+    async fn offer_section(&mut self, title: &str, prose: &str, steps: &[usize]) -> Flow {
         let title = format!("\"{title}\" is optional or cleans up. Run it?");
-        if self.front.choose(&title, Detail::None, &["Yes", "No"]).await.ok_or_else(Halt::quit)? == 1 {
+        let prose = Detail::Text(self.engine.masker().mask(prose));
+        if self.front.choose(&title, prose, &["Yes", "No"]).await.ok_or_else(Halt::quit)? == 1 {
             for visit in self.agenda.pass_over(|index| steps.contains(&index)) {
                 self.skip(&self.task_of(&visit), "Its section was declined.");
             }

@@ -77,6 +77,7 @@ impl Run<'_> {
             result.notes.extend(
                 self.consents.refusal(&task, &audited).map(|why| format!("It would be refused: {why}")),
             );
+            result.notes.extend(task.question.iter().map(|reason| format!("It is in question: {reason}.")));
             let missing = self.inputs.missing(&task, &self.guide.document);
             result.notes.extend(missing.iter().map(|input| format!("It needs the input {}.", input.name)));
             results.push(result);

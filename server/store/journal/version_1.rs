@@ -49,7 +49,7 @@ pub fn read<'a>(
     let index_of: HashMap<&str, usize> = ids.iter().map(String::as_str).zip(0..).collect();
 
     let is_left_out = |(id, step): (&String, &crate::document::Step)| {
-        taken.outside.contains(id) && step.skip_reason.is_none() && step.alternatives.is_empty()
+        taken.outside.contains(id) && step.is_meant_to_run() && step.context.alternatives.is_empty()
     };
     let scope = match taken.inside.is_empty() {
         true => Scope::ByHand,

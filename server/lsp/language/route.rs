@@ -1,0 +1,39 @@
+//! The route as the editor shows it: why a step is off it, and the edit that settles that for every reader.
+
+use super::workspace_edit;
+use crate::document::{Route, Step, Verdict};
+use crate::lsp::runbook::{Runbook, Snapshot};
+use crate::lsp::types::{CodeAction, CodeActionKind};
+use crate::store::corrections::Corrections;
+use crate::target;
+
+/// For this machine, since to ask another would be to run something there.
+pub fn of(runbook: &Runbook, snapshot: &Snapshot) -> Route {
+    let corrections = runbook.provenance.subject.file.as_deref().map(Corrections::of).unwrap_or_default();
+    snapshot.document.route(target::this_system(), &corrections.wishes(&[]))
+}
+
+/// Nothing for a step that simply runs.
+pub fn remark(snapshot: &Snapshot, verdict: &Verdict) -> Option<String> {
+    let reason = snapshot.document.reason(verdict)?;
+    Some(format!(
+        "{}: {reason}",
+        if verdict.off().is_some() { "Off the route" } else { "Run all asks first" }
+    ))
+}
+
+pub fn action(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<CodeAction> {
+    let is_off = of(runbook, snapshot).verdicts.get(step.number - 1)?.off().is_some();
+    let (title, value) = if is_off {
+        ("Mark this block as on the route", "run")
+    } else {
+        ("Mark this block as off the route", "leave")
+    };
+    let edit = snapshot.document.set_attribute(step, "route", value);
+    Some(CodeAction {
+        title: title.to_owned(),
+        kind: Some(CodeActionKind::RefactorRewrite),
+        edit: Some(workspace_edit(runbook, snapshot, &[edit])),
+        ..CodeAction::default()
+    })
+}
