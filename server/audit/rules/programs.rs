@@ -53,6 +53,7 @@ pub struct Verbs {
     pub inflections: Words,
     pub weak: Words,
     pub emptying: Words,
+    pub kept: Words,
     pub on_a_disk: Words,
     pub phrases: Globs,
     pub objects: Words,

@@ -187,7 +187,9 @@ impl Walker<'_> {
         let source = operand("if=")
             .map_or_else(|| call.input.unwrap_or(UNKNOWN).to_owned(), |path| self.contents(path));
         let is_blanked = matches!(operand("if="), Some("/dev/zero" | "/dev/urandom" | "/dev/random"));
-        if target.starts_with("${") && !target.contains(['/', '.']) {
+        let is_other_device =
+            self.is_in("raw-device", target) && !self.is_in("disk", target) && !self.is_in("sink", target);
+        if is_other_device || (target.starts_with("${") && !target.contains(['/', '.'])) {
             self.report("write-unknown-device", target);
         } else if source.is_empty() || (is_blanked && self.is_in("data", target)) {
             self.truncate(target);

@@ -17,9 +17,16 @@ pub(super) fn destructive(call: &Call) -> Option<String> {
     let subcommands = subcommands(call);
     let is_trifle = |word: &str| parts(word).iter().any(|part| verbs.trifles.has(part));
     let has_device = call.arguments.texts().any(|path| PROGRAMS.is_in("disk", path));
-    if let Some(at) =
-        subcommands.iter().position(|word| says_so(word) || (has_device && verbs.on_a_disk.has(word)))
-    {
+    let is_order = |at: &usize| {
+        let word = subcommands[*at];
+        // As in `queue flush` and `flush queue`.
+        let beside = subcommands.iter().skip(at.saturating_sub(1)).take(3);
+        let empties = word != "format"
+            && verbs.emptying.has(word)
+            && beside.copied().any(|other| verbs.kept.has(other));
+        says_so(word) || empties || (has_device && verbs.on_a_disk.has(word))
+    };
+    if let Some(at) = (0..subcommands.len()).find(is_order) {
         let is_trifle = subcommands[at.saturating_sub(1)..=at].iter().any(|word| is_trifle(word))
             || call.arguments.surely_has("--cache --undo");
         // Alone, `remove` is nearly always about an entry in a list: a package, a plugin, a bookmark.
@@ -59,9 +66,9 @@ pub(super) fn says_so(word: &str) -> bool {
 /// `remove-background` is a program like any other, so a weak verb in a name needs a known object.
 fn name_says_so(name: &str) -> bool {
     let parts = parts(name);
-    let is_weak = |part: &String| PROGRAMS.verbs.weak.has(part);
-    says_so(name)
-        && (!parts.iter().any(is_weak) || parts.len() == 1 || parts.iter().any(|part| is_object(part)))
+    let is_weak = |part: &String| PROGRAMS.verbs.weak.has(part) && !matches!(part.as_str(), "rm" | "del");
+    let is_clear = !parts.iter().any(is_weak) || parts.len() == 1 || parts.iter().any(|part| is_object(part));
+    PROGRAMS.verbs.phrases.matches(name) || (is_clear && says_so(name))
 }
 
 fn is_verb(part: &str) -> bool {
@@ -108,7 +115,7 @@ fn subcommands<'c>(call: &Call<'c>) -> Vec<&'c str> {
         if sure > MAX_SUBCOMMANDS || PROGRAMS.verbs.harmless.has(operand.text) {
             break;
         }
-        if !operand.text.contains(['/', '.', ' ', '=', '$']) && !(operand.doubtful && sure > 0) {
+        if !operand.text.contains(['/', '.', ' ', '=', '$', ',']) && !(operand.doubtful && sure > 0) {
             found.push(operand.text);
         }
         // Its other operands are names of branches and files.
