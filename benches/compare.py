@@ -1,5 +1,6 @@
 """Measures mdstep beside its peers, and prints one Markdown row for each figure. Started by benches/run."""
 
+import hashlib
 import os
 import pty
 import shutil
@@ -20,6 +21,17 @@ SCRIPTS = [
     "curl -fsSL https://example.com/{n}.json | jq -r '.items[].name' | sort > names-{n}.txt",
     'for pod in $(kubectl get pods -n team-{n} -o name); do\n  kubectl describe "$pod"\ndone',
     "docker compose -f stack-{n}.yml down\nrm -rf ./build-{n}",
+]
+# Steps that really run, and need only coreutils.
+STEPS = [
+    'export APP_{n}="app number {n}"',
+    "mkdir -p work/{n} && cd work/{n} && cd ../..",
+    'echo "port = {n}" > app.conf',
+    "grep port app.conf | cut -d ' ' -f 3",
+    "STAMP_{n}=$(date +%s)",
+    'if [ -f app.conf ]; then echo "found $PWD/app.conf"; fi',
+    'for name in web db cache; do echo "checking $name"; done',
+    "cp app.conf app.conf.bak\nls app.conf.bak",
 ]
 FLOOD = "head -c 100000000 < <(yes 'a line of output of about the length that a compiler or a package manager prints')"
 
@@ -53,10 +65,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process(command: list[str]) -> tuple[float, float, float]:
+def process(command: list[str], variables: dict[str, str] | None = None) -> tuple[float, float, float]:
     """Elapsed seconds, CPU seconds and peak megabytes, with output thrown away."""
     start, nowhere = time.perf_counter(), subprocess.DEVNULL
-    child = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    environment = os.environ | (variables or {})
+    child = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, cwd=SCRATCH, env=environment)
     _, status, usage = os.wait4(child.pid, 0)
     assert os.waitstatus_to_exitcode(status) == 0, command
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
@@ -133,12 +146,54 @@ def start() -> None:
 
 
 def steps() -> None:
-    path = save("steps.md", guide([f"echo {n}" for n in range(200)]))
+    scripts = [STEPS[n % len(STEPS)].format(n=n) for n in range(200)]
+    path = save("steps.md", guide(scripts))
     wrapper = "from pexpect import replwrap\nbash = replwrap.bash()\nbash.child.delaybeforesend = None\n"
-    wrapper += "for n in range(200): bash.run_command(f'echo {n}')"
+    wrapper += f"for script in {scripts!r}: bash.run_command(script)"
     commands = [MDSTEP, "run", str(path), "--yes"], [sys.executable, "-c", wrapper]
-    ours, peer = (median(process(command)[0] for _ in range(9)) * 1000 for command in commands)
-    row("`mdstep run`, 200 trivial steps", f"{ours:.0f} ms", f"pexpect: {peer:.0f} ms; at most half", ours <= peer / 2)
+    rounds = [[process(command)[0] * 1000 for command in commands] for _ in range(9)]
+    ours, peer = (median(times) for times in zip(*rounds, strict=True))
+    row("`mdstep run`, 200 mixed steps", f"{ours:.0f} ms", f"pexpect: {peer:.0f} ms; at most 0.6 times", ours <= 0.6 * peer)
+
+
+Job = tuple[list[str], list[str], dict[str, str]]  # Scripts, flags and inherited variables.
+
+
+def own_placeholders(size: int) -> Job:
+    flags = [f"--var=name-{n}=value{n}" for n in range(size)]
+    return [f'echo "hello <name-{n}>" | cat' for n in range(size)], flags, {}
+
+
+def inherited_keys(size: int) -> Job:
+    keys = {f"SERVICE_{n}_KEY": hashlib.sha256(str(n).encode()).hexdigest() for n in range(size)}
+    return [f'true && echo "step {n}"' for n in range(size)], [], keys
+
+
+def shell_variables(size: int) -> Job:
+    assignments = "\n".join(f'setting_{n}="value {n}"' for n in range(size))
+    return [assignments, *(f'true && echo "$setting_{n}"' for n in range(size))], [], {}
+
+
+def computed_variables(size: int) -> Job:
+    return [f"result_{n}=$(echo {n})" for n in range(size)], [], {}
+
+
+def growth() -> None:
+    jobs = {
+        "steps, each with its own placeholder": own_placeholders,
+        "steps and as many inherited `*_KEY` variables": inherited_keys,
+        "steps and as many shell variables": shell_variables,
+        "steps that each compute a variable": computed_variables,
+    }
+
+    def milliseconds(scripts: list[str], flags: list[str], variables: dict[str, str]) -> float:
+        return process([MDSTEP, "run", str(save("growth.md", guide(scripts))), "--yes", *flags], variables)[0] * 1000
+
+    for work, job in jobs.items():
+        rounds = [[milliseconds(*job(size)) for size in (200, 2000)] for _ in range(5)]
+        small, large = (median(times) for times in zip(*rounds, strict=True))
+        ours = f"{large:.0f} ms, {large / small:.1f} times 200"
+        row(f"2,000 {work}", ours, "at most 12 times", large <= 12 * small)
 
 
 def drain_bare_pty() -> None:
@@ -238,6 +293,6 @@ def audit() -> None:
 if __name__ == "__main__":
     os.environ.update(HOME=str(SCRATCH), XDG_DATA_HOME=str(SCRATCH / "data"), XDG_CONFIG_HOME=str(SCRATCH / "config"))
     print("| Work | mdstep | Peer or target | Holds |\n|---|---|---|---|")
-    for measurement in (edit, start, steps, flood, hover, sessions, audit):
+    for measurement in (edit, start, steps, growth, flood, hover, sessions, audit):
         if not WANTED or measurement.__name__ in WANTED:
             measurement()

@@ -285,6 +285,9 @@ impl Builder<'_> {
             self.problems.extend(reading::typographic_problems(&step, &scan));
             self.problems.extend(reading::unended_heredoc(&step, &scan));
         }
+        if step.is_shell() && step.language == "zsh" && crate::syntax::needs_zsh(&step.parseable_script()) {
+            step.attributes.interpreter = Some("zsh -e".to_owned());
+        }
         self.steps.push(step);
     }
 

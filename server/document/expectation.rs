@@ -27,7 +27,8 @@ impl Expectation {
 
     /// `output` is rendered text. The error is a diff.
     pub fn check(&self, output: &str) -> Result<(), String> {
-        let (expected, actual) = (tidy(&self.text), tidy(output));
+        let as_json = self.similarity.and_then(|_| canonical_json(&self.text).zip(canonical_json(output)));
+        let (expected, actual) = as_json.unwrap_or_else(|| (tidy(&self.text), tidy(output)));
         let verdict = match (&self.pattern, self.similarity) {
             (Some(pattern), _) => match regex::Regex::new(pattern) {
                 Ok(regex) if regex.is_match(actual.trim_end()) => return Ok(()),
@@ -43,6 +44,13 @@ impl Expectation {
         };
         Err(format!("{verdict}--- expected\n+++ actual\n{}", diff(head(&expected), head(&actual))))
     }
+}
+
+/// Innovation Engine compares JSON by value, so layout and the order of keys do not count.
+fn canonical_json(text: &str) -> Option<String> {
+    let mut value: serde_json::Value = serde_json::from_str(text).ok()?;
+    value.sort_all_objects();
+    Some(format!("{value:#}\n"))
 }
 
 fn head(text: &str) -> &str {

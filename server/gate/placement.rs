@@ -107,7 +107,10 @@ impl fmt::Display for Enclosure {
 impl fmt::Display for Placement {
     /// The machine and the user. An approval has rows of their own for the folder and the interpreter.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.site.fmt(f)?;
-        self.user.iter().try_for_each(|user| write!(f, ", as {user}"))
+        match (&self.user, &self.site) {
+            (None, site) => site.fmt(f),
+            (Some(user), site) if user.ends_with("@localhost") => write!(f, "{site}, as {user}"),
+            (Some(shell), site) => write!(f, "{shell}, from {site}"),
+        }
     }
 }

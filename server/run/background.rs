@@ -139,7 +139,7 @@ impl Launch {
                 error.exit.code()
             }
         };
-        for (name, variable) in &shell.state().variables {
+        for (name, variable) in shell.state().variables.iter() {
             masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
         }
         result.output = masker.into_masked(listener.finish());

@@ -182,7 +182,7 @@ impl<'a> Inputs<'a> {
 
     /// The task is about to run, so its shell will hold what was exported for it.
     pub fn note_exports(&mut self, task: &Task, document: &Document) {
-        let site = task.target.site().id();
+        let site = task.shell_id();
         let names: Vec<_> =
             self.plain_variables(&site, document).map(|(name, _)| (site.clone(), name.clone())).collect();
         self.settled.extend(names);
@@ -190,7 +190,7 @@ impl<'a> Inputs<'a> {
 
     /// True the first time for a variable that the task's shell lacks.
     pub fn note_absence(&mut self, task: &Task, name: &str) -> bool {
-        self.settled.insert((task.target.site().id(), format!("${name}")))
+        self.settled.insert((task.shell_id(), format!("${name}")))
     }
 
     /// Runme keeps the last output in `$__`, and that of a step with an upper-case name under that name.
@@ -221,7 +221,7 @@ impl<'a> Inputs<'a> {
 
     /// Returns the lines that export them, and gives the task those that its text must not hold.
     fn export_variables(&self, task: &mut Task, document: &Document) -> String {
-        let (site, mut exports) = (task.target.site().id(), String::new());
+        let (site, mut exports) = (task.shell_id(), String::new());
         for (name, value) in self.plain_variables(&site, document) {
             // A step that names one gets it when it is filled.
             if task.index.is_some() && !task.is_data && has_word(&task.script, name) {

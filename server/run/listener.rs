@@ -51,6 +51,7 @@ impl Listener {
                 self.front.report(&Event::WaitingForInput { step: self.step.clone(), hidden });
             }
             ShellEvent::Progress(message) => self.front.progress(message),
+            ShellEvent::Typed { .. } | ShellEvent::Variable { .. } => {}
         }
     }
 

@@ -14,6 +14,7 @@ mod flow;
 mod halt;
 mod inputs;
 mod listener;
+mod opened;
 mod pins;
 mod places;
 mod platform;

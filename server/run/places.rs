@@ -64,6 +64,10 @@ impl<'a> Places<'a> {
                 task.step.line, task.step
             )));
         }
+        let follows_logins = matches!(self.usual, Target::Local | Target::Ssh(_));
+        if let Some(label) = task.nesting.shorten(&self.hosts.destinations, follows_logins) {
+            task.label = Some(label);
+        }
         let destination = match task.host() {
             None => task
                 .presumed
@@ -153,7 +157,9 @@ impl<'a> Places<'a> {
 
     fn unmapped_label(&self, task: &Task) -> Option<String> {
         let is_askable = task.attributes.ssh.is_none() && self.usual.site() != Site::Rehearsal;
-        task.host()
+        task.nesting
+            .login()
+            .or(task.host())
             .filter(|label| is_askable && !self.hosts.destinations.contains_key(*label))
             .map(str::to_owned)
     }

@@ -183,14 +183,7 @@ impl<'a> RunRecord<'a> {
             .last()
             .filter(|last| last.step == task.step)
             .and_then(|last| last.variant.clone());
-        self.journal(&Happening::Done {
-            step,
-            outcome,
-            variant,
-            site: task.target.site().id(),
-            change,
-            inputs,
-        });
+        self.journal(&Happening::Done { step, outcome, variant, site: task.shell_id(), change, inputs });
     }
 
     /// The run goes on past a failure, which still decides the exit code.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 use super::listener::Listener;
+use super::opened::{Crossing, Opened, shell_id};
 use super::pins;
 use super::task::Task;
 use crate::audit::{self, Context, Policy};
@@ -14,16 +15,16 @@ use crate::config::Settings;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::front::{Event, Front, SharedFront};
-use crate::gate::{Audited, FILE_NOTE};
+use crate::gate::{Approved, Audited, FILE_NOTE};
 use crate::secrets::Masker;
-use crate::shell::{Controls, Shell, ShellOptions};
+use crate::shell::{Controls, Ending, Observer, Shell, ShellOptions, StepEnd, StepOptions};
 use crate::store::journal::StateChange;
-use crate::syntax::{ShellState, Variable};
+use crate::syntax::{self, ShellState, Variable};
 use crate::target::Target;
 
 pub(super) struct Shells {
     live: Vec<LiveShell>,
-    /// For each site's id, what to put back in its shell before the next step there.
+    /// For each shell's id, what to put back in its shell before the next step there.
     to_restore: BTreeMap<String, StateChange>,
     latest: watch::Sender<Option<Arc<ShellState>>>,
     folder: PathBuf,
@@ -41,10 +42,21 @@ pub(super) struct LiveShell {
     settled: Arc<ShellState>,
     /// The commands by which those steps set its options.
     options: Vec<String>,
+    /// What is known of the shells around the one that the guide has opened, outermost first.
+    around: Vec<Around>,
     /// How many of the document's steps `context` accounts for.
     audited_steps: usize,
     /// Whether the guide removes something that it made, and the length of the text for which that holds.
     removes_own: Option<(usize, bool)>,
+}
+
+/// A shell that waits for the one that it has opened.
+struct Around {
+    opened: Opened,
+    context: Context,
+    initial: Arc<ShellState>,
+    settled: Arc<ShellState>,
+    options: Vec<String>,
 }
 
 impl Shells {
@@ -64,6 +76,18 @@ impl Shells {
     pub fn on(&mut self, target: &Target) -> Result<&mut LiveShell> {
         let live = self.live.iter_mut().find(|live| live.target == *target);
         live.ok_or_else(|| Error::unavailable("The shell has ended. Run the step again."))
+    }
+
+    /// The shells that the guide has opened on `target`, outermost first.
+    pub fn inside(&self, target: &Target) -> Vec<Opened> {
+        self.find(target).iter().flat_map(|live| &live.around).map(|around| around.opened.clone()).collect()
+    }
+
+    pub async fn step_out(&mut self, target: &Target) -> Result<()> {
+        let live = self.on(target)?;
+        live.shell.step_out().await?;
+        live.return_to_the_outer();
+        Ok(())
     }
 
     pub fn has(&self, target: &Target) -> bool {
@@ -89,6 +113,7 @@ impl Shells {
             initial: Arc::clone(&state),
             settled: state,
             options: Vec::new(),
+            around: Vec::new(),
             audited_steps: 0,
             removes_own: None,
         });
@@ -123,8 +148,14 @@ impl Shells {
 
     /// Only clean-up steps can follow, and they need the folder and variables that they were written for.
     pub async fn replace_lost(&mut self, target: &Target, front: &dyn Front) {
-        if let Some(change) = self.find(target).map(|live| live.way_to(&live.settled)) {
-            self.to_restore.insert(target.site().id(), change);
+        let mut inside = self.inside(target);
+        while let Ok(live) = self.on(target) {
+            let change = live.way_to(&live.settled);
+            live.return_to_the_outer();
+            self.to_restore.insert(shell_id(target, &inside), change);
+            if inside.pop().is_none() {
+                break;
+            }
         }
         self.close(target, front).await;
     }
@@ -133,22 +164,29 @@ impl Shells {
         self.to_restore = changes.into_iter().collect();
     }
 
-    pub fn take_restoration(&mut self, target: &Target) -> Option<StateChange> {
-        self.to_restore.remove(&target.site().id())
+    pub fn take_restoration(&mut self, shell_id: &str) -> Option<StateChange> {
+        self.to_restore.remove(shell_id)
     }
 
     /// What would bring a new shell to where the one on `target` is now.
     pub fn way_to_state_on(&self, target: &Target) -> StateChange {
-        self.find(target).map(|live| live.way_to(&live.shell.state())).unwrap_or_default()
+        let way = |live: &LiveShell| match live.around.first() {
+            Some(own) => StateChange {
+                options: own.options.clone(),
+                ..StateChange::between(&own.initial, &own.settled)
+            },
+            None => live.way_to(&live.shell.state()),
+        };
+        self.find(target).map(way).unwrap_or_default()
     }
 
     /// A step's own folder starts from where the shell started, wherever earlier steps have left it.
     pub fn anchor(&self, task: &mut Task) {
-        let live = self.find(&task.target).filter(|live| live.shell.state().cwd != live.initial.cwd);
+        let live = self.find(&task.target).filter(|live| live.shell.state().cwd != live.first_folder());
         if let (Some(live), Some(cwd)) = (live, &mut task.attributes.cwd)
             && !cwd.starts_with(['~', '$'])
         {
-            *cwd = Path::new(&live.initial.cwd).join(&*cwd).to_string_lossy().into_owned();
+            *cwd = Path::new(live.first_folder()).join(&*cwd).to_string_lossy().into_owned();
         }
     }
 
@@ -189,12 +227,12 @@ impl Shells {
             StateChange::between(&before, &state)
         };
         change.variables.remove(FILE_NOTE);
-        if has_passed && task.is_bash() {
+        if has_passed && task.is_bash() && task.nesting.crossing.is_none() {
             change.options = task.option_commands();
             // Many guides start every step with the same `set`, of which only the last counts.
             live.options.retain(|command| !change.options.contains(command));
             live.options.extend(change.options.clone());
-            let names = pins::named_by(&task.script, &state, document, task.target == Target::Local);
+            let names = pins::named_by(&task.script, &state, document, task.is_here());
             change.pin(names, &state);
         }
         change
@@ -202,11 +240,8 @@ impl Shells {
 
     pub fn learn(&self, state: &Arc<ShellState>) {
         let known = self.latest.send_replace(Some(Arc::clone(state))).unwrap_or_default();
-        if Arc::ptr_eq(&known, state) {
-            return;
-        }
-        for (name, variable) in &state.variables {
-            if known.variables.get(name) != Some(variable) {
+        for (name, variable) in state.variables.changes_since(&known.variables) {
+            if let Some(variable) = variable {
                 self.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
             }
         }
@@ -218,6 +253,62 @@ impl Shells {
 }
 
 impl LiveShell {
+    /// Follows the task into the shell that it opens, or out of the one that it leaves.
+    pub async fn run(
+        &mut self,
+        task: &Task,
+        approved: &Approved,
+        options: &StepOptions,
+        observer: Observer,
+    ) -> Result<StepEnd> {
+        let has_passed = |end: &StepEnd| end.ending == Ending::Status(0) && !end.shell_lost;
+        match &task.nesting.crossing {
+            Some(Crossing::Opens(opened)) => {
+                let end = self.shell.enter(approved, opened.label.clone(), options.timeout, observer).await?;
+                if has_passed(&end) {
+                    self.go_on_inside(opened.clone());
+                }
+                Ok(end)
+            }
+            Some(Crossing::Leaves) => {
+                let depth = self.shell.depth();
+                let end = self.shell.leave(approved, options.timeout, observer).await?;
+                if self.shell.depth() < depth {
+                    self.return_to_the_outer();
+                }
+                Ok(end)
+            }
+            _ if task.is_bash() && syntax::restarts_shell(&task.script) => {
+                self.shell.enter(approved, task.nesting.user(), options.timeout, observer).await
+            }
+            _ => self.shell.run_with(approved, options, observer).await,
+        }
+    }
+
+    fn go_on_inside(&mut self, opened: Opened) {
+        // What the audit knows of files holds only on the same machine and for the same user.
+        let is_same_place =
+            opened.label.as_ref() == self.around.last().and_then(|around| around.opened.label.as_ref());
+        let context = if is_same_place { self.context.clone() } else { Context::default() };
+        self.around.push(Around {
+            opened,
+            context: std::mem::replace(&mut self.context, context),
+            initial: std::mem::replace(&mut self.initial, self.shell.state()),
+            settled: std::mem::replace(&mut self.settled, self.shell.state()),
+            options: std::mem::take(&mut self.options),
+        });
+    }
+
+    fn return_to_the_outer(&mut self) {
+        if let Some(Around { context, initial, settled, options, .. }) = self.around.pop() {
+            (self.context, self.initial, self.settled, self.options) = (context, initial, settled, options);
+        }
+    }
+
+    fn first_folder(&self) -> &str {
+        &self.around.first().map_or(&self.initial, |own| &own.initial).cwd
+    }
+
     /// Only then is it worth asking the shell what exists.
     pub fn removes_own(&mut self, document: &Document, policy: &Policy) -> bool {
         let known = self.removes_own.filter(|(length, _)| *length == document.text.len());

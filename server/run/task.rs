@@ -1,6 +1,7 @@
 //! One script on its way through a run.
 
 use super::filling::Filling;
+use super::opened::{self, Nesting};
 use crate::document::{Attributes, Document, Place, Step};
 use crate::front::StepRef;
 use crate::gate::{Deed, Origin, Placement, Proposal};
@@ -17,7 +18,8 @@ pub(super) struct Task {
     pub index: Option<usize>,
     pub attributes: Attributes,
     /// The label of the other host that the guide gives it to.
-    label: Option<String>,
+    pub label: Option<String>,
+    pub nesting: Nesting,
     /// The one machine that the guide speaks of, which is taken for the usual target unless it is mapped.
     pub presumed: Option<String>,
     /// The guide's words before it.
@@ -57,17 +59,15 @@ impl Task {
         let step = &document.steps[index];
         let mut attributes = step.attributes.clone();
         attributes.background = step.service().is_some();
+        let (start, label) = opened::start_of(step, document);
         Self {
             step: StepRef::of(step, document),
             index: Some(index),
             attributes,
             is_data: !step.role.is_code(),
-            label: step.host.clone(),
-            presumed: if let Place::Presumed(label) = &step.context.place {
-                Some(label.clone())
-            } else {
-                None
-            },
+            label: label.cloned(),
+            nesting: Nesting::of(step, document),
+            presumed: if let Place::Presumed(label) = start { Some(label.clone()) } else { None },
             script: step.script.clone(),
             origin,
             ..Self::default()
@@ -115,7 +115,7 @@ impl Task {
             is_amended: false,
             ..self.clone()
         };
-        task.attributes.ssh = None;
+        (task.attributes.ssh, task.nesting) = (None, Nesting::default());
         task
     }
 
@@ -160,10 +160,19 @@ impl Task {
             .collect()
     }
 
+    /// Whether its shell is the user's own on this machine, and so sees what mdstep sees.
+    pub fn is_here(&self) -> bool {
+        self.target == Target::Local && self.nesting.user().is_none()
+    }
+
+    pub fn shell_id(&self) -> String {
+        opened::shell_id(&self.target, &self.nesting.inside)
+    }
+
     pub fn placement(&self) -> Placement {
         Placement {
             site: self.target.site(),
-            user: None,
+            user: self.nesting.user(),
             folder: self.attributes.cwd.clone(),
             interpreter: self.attributes.interpreter.clone(),
         }

@@ -5,9 +5,12 @@ use std::io::Read;
 use std::sync::Arc;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use rustix::termios::LocalModes;
 use tokio::sync::watch;
 
+use super::ShellEvent;
 use super::feed::Feed;
+use super::link::{Link, Screen};
 use super::pty::Pty;
 
 /// Ctrl-Z is dropped, on every target: there is no prompt from which to resume a program.
@@ -20,20 +23,33 @@ pub struct Controls(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    terminal: Mutex<Option<Arc<Pty>>>,
+    terminal: Mutex<Option<Terminal>>,
     size: Mutex<Option<(u16, u16)>>,
     feed: Mutex<Option<Feed>>,
     interrupts: watch::Sender<()>,
+}
+
+#[derive(Clone)]
+struct Terminal {
+    pty: Arc<Pty>,
+    screen: Arc<Screen>,
+    /// Its modes are those that the step's program sees.
+    is_direct: bool,
 }
 
 /// Keys reach the terminal until this is dropped.
 pub(super) struct Attachment(Controls);
 
 impl Controls {
-    /// Keys from a person. Returns false, and drops them, unless a step (or an ssh login) is running.
+    /// Keys from a person, so only a front may call it. Returns false, and drops them, unless a step (or an ssh login)
+    /// is running.
     pub fn type_keys(&self, bytes: &[u8]) -> bool {
         let keys: Vec<u8> = bytes.iter().copied().filter(|&key| key != SUSPEND).collect();
-        self.0.terminal.lock().as_ref().is_some_and(|terminal| terminal.send(&keys))
+        let Some(Terminal { pty, screen, is_direct }) = self.0.terminal.lock().clone() else { return false };
+        let echo = (is_direct && pty.has_mode(LocalModes::ICANON)).then(|| pty.has_mode(LocalModes::ECHO));
+        screen.tell(ShellEvent::Typed { bytes: &keys, echo });
+        // The step may have ended meanwhile.
+        self.0.terminal.lock().as_ref().is_some_and(|terminal| terminal.pty.send(&keys))
     }
 
     /// Unattended input, such as a pipe on standard input. It is read on a thread of its own once a step first waits for
@@ -49,7 +65,7 @@ impl Controls {
         }
         *self.0.size.lock() = Some((rows, columns));
         if let Some(terminal) = &*self.0.terminal.lock() {
-            terminal.resize((rows, columns));
+            terminal.pty.resize((rows, columns));
         }
     }
 
@@ -58,9 +74,10 @@ impl Controls {
         self.0.interrupts.send_replace(());
     }
 
-    pub(super) fn attach(&self, terminal: &Arc<Pty>) -> Attachment {
-        *self.0.terminal.lock() = Some(Arc::clone(terminal));
-        terminal.resize(self.size());
+    pub(super) fn attach(&self, link: &Link) -> Attachment {
+        let (pty, screen) = (Arc::clone(&link.pty), Arc::clone(&link.screen));
+        *self.0.terminal.lock() = Some(Terminal { pty, screen, is_direct: link.is_direct() });
+        link.pty.resize(self.size());
         Attachment(self.clone())
     }
 
@@ -94,7 +111,7 @@ impl Controls {
 impl Drop for Attachment {
     fn drop(&mut self) {
         if let Some(terminal) = self.0.0.terminal.lock().take() {
-            terminal.discard_unsent();
+            terminal.pty.discard_unsent();
         }
     }
 }

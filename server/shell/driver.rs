@@ -2,20 +2,21 @@
 
 use std::fmt::Write;
 
-use super::script::{self, Reach};
 use crate::error::{Error, Result};
 use crate::gate::Proposal;
-use crate::syntax::ShellState;
 use crate::text::{is_variable_name, shell_quote};
 
 pub const BASH_ARGUMENTS: [&str; 4] = ["--noprofile", "--norc", "--noediting", "-i"];
 
 /// Whichever profile a login would read, then the file of an interactive shell.
 pub const LOAD_RC_FILES: &str = r#"
+__mdstep_from=$PWD
 for __mdstep_file in ~/.bash_profile ~/.bash_login ~/.profile; do
   if [[ -r $__mdstep_file ]]; then . "$__mdstep_file"; break; fi
 done
 if [[ -r ~/.bashrc ]]; then . ~/.bashrc; fi
+\builtin cd -- "$__mdstep_from"
+__mdstep_hooks_due=1
 \builtin set +eu +o history +H
 "#;
 
@@ -30,10 +31,17 @@ pub const PAGERS_OFF: [(&str, &str); 8] = [
     ("AWS_PAGER", ""),
 ];
 
-const DRIVER: &str = include_str!("bash/driver.bash");
-const BOOTSTRAP: &str = r#"builtin printf -v __mdstep_driver %b "$MDSTEP_DRIVER"; builtin eval "$__mdstep_driver"; builtin eval "$__mdstep_serve""#;
+const DRIVER: [&str; 5] = [
+    include_str!("bash/driver/protocol.bash"),
+    include_str!("bash/driver/step.bash"),
+    include_str!("bash/driver/failure.bash"),
+    include_str!("bash/driver/traps.bash"),
+    include_str!("bash/driver/serve.bash"),
+];
+const BOOTSTRAP: &str = r#"builtin unset PROMPT_COMMAND; builtin printf -v __mdstep_driver %b "$MDSTEP_DRIVER"; builtin eval "$__mdstep_driver"; builtin eval "$__mdstep_serve""#;
 
-const REPORT_EVERYTHING: &str = "-";
+/// For a shell that is not bash, whose environment bash then inherits. A leading space keeps a line out of the history.
+pub const START_BASH: &str = " exec bash --noprofile --norc --noediting -i\n";
 
 /// A terminal cuts a line at 1,024 bytes on macOS.
 const LINE_BYTES: usize = 900;
@@ -46,9 +54,8 @@ pub fn nonce() -> Result<String> {
 }
 
 /// The variables that make bash load the driver at its first prompt. Unless `swept`, it ends its own jobs.
-pub fn environment(nonce: &str, swept: bool) -> Vec<(&'static str, String)> {
-    let swept = if swept { "1" } else { "" };
-    let driver = format!("__mdstep_nonce={nonce} __mdstep_swept={swept}\n{}", without_comments(DRIVER));
+pub fn environment(nonce: &str, swept: bool, attended: bool) -> Vec<(&'static str, String)> {
+    let driver = text(nonce, 0, swept);
     let mut variables = vec![
         ("MDSTEP_DRIVER", escape(&driver)),
         ("PROMPT_COMMAND", BOOTSTRAP.to_owned()),
@@ -56,6 +63,7 @@ pub fn environment(nonce: &str, swept: bool) -> Vec<(&'static str, String)> {
         ("HISTFILE", String::new()),
     ];
     variables.extend(PAGERS_OFF.map(|(name, value)| (name, value.to_owned())));
+    variables.extend((!attended).then(|| (super::UNATTENDED_VARIABLE, "1".to_owned())));
     variables
 }
 
@@ -64,37 +72,33 @@ pub fn without_comments(source: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The request that runs a step.
-pub fn step(proposal: &Proposal, state: &ShellState) -> Result<String> {
-    let mut request = exports(proposal)?;
-    if let Some(cwd) = &proposal.placement.folder {
-        let _ = write!(request, "\\__mdstep_visit {} && ", folder_word(cwd));
-    }
-    let mut text = proposal.script.clone();
-    if let Some(interpreter) = &proposal.placement.interpreter {
-        let _ = write!(request, "\\__mdstep_save {} && ", shell_quote(&text));
-        text = format!("{interpreter} \"$__mdstep_scratch/step\"\n");
-    }
-    let (report, is_simple) = match script::reach(&text, state) {
-        Reach::Variables(names) if request.is_empty() => (names.join(" "), script::is_one_command(&text)),
-        _ => (REPORT_EVERYTHING.to_owned(), false),
-    };
-    let preparer = if is_simple { "\\__mdstep_prepare_simple".to_owned() } else { preparer(&text, state) };
-    let pieces = if is_simple { vec![text.as_str()] } else { script::pieces(&text) };
-    let pieces: Vec<_> = pieces.into_iter().map(shell_quote).collect();
-    Ok(format!("{request}{preparer} {} {}", shell_quote(&report), pieces.join(" ")))
+fn text(nonce: &str, depth: usize, swept: bool) -> String {
+    let swept = if swept { "1" } else { "" };
+    let source = without_comments(&DRIVER.concat());
+    format!("__mdstep_nonce={nonce} __mdstep_level={depth} __mdstep_swept={swept}\n{source}")
 }
 
-/// With the mode, and the traps that are needed: `j` forgets finished jobs, and `p` watches pipelines.
-fn preparer(text: &str, state: &ShellState) -> String {
-    let mode = if script::needs_literal_reading(text, state) { "literal" } else { "guarded" };
-    let wanted = [('j', script::has_jobs(text)), ('p', text.replace("||", "").contains('|'))];
-    let traps: String = wanted
-        .iter()
-        .filter(|(_, needed)| *needed && !script::is_verbose(text))
-        .map(|(trap, _)| trap)
-        .collect();
-    format!("\\__mdstep_prepare {mode} -{traps}")
+/// A line that any shell answers with a frame that holds its version of bash. Its echo is no frame.
+pub fn greeting(nonce: &str) -> String {
+    format!("\x15 printf '\\033]7770;%s;0P%s\\033]7770;%s.' {nonce} \"$BASH_VERSION\" {nonce}\n")
+}
+
+/// Lines that load the driver in a bash that is at its prompt, each to be typed when the last was acknowledged.
+/// `folder` is the guide's, which that shell may not have.
+pub fn loading_lines(nonce: &str, depth: usize, folder: &str) -> Vec<String> {
+    let loader = format!(
+        r#" \builtin set +o posix +o history +o emacs +o vi; __mdstep_driver=; while IFS= \builtin read -rs -p $'\033]7770;'{nonce}$';0B\033]7770;'{nonce}. __mdstep_part && [[ $__mdstep_part != *'#.' ]]; do [[ $__mdstep_part != '#+'* ]] || __mdstep_driver+=${{__mdstep_part:2:${{#__mdstep_part}}-3}}; done; \builtin printf -v __mdstep_driver %b "$__mdstep_driver"; \builtin eval "$__mdstep_driver""#
+    );
+    let guide = format!("[[ ! -d {0} ]] || __mdstep_guide={0}/guide\n", shell_quote(folder));
+    let driver = escape(&format!("{}{guide}{}", text(nonce, depth, false), pagers_off()));
+    let parts =
+        driver.as_bytes().chunks(LINE_BYTES).map(|part| format!("#+{}+", String::from_utf8_lossy(part)));
+    std::iter::once(loader).chain(parts).chain(["#.".to_owned()]).map(|line| line + "\n").collect()
+}
+
+pub fn pagers_off() -> String {
+    let pagers = PAGERS_OFF.map(|(name, value)| format!("{name}={}", shell_quote(value)));
+    format!("\\builtin export {}", pagers.join(" "))
 }
 
 /// The request that silently runs text of our own at the top level, and reports the state.
@@ -114,16 +118,16 @@ pub fn close(swept: bool) -> String {
 }
 
 /// A request as lines to type, each after the last was acknowledged. Ctrl-U first drops any half-typed input.
-pub fn lines(nonce: &str, request: &str) -> Vec<String> {
+pub fn lines(key: &str, request: &str) -> Vec<String> {
     let escaped = escape(request);
     let (mut rest, mut lines) = (escaped.as_str(), Vec::new());
     while rest.len() > LINE_BYTES {
         // Each line is decoded by itself, so an escape such as `\x0a` must not be split.
         let end = rest[LINE_BYTES - 3..LINE_BYTES].find('\\').map_or(LINE_BYTES, |at| LINE_BYTES - 3 + at);
-        lines.push(format!("\x15#{nonce}+{}\n", &rest[..end]));
+        lines.push(format!("\x15#{key}+{}\n", &rest[..end]));
         rest = &rest[end..];
     }
-    lines.push(format!("\x15#{nonce}={rest}\n"));
+    lines.push(format!("\x15#{key}={rest}\n"));
     lines
 }
 

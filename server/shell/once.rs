@@ -40,7 +40,7 @@ pub async fn run_once(
     stdin: &[u8],
     timeout: Duration,
 ) -> Result<Captured> {
-    super::admit(script, &target.site())?;
+    super::admit(script, &target.site(), None)?;
     let input = [driver::escape(&text_of(script.proposal())?).as_bytes(), b"\n", stdin].concat();
     let place = Place::open(target, &|_| {}).await?;
     let captured = capture(&place, options, &input, timeout).await;

@@ -1,40 +1,38 @@
-//! A shell's life: starting, running steps and closing.
+//! A shell's life: starting, housekeeping and closing.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::process::Pid;
-
-use super::link::{Link, Reply};
+use super::guards::{self, Setting};
+use super::link::{Link, Outcome, Reply};
+use super::nesting::Opening;
 use super::pty::Pty;
-use super::supervisor::{Stopper, Supervised, Supervisor};
-use super::{Capture, Controls, Ending, Observer, ShellEvent, ShellOptions, StepEnd, driver, script, state};
+use super::supervisor::{Stopper, Supervisor};
+use super::{Controls, Observer, ShellEvent, ShellOptions, driver, request, state};
 use crate::error::{Error, Result};
-use crate::gate::Approved;
-use crate::syntax::ShellState;
+use crate::syntax::{self, ShellState};
 use crate::target::{Invocation, Place, Target};
-use crate::text::{has_word, shell_quote};
+use crate::text::shell_quote;
 
 /// For requests that run none of a step: start-up files, restoring state, resetting the terminal.
 const HOUSEKEEPING_TIME: Duration = Duration::from_secs(30);
 /// For a step's EXIT trap.
-const CLOSING_TIME: Duration = Duration::from_secs(10);
+pub(super) const CLOSING_TIME: Duration = Duration::from_secs(10);
 /// For `nohup` to take effect on another system, where that cannot be seen.
 const DETACHING_TIME: Duration = Duration::from_millis(300);
 
 /// `Send + Sync`. Dropping it ends the shell and its jobs without answering any prompt.
 pub struct Shell {
-    link: Link,
-    place: Arc<Place>,
-    options: ShellOptions,
-    controls: Controls,
-    /// The shell's id on this machine, if it is on our terminal itself.
-    near_pid: Option<Pid>,
-    echo: bool,
+    pub(super) link: Link,
+    pub(super) place: Arc<Place>,
+    pub(super) options: ShellOptions,
+    pub(super) controls: Controls,
+    /// One for each shell that a step has opened and not yet left, outermost first.
+    pub(super) openings: Vec<Opening>,
     /// A request is under way, or was abandoned.
-    busy: bool,
+    pub(super) busy: bool,
     /// When the last step that may have started a job ended.
-    last_job: Option<Instant>,
+    pub(super) last_job: Option<Instant>,
 }
 
 impl Shell {
@@ -53,73 +51,42 @@ impl Shell {
         };
         let mut shell = Self::start_in(Arc::new(place), options, controls, observer).await?;
         if options.load_rc_files {
-            let pagers = driver::PAGERS_OFF.map(|(name, value)| format!("{name}={}", shell_quote(value)));
-            let text = format!("{}\\builtin export {}", driver::LOAD_RC_FILES, pagers.join(" "));
-            shell.housekeep(&driver::evaluate(&text)).await.map_err(|_| {
-                Error::unavailable("Your start-up files ended or replaced the shell. Turn LOAD_RC_FILES off.")
-            })?;
+            shell.load_rc_files().await?;
+        } else {
+            shell.prove_that_failures_stop().await?;
         }
         Ok(shell)
     }
 
-    /// Honours the proposal's target, folder, interpreter and secrets. An error means that nothing ran.
-    pub async fn run(
-        &mut self,
-        script: &Approved,
-        timeout: Option<Duration>,
-        observer: Observer,
-    ) -> Result<StepEnd> {
-        super::admit(script, self.place.site())?;
-        let request = driver::step(script.proposal(), &self.link.state)?;
-        if !self.is_alive() {
-            return Err(gone());
-        }
-        if self.echo != self.controls.is_attended() {
-            self.reset_terminal().await?;
-        }
-        self.link.observe(observer);
-        self.busy = true;
-        let supervisor =
-            Supervisor { link: &mut self.link, controls: &self.controls, direct: self.near_pid.is_some() };
-        let mut stopper = Stopper::new(&self.place, self.near_pid);
-        let supervised = supervisor.step(&request, timeout, &mut stopper).await;
-        self.conclude(supervised, stopper, &script.proposal().script).await
+    /// Silently reads the user's profile and `~/.bashrc`, as a login would.
+    pub async fn load_rc_files(&mut self) -> Result<()> {
+        self.options.load_rc_files = true;
+        let text = format!("{}{}", driver::LOAD_RC_FILES, driver::pagers_off());
+        self.housekeep(&driver::evaluate(&text)).await.map_err(|_| {
+            Error::unavailable("Your start-up files ended or replaced the shell. Turn LOAD_RC_FILES off.")
+        })?;
+        self.prove_that_failures_stop().await
     }
 
     /// As of the end of the last step, or the start.
     pub fn state(&self) -> Arc<ShellState> {
-        Arc::clone(&self.link.state)
+        Arc::clone(&self.link.level().state)
     }
 
     /// `None` where its processes cannot be seen.
     pub fn activity(&self) -> Option<super::Activity> {
-        self.near_pid.and_then(super::Activity::of)
+        self.link.levels()[0].near_pid.filter(|_| self.link.is_direct()).and_then(super::Activity::of)
     }
 
     pub fn is_alive(&self) -> bool {
         !self.busy && self.link.is_alive()
     }
 
-    /// Another shell in the same place (the same container), for a background step. It starts in this one's folder
-    /// with its variables, functions and aliases.
-    pub async fn sibling(&self, controls: Controls, observer: Observer) -> Result<Self> {
-        let mut sibling = Self::start_in(Arc::clone(&self.place), &self.options, controls, observer).await?;
-        sibling.adopt(&self.link.state).await?;
-        Ok(sibling)
-    }
-
-    /// Takes on the folder, variables, functions and aliases that another shell reported.
-    pub async fn adopt(&mut self, state: &ShellState) -> Result<()> {
-        let script = state::restoring_script(state) + &self.place.path_repair();
-        self.housekeep(&driver::evaluate(&script)).await
-    }
-
     /// Runs any EXIT trap and ends the jobs. Also waits until its container is removed.
     pub async fn close(mut self) {
         if self.is_alive() {
             self.let_jobs_detach().await;
-            self.link.request(&driver::close(is_swept(&self.place)));
-            let _ = tokio::time::timeout(CLOSING_TIME, self.link.reply()).await;
+            let _ = tokio::time::timeout(CLOSING_TIME, self.exit_every_shell()).await;
         } else if self.busy {
             self.end().await;
         }
@@ -127,6 +94,50 @@ impl Shell {
         let _ = tokio::task::spawn_blocking(move || drop(link)).await;
         if let Some(place) = Arc::into_inner(place) {
             place.close().await;
+        }
+    }
+
+    pub(super) async fn start_beside(&self, controls: Controls, observer: Observer) -> Result<Self> {
+        let mut shell = Self::start_in(Arc::clone(&self.place), &self.options, controls, observer).await?;
+        shell.prove_that_failures_stop().await?;
+        Ok(shell)
+    }
+
+    /// Takes on the folder, variables, functions and aliases that a sibling reported.
+    pub(super) async fn adopt(&mut self, state: &ShellState) -> Result<()> {
+        let level = self.link.level_mut();
+        let mut functions = Vec::new();
+        for definition in state.functions.values() {
+            let functions_known = &mut level.functions;
+            let setting = Setting {
+                state,
+                functions: functions_known,
+                verbose: false,
+                unattended: true,
+                status_is_read: false,
+            };
+            match guards::guard(&syntax::parse(definition), definition, setting) {
+                Some(guarded) => {
+                    functions.extend([guarded.pieces.concat(), request::claim(&guarded.functions, level)])
+                }
+                None => functions.push(definition.clone()),
+            }
+        }
+        let script = state::restoring_script(state, functions) + &self.place.path_repair();
+        self.housekeep(&driver::evaluate(&script)).await.map(drop)
+    }
+
+    pub(super) async fn return_to(&mut self, folder: &str) -> Result<()> {
+        self.housekeep(&driver::evaluate(&format!("\\builtin cd -- {}", shell_quote(folder)))).await.map(drop)
+    }
+
+    async fn exit_every_shell(&mut self) {
+        loop {
+            let depth = self.link.depth();
+            self.link.request(&driver::close(depth == 0 && is_swept(&self.place)));
+            if !matches!(self.link.reply().await, Reply::Ready(_)) || self.link.depth() == depth {
+                return;
+            }
         }
     }
 
@@ -141,7 +152,7 @@ impl Shell {
             bash: options.bash.as_deref(),
             folder: &options.folder,
             arguments: &driver::BASH_ARGUMENTS,
-            variables: &driver::environment(&nonce, is_swept(&place)),
+            variables: &driver::environment(&nonce, is_swept(&place), attended),
             terminal: true,
             attended,
         })?;
@@ -151,73 +162,60 @@ impl Shell {
         }
         let mut link = Link::spawn(launch, nonce, terminal, direct)?;
         if place.may_ask() && attended {
-            link.observe(Arc::clone(&observer));
+            link.screen.observe(Arc::clone(&observer));
         }
-        match (Supervisor { link: &mut link, controls: &controls, direct }).login().await {
-            Some(Reply::Ready { .. }) => {}
-            Some(_) => return Err(place.start_failure(&recent_text(&link))),
+        match (Supervisor { link: &mut link, controls: &controls }).login().await {
+            Some(Reply::Ready(_)) => {}
+            Some(_) => return Err(place.start_failure(&link.screen.recent_text())),
             None => return Err(Error::interrupted()),
         }
-        place.note_login(&recent_text(&link));
+        place.note_login(&link.screen.recent_text());
         if !direct {
             link.watch_far_shell(&place);
         }
-        link.observe(observer);
-        let near_pid = link.pty.foreground_group().filter(|_| direct);
-        let echo = attended || !direct;
+        link.screen.observe(observer);
+        link.level_mut().echo = Some(attended || !direct);
         Ok(Self {
             link,
             place,
             options: options.clone(),
             controls,
-            near_pid,
-            echo,
+            openings: Vec::new(),
             busy: false,
             last_job: None,
         })
     }
 
-    async fn conclude(&mut self, supervised: Supervised, stopper: Stopper, script: &str) -> Result<StepEnd> {
-        let Supervised { reply, started, stopped } = supervised;
-        // A function or a sourced file can start jobs too, and assuming so costs no time where they can be seen.
-        if script::has_jobs(script) || is_swept(&self.place) {
-            self.last_job = Some(Instant::now());
-        }
-        let Some(Reply::Ready { status, pipeline_failures }) = reply else {
-            let ending = match reply {
-                _ if !started && stopped.is_none() => None,
-                Some(Reply::Exited(code)) if self.place.is_shells_status(code) => Some(Ending::Status(code)),
-                _ => Some(Ending::Unknown),
-            };
-            self.end_with(stopper).await;
-            let ending = stopped.or(ending).ok_or_else(gone)?;
-            return Ok(StepEnd { ending, pipeline_failures: Vec::new(), shell_lost: true });
-        };
-        self.busy = false;
-        self.controls.give_back(&mut self.link.unread);
-        let is_unfit = match self.near_pid {
-            Some(_) => self.link.pty.has_strange_modes(),
-            None => status != 0,
-        };
-        let shell_lost = (is_unfit || has_word(script, "stty")) && self.reset_terminal().await.is_err();
-        Ok(StepEnd { ending: stopped.unwrap_or(Ending::Status(status)), pipeline_failures, shell_lost })
-    }
-
     /// Unattended input is not echoed, as it would not be from a pipe.
-    async fn reset_terminal(&mut self) -> Result<()> {
-        self.echo = self.controls.is_attended();
-        self.housekeep(&driver::reset_terminal(self.echo)).await
+    pub(super) async fn reset_terminal(&mut self) -> Result<()> {
+        let echo = self.controls.is_attended();
+        self.link.level_mut().echo = Some(echo);
+        self.housekeep(&driver::reset_terminal(echo)).await.map(drop)
     }
 
-    async fn housekeep(&mut self, request: &str) -> Result<()> {
+    pub(super) async fn housekeep(&mut self, request: &str) -> Result<Outcome> {
+        let depth = self.link.depth();
         self.busy = true;
         self.link.request(request);
-        let Ok(Reply::Ready { .. }) = tokio::time::timeout(HOUSEKEEPING_TIME, self.link.reply()).await else {
-            self.end().await;
-            return Err(gone());
+        let done = async {
+            loop {
+                match self.link.reply().await {
+                    Reply::Ready(outcome) => return Some(outcome),
+                    Reply::Exited(_) => return None,
+                    Reply::Started | Reply::Greeted { .. } => {}
+                }
+            }
         };
-        self.busy = false;
-        Ok(())
+        match tokio::time::timeout(HOUSEKEEPING_TIME, done).await {
+            Ok(Some(outcome)) if self.link.depth() == depth => {
+                self.busy = false;
+                Ok(outcome)
+            }
+            _ => {
+                self.end().await;
+                Err(gone())
+            }
+        }
     }
 
     async fn let_jobs_detach(&self) {
@@ -229,16 +227,16 @@ impl Shell {
         }
     }
 
-    async fn end(&mut self) {
-        self.end_with(Stopper::new(&self.place, self.near_pid)).await;
+    pub(super) async fn end(&mut self) {
+        self.end_with(Stopper::new(&self.place, &self.link)).await;
     }
 
-    async fn end_with(&mut self, mut stopper: Stopper) {
+    pub(super) async fn end_with(&mut self, mut stopper: Stopper) {
         self.busy = false;
         if self.link.exit.is_some() {
             self.let_jobs_detach().await;
         }
-        if self.near_pid.is_none() && (self.link.exit.is_none() || self.last_job.is_some()) {
+        if !self.place.shares_terminal() && (self.link.exit.is_none() || self.last_job.is_some()) {
             stopper.end_far_shell(&self.link).await;
         }
         self.link.screen.hide();
@@ -247,16 +245,10 @@ impl Shell {
 }
 
 /// Whether mdstep can see the shell's jobs, and so ends them itself.
-fn is_swept(place: &Place) -> bool {
+pub(super) fn is_swept(place: &Place) -> bool {
     cfg!(target_os = "linux") && place.shares_terminal()
 }
 
-fn recent_text(link: &Link) -> String {
-    let mut capture = Capture::new(usize::MAX);
-    capture.push(&link.screen.recent_output());
-    capture.render()
-}
-
-fn gone() -> Error {
+pub(super) fn gone() -> Error {
     Error::unavailable("The shell has ended, and its state is lost. The next run starts a new one.")
 }

@@ -15,6 +15,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCode
 use crate::error::{Error, Result};
 
 pub const INTERRUPT: u8 = 0x03;
+pub const QUIT: u8 = 0x1c;
 pub const END_OF_INPUT: u8 = 0x04;
 const LITERAL_NEXT: u8 = 0x16;
 

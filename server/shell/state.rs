@@ -7,7 +7,7 @@ use crate::text::shell_quote;
 
 /// A larger value is reported as not known.
 const MAX_VALUE_BYTES: usize = 64 << 10;
-const DRIVER_PREFIX: &str = "__mdstep_";
+const DRIVER_PREFIX: &str = "__mdstep";
 const VOLATILE: &str = "_ BASHOPTS BASHPID COMP_WORDBREAKS DIRSTACK EPOCHREALTIME EPOCHSECONDS FUNCNAME GROUPS HISTCMD \
     LINENO PIPESTATUS PPID PROMPT_COMMAND RANDOM SECONDS SHELLOPTS SRANDOM";
 /// These describe one shell process, so another keeps its own.
@@ -26,7 +26,7 @@ pub fn aliases(listing: &str) -> BTreeMap<String, String> {
     commands(listing).filter_map(alias).collect()
 }
 
-pub fn functions(listing: &str) -> BTreeMap<String, String> {
+pub fn functions(listing: &str) -> impl Iterator<Item = (String, String)> + use<> {
     let mut found: Vec<(String, String)> = Vec::new();
     let mut lines = listing.split_inclusive('\n').peekable();
     let mut between_definitions = true;
@@ -45,11 +45,12 @@ pub fn functions(listing: &str) -> BTreeMap<String, String> {
     let is_ours = |name: &str, definition: &str| {
         name.starts_with(DRIVER_PREFIX) || (name == "trap" && definition.contains(DRIVER_PREFIX))
     };
-    found.into_iter().filter(|(name, definition)| !is_ours(name, definition)).collect()
+    found.into_iter().filter(move |(name, definition)| !is_ours(name, definition))
 }
 
-/// Each declaration is evaluated by itself, so that one that fails does not take the others with it.
-pub fn restoring_script(state: &ShellState) -> String {
+/// `functions` stand in for the state's. Each declaration is evaluated by itself, so that one that fails does not
+/// take the others with it.
+pub fn restoring_script(state: &ShellState, functions: Vec<String>) -> String {
     let variables = state.variables.iter().filter(|(name, _)| !is_listed(PER_SHELL, name));
     let declarations = variables.map(|(_, variable)| variable.declaration.clone());
     let aliases = state
@@ -57,8 +58,9 @@ pub fn restoring_script(state: &ShellState) -> String {
         .iter()
         .map(|(name, text)| format!("\\builtin alias -- {}", shell_quote(&format!("{name}={text}"))));
     let commands = std::iter::once(format!("\\builtin cd -- {}", shell_quote(&state.cwd)))
+        .chain(state.umask.iter().map(|mask| format!("\\builtin umask {}", shell_quote(mask))))
         .chain(declarations)
-        .chain(state.functions.values().cloned())
+        .chain(functions)
         .chain(aliases);
     commands.map(|command| format!("\\builtin eval {}\n", shell_quote(&command))).collect()
 }

@@ -5,7 +5,8 @@ use shuck_ast as ast;
 use super::heredoc;
 use super::parse::{self, MAX_NESTING};
 use super::tree::{
-    Assignment, Command, Gap, GapKind, Kind, Part, Redirect, RedirectKind, Statement, SubstitutionKind, Word,
+    Assignment, Command, Gap, GapKind, Kind, Part, Redirect, RedirectKind, Statement, SubstitutionKind, Test,
+    Word,
 };
 use super::word::{Quoting, Scanner};
 use crate::text::Span;
@@ -15,6 +16,8 @@ pub(super) struct Lowering<'a> {
     pub offset: usize,
     pub depth: usize,
     pub gaps: &'a mut Vec<Gap>,
+    /// Where the end word of the last here-document so far starts.
+    pub heredocs_end: usize,
 }
 
 impl Lowering<'_> {
@@ -26,33 +29,15 @@ impl Lowering<'_> {
         let whole = self.local(statement.span);
         self.depth += 1;
         let kind = if self.depth > MAX_NESTING {
-            self.gap(GapKind::TooComplex, whole.clone())
+            self.gap(GapKind::TooComplex, whole)
         } else {
             self.kind(statement)
         };
         self.depth -= 1;
         let redirects = statement.redirects.iter().map(|redirect| self.redirect(redirect)).collect();
         let background = matches!(statement.terminator, Some(ast::StmtTerminator::Background(_)));
-        let span = self.extent(statement, &kind, whole);
-        Statement { kind, redirects, background, span }
-    }
-
-    fn extent(&self, statement: &ast::Stmt, kind: &Kind, whole: Span) -> Span {
-        let redirects = statement.redirects.iter().map(|redirect| self.absolute(self.local(redirect.span)));
-        let pieces: Vec<Span> = match (kind, &statement.command) {
-            (Kind::Command(command), _) => {
-                let values = command.assignments.iter().map(|assignment| &assignment.value);
-                values.chain(&command.words).map(|word| word.span.clone()).chain(redirects).collect()
-            }
-            (Kind::Pipeline(body) | Kind::Sequence(body), ast::Command::Binary(_)) => {
-                body.iter().map(|inner| inner.span.clone()).collect()
-            }
-            _ => Vec::new(),
-        };
-        let trimmed = self.source[whole.clone()].trim_end().trim_end_matches([';', '&']).trim_end();
-        let whole = self.absolute(whole.start..whole.start + trimmed.len());
-        let start = pieces.iter().map(|piece| piece.start).fold(whole.start, usize::min);
-        start..pieces.iter().map(|piece| piece.end).max().unwrap_or(whole.end).max(start)
+        let span = self.extent(statement, &kind);
+        Statement { kind, redirects, background, negated: statement.negated, tested: None, span }
     }
 
     fn kind(&mut self, statement: &ast::Stmt) -> Kind {
@@ -92,13 +77,19 @@ impl Lowering<'_> {
         while let Some(next) = pending.pop() {
             match &next.command {
                 ast::Command::Binary(inner)
-                    if class(inner.op) == class(binary.op) && next.redirects.is_empty() =>
+                    if class(inner.op) == class(binary.op) && next.redirects.is_empty() && !next.negated =>
                 {
                     pending.extend([&*inner.right, &*inner.left]);
                 }
                 _ => links.push(self.statement(next)),
             }
         }
+        let tested = match binary.op {
+            ast::BinaryOp::And => Some(Test::BeforeAnd),
+            ast::BinaryOp::Or => Some(Test::BeforeOr),
+            ast::BinaryOp::Pipe | ast::BinaryOp::PipeAll => None,
+        };
+        links.iter_mut().rev().skip(1).for_each(|link| link.tested = tested);
         match binary.op {
             ast::BinaryOp::And => Kind::Sequence(links),
             ast::BinaryOp::Pipe | ast::BinaryOp::PipeAll => Kind::Pipeline(links),
@@ -148,10 +139,10 @@ impl Lowering<'_> {
     }
 
     fn conditional(&mut self, command: &ast::IfCommand) -> Kind {
-        let head = self.sequence(&command.condition);
+        let head = self.condition(&command.condition);
         let mut arms = vec![self.sequence(&command.then_branch)];
         for (condition, body) in &command.elif_branches {
-            let mut arm = self.sequence(condition);
+            let mut arm = self.condition(condition);
             arm.extend(self.sequence(body));
             arms.push(arm);
         }
@@ -160,7 +151,13 @@ impl Lowering<'_> {
     }
 
     fn repetition(&mut self, condition: &ast::StmtSeq, body: &ast::StmtSeq) -> Kind {
-        Kind::Branches { head: self.sequence(condition), arms: vec![self.sequence(body)] }
+        Kind::Branches { head: self.condition(condition), arms: vec![self.sequence(body)] }
+    }
+
+    fn condition(&mut self, condition: &ast::StmtSeq) -> Vec<Statement> {
+        let mut statements = self.sequence(condition);
+        statements.iter_mut().for_each(|statement| statement.tested = Some(Test::Condition));
+        statements
     }
 
     fn each(&mut self, variable: &str, words: Option<&[ast::Word]>, body: &ast::StmtSeq) -> Kind {
@@ -231,6 +228,7 @@ impl Lowering<'_> {
 
     fn heredoc(&mut self, ast::Heredoc { delimiter, body }: &ast::Heredoc, opener: Span) -> Word {
         let (source, body) = (self.source, self.local(body.span));
+        self.heredocs_end = self.heredocs_end.max(body.end);
         let quoting = if delimiter.expands_body { Quoting::Heredoc } else { Quoting::Verbatim };
         if heredoc::ends_at(&source[body.start..], body.len(), delimiter) {
             return self.scan(body, quoting, &[]);
@@ -257,7 +255,15 @@ impl Lowering<'_> {
 
     fn expanded(&mut self, span: ast::Span) -> Statement {
         let kind = self.expansion(span);
-        Statement { kind, redirects: Vec::new(), background: false, span: self.absolute(self.local(span)) }
+        let span = self.absolute(self.local(span));
+        Statement {
+            kind,
+            redirects: Vec::new(),
+            background: false,
+            negated: false,
+            tested: Some(Test::Condition),
+            span,
+        }
     }
 
     fn scan(&mut self, span: Span, quoting: Quoting, parts: &[ast::WordPartNode]) -> Word {
@@ -291,12 +297,12 @@ impl Lowering<'_> {
     }
 
     /// A span that is safe to slice `source` with.
-    fn local(&self, span: ast::Span) -> Span {
+    pub fn local(&self, span: ast::Span) -> Span {
         let start = self.source.floor_char_boundary(span.start.offset());
         start..self.source.floor_char_boundary(span.end.offset()).max(start)
     }
 
-    fn absolute(&self, span: Span) -> Span {
+    pub fn absolute(&self, span: Span) -> Span {
         self.offset + span.start..self.offset + span.end
     }
 }

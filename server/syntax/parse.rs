@@ -105,7 +105,7 @@ fn attempt(
         let past_limit = ["too deep", "fuel", "too long"].iter().any(|sign| error.contains(sign));
         if past_limit { GapKind::TooComplex } else { GapKind::Syntax }
     });
-    let mut lowering = Lowering { source: &source[..length], offset, depth, gaps };
+    let mut lowering = Lowering { source: &source[..length], offset, depth, gaps, heredocs_end: 0 };
     (lowering.sequence(&parsed.file.body), failure)
 }
 

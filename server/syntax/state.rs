@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use super::Variables;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ShellState {
     pub cwd: String,
+    /// As `umask` prints it.
+    pub umask: Option<String>,
     /// Every variable except bash's own volatile ones and the driver's. An absent name is unset.
-    pub variables: BTreeMap<String, Variable>,
-    /// Names and definitions, as `declare -f` prints them.
+    pub variables: Variables,
+    /// Names and definitions. A comment comes first in those that no step made, and keeps that known in another shell.
     pub functions: BTreeMap<String, String>,
     /// Names and replacement texts.
     pub aliases: BTreeMap<String, String>,

@@ -28,8 +28,20 @@ pub struct Statement {
     pub kind: Kind,
     pub redirects: Vec<Redirect>,
     pub background: bool,
+    /// It follows `!`.
+    pub negated: bool,
+    pub tested: Option<Test>,
     /// Without the terminator and the bodies of here-documents.
     pub span: Span,
+}
+
+/// What a statement's status decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Test {
+    /// It is in the condition of `if`, `while` or `until`.
+    Condition,
+    BeforeAnd,
+    BeforeOr,
 }
 
 #[derive(Debug, Clone)]
@@ -159,6 +171,25 @@ impl Script {
     /// Calls `each` on every statement, parents first.
     pub fn visit<'a>(&'a self, each: &mut dyn FnMut(&'a Statement)) {
         visit_all(&self.statements, each);
+    }
+}
+
+impl Statement {
+    pub fn command(&self) -> Option<&Command> {
+        if let Kind::Command(command) = &self.kind { Some(command) } else { None }
+    }
+
+    /// The commands that `&&` joins, if it is such a list.
+    pub fn links(&self) -> Option<&[Statement]> {
+        match &self.kind {
+            Kind::Sequence(links) if links.first()?.tested == Some(Test::BeforeAnd) => Some(links),
+            _ => None,
+        }
+    }
+
+    /// Calls `each` on it and on every statement inside it, parents first.
+    pub fn visit<'a>(&'a self, each: &mut dyn FnMut(&'a Statement)) {
+        visit_all(std::slice::from_ref(self), each);
     }
 }
 

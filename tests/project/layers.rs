@@ -109,3 +109,19 @@ fn every_file_says_what_it_is_for() {
         assert!(text.starts_with("//! "), "{path}");
     }
 }
+
+/// Anything else that could start a program, or type into one, would pass the gate by.
+#[test]
+fn only_known_doors_start_processes_or_type_keys() {
+    let doors: [(&str, &[&str]); 3] = [
+        ("Command::new(", &["target/", "shell/", "session/launch", "knowledge/man/", "cli/"]),
+        (".launch(", &["target/", "shell/"]),
+        (".type_keys(", &["shell/", "run/engine", "run/send", "session/hub", "cli/terminal/"]),
+    ];
+    for (_, path, text) in sources() {
+        for (call, places) in doors.iter().filter(|(call, _)| text.contains(call)) {
+            let is_known = places.iter().any(|place| path.contains(&format!("server/{place}")));
+            assert!(is_known, "{path} calls {call}…)");
+        }
+    }
+}

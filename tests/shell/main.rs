@@ -4,7 +4,12 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod dialects;
+mod failures;
+mod guards;
 mod lifetime;
+mod live;
+mod nesting;
 mod rendering;
 mod scanning;
 mod state;
@@ -14,11 +19,11 @@ use support::{Workspace, cases, guide};
 
 #[test]
 fn every_case_gives_its_result() {
-    let cases = cases::load("shell.jsonl");
+    let cases: Vec<_> = ["shell.jsonl", "failures.jsonl"].into_iter().flat_map(cases::load).collect();
     // Several wait for a time limit, so they run side by side.
     std::thread::scope(|scope| {
-        for share in cases.chunks(8) {
-            scope.spawn(|| cases::check_all(share, Workspace::default, &[]));
+        for share in cases.chunks(16) {
+            scope.spawn(|| cases::check_all(share, with_mdstep_on_path, &[]));
         }
     });
 }
@@ -75,6 +80,11 @@ fn a_missing_or_wrong_bash_is_named() {
         let workspace = Workspace::with_guide(&guide(&["true"])).env("MDSTEP_BASH_PATH", bash);
         workspace.mdstep(&["run", "setup.md", "--yes"]).exits(4).says(reason);
     }
+}
+
+fn with_mdstep_on_path() -> Workspace {
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_mdstep")).parent().unwrap();
+    Workspace::default().env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()))
 }
 
 fn seeded() -> proptest::test_runner::Config {

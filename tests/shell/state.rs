@@ -3,46 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mdstep::audit::{Context, Policy, Profile};
-use mdstep::gate::{Approved, Consent, Placement, Proposal};
-use mdstep::shell::{self, Controls, Ending, Observer, Shell, ShellEvent, ShellOptions};
+use mdstep::shell::{self, Controls, Ending, Observer, ShellEvent, ShellOptions, StepOptions};
 use mdstep::target::Target;
 
+use crate::live::{PATIENCE, approved, approved_at, options, pass, recording, start, unobserved};
 use crate::support::Workspace;
-
-const PATIENCE: Duration = Duration::from_secs(60);
-
-fn approved_for(target: &Target, script: &str) -> Approved {
-    let proposal = Proposal {
-        script: format!("{script}\n"),
-        placement: Placement::at(target.site()),
-        ..Proposal::default()
-    };
-    let audited = proposal.audit(&Policy::builtin(Profile::Runbook), &mut Context::default());
-    audited.approve(Consent::Person { hash: audited.hash() }).unwrap()
-}
-
-fn approved(script: &str) -> Approved {
-    approved_for(&Target::Local, script)
-}
-
-fn options(workspace: &Workspace) -> ShellOptions {
-    let bash = std::env::var_os("MDSTEP_BASH_PATH").map(Into::into);
-    ShellOptions { folder: workspace.folder.clone(), bash, ..ShellOptions::default() }
-}
-
-fn unobserved() -> Observer {
-    Arc::new(|_| {})
-}
-
-async fn start(workspace: &Workspace, controls: &Controls) -> Shell {
-    Shell::start(&Target::Local, &options(workspace), controls.clone(), unobserved()).await.unwrap()
-}
-
-async fn pass(shell: &mut Shell, script: &str) {
-    let end = shell.run(&approved(script), Some(PATIENCE), unobserved()).await.unwrap();
-    assert_eq!(end.ending, Ending::Status(0), "{script}");
-}
 
 #[tokio::test]
 async fn it_reports_its_state_and_a_sibling_starts_with_it() {
@@ -100,7 +65,8 @@ async fn a_wait_for_input_is_announced_and_keys_count_only_during_a_step() {
 async fn what_was_approved_for_another_target_is_refused() {
     let workspace = Workspace::default();
     let mut shell = start(&workspace, &Controls::default()).await;
-    let script = approved_for(&Target::Ssh("elsewhere".into()), "touch ran");
+    let script =
+        approved_at(mdstep::gate::Placement::at(Target::Ssh("elsewhere".into()).site()), "touch ran");
     assert!(shell.run(&script, None, unobserved()).await.is_err());
     assert!(shell::run_once(&Target::Local, &options(&workspace), &script, b"", PATIENCE).await.is_err());
     assert!(!workspace.has("ran"));
@@ -121,4 +87,92 @@ async fn a_single_run_has_exact_streams_and_bounds() {
     assert_eq!(once("true", &vec![b'x'; 1 << 20], PATIENCE).await.ending, Ending::Status(0));
     assert_eq!(once("yes", b"", PATIENCE).await.stdout.len(), shell::MAX_CAPTURED_BYTES);
     assert_eq!(once("sleep 60", b"", Duration::from_millis(100)).await.ending, Ending::TimedOut);
+}
+
+#[tokio::test]
+async fn a_report_of_what_may_have_changed_equals_a_report_of_everything() {
+    let workspace = Workspace::default();
+    let mut shell = start(&workspace, &Controls::default()).await;
+    let scripts = [
+        "a='x y' b=$(echo 1 | cat); export c=3; d+=4",
+        "for e in 1; do read -r f g <<<'5 6'; done; printf -v h %s 7",
+        ": $((i = 8)) \"${j:=9}\"; ((k++)) || let l=2; m[1]=x",
+        "f() { n=1; g; }; g() { cd /; umask 027; unset a; }",
+        "f",
+        "declare -n o=p",
+        "o=5",
+        "exec {q}</dev/null || true",
+        "unset -f f; unset g; command cd /tmp; builtin export b; getopts r: s -r 1",
+        "t=u; export \"$t=1\"; v=cd; $v /",
+        "w=1; false; x=2",
+        "trap 'y=$((y + 1))' USR1",
+        "kill -USR1 $$",
+    ];
+    for script in scripts {
+        shell.run(&approved(script), Some(PATIENCE), unobserved()).await.unwrap();
+        let reported = shell.state();
+        pass(&mut shell, "eval :").await;
+        assert_eq!(reported, shell.state(), "{script}");
+    }
+    assert_eq!(shell.state().umask.as_deref(), Some("0027"));
+}
+
+#[tokio::test]
+async fn functions_are_reported_as_written_and_keep_their_rules_in_a_sibling() {
+    let workspace = Workspace::default();
+    workspace.write("lib.sh", "tolerant() { false | true; false; true; }\n");
+    let mut shell = start(&workspace, &Controls::default()).await;
+    pass(&mut shell, ". ./lib.sh\nstrict() { false | true; }").await;
+    assert_eq!(shell.state().functions["strict"], "strict() { false | true; }\n");
+    let mut restored = start(&workspace, &Controls::default()).await;
+    pass(&mut restored, &shell.state().functions.values().cloned().collect::<String>()).await;
+    for mut other in [restored, shell.sibling(Controls::default(), unobserved()).await.unwrap()] {
+        pass(&mut other, "tolerant").await;
+        assert_eq!(
+            other.run(&approved("strict"), None, unobserved()).await.unwrap().ending,
+            Ending::Status(1)
+        );
+    }
+}
+
+#[tokio::test]
+async fn standard_output_can_be_kept_apart() {
+    let workspace = Workspace::default();
+    let mut shell = start(&workspace, &Controls::default()).await;
+    let options = StepOptions { keeps_output: true, ..StepOptions::default() };
+    let (observer, shown) = recording();
+    let script = approved("echo warn >&2\nprintf '%02000d\\n語\\n' 1\ntrue & wait\nsleep 60 &\nprintf end");
+    let end = shell.run_with(&script, &options, observer).await.unwrap();
+    let output = format!("{:02000}\n語\nend", 1);
+    assert_eq!(shown.lock().replace('\r', ""), format!("warn\n{output}"));
+    assert_eq!(end.output, Some(output));
+    pass(&mut shell, "[ -t 1 ]").await;
+}
+
+#[tokio::test]
+async fn a_watched_value_is_told_before_it_can_be_printed() {
+    let workspace = Workspace::default();
+    let mut shell = start(&workspace, &Controls::default()).await;
+    let options = StepOptions { watched: vec!["T".to_owned()], ..StepOptions::default() };
+    let (observer, told) = recording();
+    let script =
+        approved("f() { local T=b; printf $T; }\nT=$(echo a); printf $T; f; (T=c; printf $T); unset T");
+    shell.run_with(&script, &options, observer).await.unwrap();
+    let told = told.lock();
+    assert!(["<T=a>a", "<T=b>b", "<T=c>c"].iter().all(|pair| told.contains(pair)), "{told}");
+}
+
+#[tokio::test]
+async fn keys_are_told_with_the_state_of_echo() {
+    let (workspace, controls) = (Workspace::default(), Controls::default());
+    let mut shell = start(&workspace, &controls).await;
+    let (keys, typed) = (controls.clone(), Arc::new(parking_lot::Mutex::new(Vec::new())));
+    let heard = Arc::clone(&typed);
+    let answer: Observer = Arc::new(move |event| match event {
+        ShellEvent::WaitingForInput { .. } => assert!(keys.type_keys(b"x\r")),
+        ShellEvent::Typed { bytes, echo } => heard.lock().push((bytes.to_vec(), echo)),
+        _ => {}
+    });
+    shell.run(&approved("read -r -p 'A: ' a\nread -r -s -p 'B: ' b"), Some(PATIENCE), answer).await.unwrap();
+    assert_eq!(*typed.lock(), [(b"x\r".to_vec(), Some(true)), (b"x\r".to_vec(), Some(false))]);
 }

@@ -14,6 +14,7 @@ mod isolation;
 mod rehearsal;
 mod remote;
 mod resuming;
+mod shells;
 mod solve;
 
 use std::os::unix::fs::PermissionsExt;

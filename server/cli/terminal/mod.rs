@@ -77,7 +77,8 @@ impl Terminal {
             keyboard: Mutex::default(),
             step_is_running: AtomicBool::new(false),
             stdin_is_fed: AtomicBool::new(false),
-            stdin_is_terminal: std::io::stdin().is_terminal(),
+            stdin_is_terminal: std::io::stdin().is_terminal()
+                && std::env::var_os(crate::shell::UNATTENDED_VARIABLE).is_none(),
         })
     }
 

@@ -1,7 +1,7 @@
 //! Turns a route into the things that a run meets in order: steps, pauses, optional parts, and the prose between them.
 
 use super::{Item, Visit};
-use crate::document::{Aside, Document, OffKind, Passage, Route, ShellKind, Step, Verdict};
+use crate::document::{Aside, Document, OffKind, Route, Verdict};
 use crate::text::{Span, one_line};
 
 /// The items within `range`, and the lines and reasons of what is left out. Prose is gathered only if it `is_read`.
@@ -25,7 +25,6 @@ pub fn of(
                 left_out.push((line, off.reason.clone()));
                 continue;
             }
-            _ if is_replaced_by_mapping(document, step) => continue,
             _ => {
                 let remark = document.reason(verdict).filter(|_| step.host.is_none());
                 placed.push((step.span.clone(), Item::Step(Visit { question: remark, ..Visit::of(index) })));
@@ -55,11 +54,6 @@ pub fn of(
         return (placed.into_iter().map(|(_, item)| item).collect(), left_out);
     }
     (with_prose(document, route, placed, (range, is_asked_for)), left_out)
-}
-
-/// `--host` says where the steps of another host or user run, so the lines that go there and back do not.
-fn is_replaced_by_mapping(document: &Document, step: &Step) -> bool {
-    matches!(step.passage, Some(Passage::Opens(shell) | Passage::Leaves(shell)) if document.shells[shell].label.is_some() && !matches!(document.shells[shell].kind, ShellKind::Client(_)))
 }
 
 fn with_prose(

@@ -194,7 +194,7 @@ impl Run<'_> {
             .extend(task.attributes.interpreter.clone().map(|command| ("Interpreter".to_owned(), command)));
         details
             .extend(task.attributes.background.then(|| ("Runs".to_owned(), "in the background".to_owned())));
-        let (accounts, is_local) = (&audited.audit().accounts, task.target == Target::Local);
+        let (accounts, is_local) = (&audited.audit().accounts, task.is_here());
         details.extend(platform::describe(accounts, &task.script, state.as_deref(), is_local));
         let document = &self.guide.document;
         let step = task.source(document);
@@ -252,7 +252,7 @@ impl Run<'_> {
             (Choice::RunUntilChange, can_run && has_more),
             (Choice::ApproveRest, can_run && (has_more || self.request.options.keep_approval)),
             (Choice::Edit, self.shown(task, &task.script) == task.script),
-            (Choice::Rehearse, can_run && task.target == Target::Local),
+            (Choice::Rehearse, can_run && task.is_here()),
             (Choice::Branch, self.can_branch(task)),
             (Choice::Note, true),
             (Choice::Reject, can_run),

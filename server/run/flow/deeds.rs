@@ -11,7 +11,6 @@ use crate::gate::{ClientStage, Deed, FILE_DIFFERS, FILE_NOTE, FileMode, Origin};
 use crate::run::task::Task;
 use crate::shell::Ending;
 use crate::syntax::ShellState;
-use crate::target::Target;
 use crate::text;
 
 const SHOWN_FILE: Limit = Limit { bytes: 1 << 20, remedy: "" };
@@ -61,7 +60,7 @@ impl Run<'_> {
 
     /// A person who is shown what a file holds now may replace it. Only this machine's files are read before approval.
     pub(super) fn look_at_file(&self, task: &mut Task) {
-        let is_here = task.target == Target::Local && task.placement().user.is_none();
+        let is_here = task.is_here();
         let Deed::File { path, mode, .. } = &mut task.deed else { return };
         let state = self.shells.state_on(&task.target).filter(|_| is_here && *mode == FileMode::Create);
         let found = state

@@ -37,18 +37,20 @@ impl Run<'_> {
         let mut result = self.announce(task, approved);
         let (listener, timeout, masker) =
             (self.listener(&task.step.id), self.timeout(task), self.engine.masker());
-        let shell = &mut self.shells.on(&task.target)?.shell;
+        let options = self.step_options(task, timeout);
+        let live = self.shells.on(&task.target)?;
         let start = Instant::now();
         let end = run_until(
             &self.cancel,
             &self.engine.controls(),
-            shell.run(approved, timeout, listener.observer()),
+            live.run(task, approved, &options, listener.observer()),
         )
         .await;
         result.duration = start.elapsed();
+        let shell = &live.shell;
         let end = end.unwrap_or_else(|error| {
             result.notes.push(error.message);
-            StepEnd { ending: Ending::Unknown, pipeline_failures: Vec::new(), shell_lost: !shell.is_alive() }
+            StepEnd::new(Ending::Unknown, !shell.is_alive())
         });
         let state = shell.state();
         self.shells.learn(&state);
@@ -60,13 +62,15 @@ impl Run<'_> {
             .notes
             .extend(super::deeds::note(&task.deed, end.ending, &state).map(|note| masker.mask(&note)));
         if code != 0 {
+            result.notes.extend(self.describe_failure(task, &end));
             result.notes.extend(task.target.explain_failure(&output));
         }
         // A step that may fail must still print what the guide says.
         let has_run = code == 0 || (task.attributes.allow_failure && matches!(end.ending, Ending::Status(_)));
-        let mismatch = has_run.then(|| self.mismatch(task, &output)).flatten();
+        let kept = end.output.as_ref().unwrap_or(&output);
+        let mismatch = has_run.then(|| self.mismatch(task, kept)).flatten();
         if has_run && !task.is_internal && !matches!(task.deed, crate::gate::Deed::File { .. }) {
-            self.inputs.keep_output(task, &output, output.len() < self.request.settings.max_output_bytes);
+            self.inputs.keep_output(task, kept, kept.len() < self.request.settings.max_output_bytes);
         }
         if let Some(note) = &mismatch {
             (result.outcome, code) = (Outcome::Failed, Exit::Mismatch.code());
@@ -162,9 +166,6 @@ pub fn judge(result: &mut StepResult, end: &StepEnd, timeout: Option<Duration>) 
     (result.outcome, result.status) = (outcome, status);
     result.is_interrupted = end.ending == Ending::Interrupted;
     result.notes.extend(note);
-    if let Some(status) = end.pipeline_failures.first() {
-        result.notes.push(format!("Warning: a command early in a pipeline failed with status {status}."));
-    }
     if end.shell_lost {
         result.notes.push("The shell ended, so its folder, variables and functions are lost.".to_owned());
     }

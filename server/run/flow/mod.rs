@@ -9,11 +9,13 @@ mod deeds;
 mod edits;
 mod execution;
 mod ownership;
+mod passages;
 mod preflight;
 mod recovery;
 mod repair;
 mod resume;
 mod services;
+mod telling;
 mod values;
 
 use std::collections::{HashMap, HashSet};
@@ -75,6 +77,8 @@ pub(super) struct Run<'a> {
     is_rest_approved: &'a mut bool,
     series: &'a mut Option<(String, String)>,
     is_stored: bool,
+    /// Each step that has waited for its shell to be opened, with the step that opens it.
+    reopened: HashSet<(String, usize)>,
     /// Time spent waiting for a person does not count.
     time_left: Option<Duration>,
 }
@@ -146,6 +150,7 @@ impl<'a> Run<'a> {
             is_rest_approved,
             series,
             is_stored,
+            reopened: HashSet::new(),
         }
     }
 
@@ -283,8 +288,18 @@ impl<'a> Run<'a> {
                 self.skip(&task, super::rehearsal::ELSEWHERE);
                 return Ok(());
             }
-            self.restore_state(&task.target).await?;
-            match self.give_values(&mut task).await? {
+            let earlier = match self.reach_shell(&task).await? {
+                passages::Reach::Never(reason) => {
+                    self.skip(&task, &reason);
+                    return Ok(());
+                }
+                passages::Reach::After(opener) => Some(opener),
+                passages::Reach::There => {
+                    self.restore_state(&task.target, &task.nesting.inside).await?;
+                    self.give_values(&mut task).await?
+                }
+            };
+            match earlier {
                 None => self.see_through(&mut task, visit).await,
                 Some(earlier) => {
                     visit.into_iter().for_each(|visit| self.agenda.put_back(visit));

@@ -24,7 +24,7 @@ impl Run<'_> {
         // Nobody is watching later, so every host and input is settled now.
         for mut task in self.tasks_ahead().into_iter().filter(|_| !is_attended) {
             self.places.settle(&mut task, &*self.front).await?;
-            if !self.places.is_out_of_reach(&task) {
+            if !self.places.is_out_of_reach(&task) && !task.nesting.is_replaced() {
                 self.inputs.obtain(&task, &request.document, &*self.front, false).await?;
             }
         }
@@ -94,7 +94,7 @@ impl Run<'_> {
             // With an input missing, the text stays as it is and is audited with its placeholders.
             let _ = self.fill(&mut task);
             let proposal = task.as_written(&self.guide.document);
-            let context = contexts.entry(proposal.placement.site.id()).or_default();
+            let context = contexts.entry(task.shell_id()).or_default();
             // A step's own folder is not the next step's.
             let mut aside = proposal.placement.folder.is_some().then(|| context.clone());
             let audited = proposal.audit(&self.request.policy, aside.as_mut().unwrap_or(context));

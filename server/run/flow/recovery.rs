@@ -120,6 +120,7 @@ impl Run<'_> {
         let mut deadline = None;
         loop {
             let attempt = self.execute_with_retries(task, approved, context).await?;
+            self.offer_rc_files(task, &attempt).await?;
             let is_awaited = deadline.is_some_and(|deadline| Instant::now() < deadline)
                 && attempt.code != 0
                 && self.can_go_on(&attempt);

@@ -9,6 +9,7 @@ use crate::front::{Event, Outcome};
 use crate::gate::Origin;
 use crate::run::agenda::Visit;
 use crate::run::halt::Flow;
+use crate::run::opened::{Opened, shell_id};
 use crate::run::task::Task;
 use crate::run::{Board, Selection};
 use crate::store::journal::{Journal, Past, Scope, Stage};
@@ -123,15 +124,15 @@ impl Run<'_> {
     pub(super) async fn restore_on_request(&mut self) -> Flow {
         if self.request.selection == Selection::Restore {
             for target in self.places.every_target(&self.guide.document) {
-                self.restore_state(&target).await?;
+                self.restore_state(&target, &[]).await?;
             }
         }
         Ok(())
     }
 
     /// Puts an earlier shell's folder, variables and functions into this target's new one, through the gate.
-    pub(super) async fn restore_state(&mut self, target: &Target) -> Flow {
-        let Some(mut change) = self.shells.take_restoration(target) else { return Ok(()) };
+    pub(super) async fn restore_state(&mut self, target: &Target, inside: &[Opened]) -> Flow {
+        let Some(mut change) = self.shells.take_restoration(&shell_id(target, inside)) else { return Ok(()) };
         self.start_early(target).await?;
         self.shells.state_on(target).inspect(|state| change.leave_out_what_holds(state));
         let mut secrets = change.withhold_secrets(self.engine.masker());
@@ -150,6 +151,7 @@ impl Run<'_> {
             let script = format!("# As the last shell was left\n{}", change.script());
             let mut task = Task::of_script("Restore the shell's state", &script, Origin::Document);
             (task.target, task.variables, task.is_internal) = (target.clone(), secrets, true);
+            task.nesting.inside = inside.to_vec();
             self.see_through(&mut task, None).await?;
         }
         self.front.report(&Event::ShellRestored(target.site()));

@@ -2,25 +2,23 @@
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::thread::{Builder, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use parking_lot::Mutex;
 use portable_pty::{CommandBuilder, SlavePty};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::Screen;
 use crate::error::{Error, Result};
 use crate::shell::pty::Pty;
-use crate::shell::{Observer, Piece, Scanner, ShellEvent};
+use crate::shell::{Piece, Scanner, ShellEvent};
 use crate::target::Launch;
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// Enough for a prompt, or for the reason that a shell did not start.
-const RECENT_BYTES: usize = 1024;
 /// After the shell's end, a job that floods the terminal is read for at most this many buffers.
 const READS_AFTER_EXIT: usize = 64;
 
@@ -28,72 +26,6 @@ pub enum Message {
     Frame(Vec<u8>),
     /// Sent after the last output. Death by a signal is 128 plus its number.
     Exited(i32),
-}
-
-/// Where output goes, and what came last.
-#[derive(Default)]
-pub struct Screen {
-    observer: Mutex<Option<Observer>>,
-    recent: Mutex<(Vec<u8>, Option<Instant>)>,
-    closed: AtomicBool,
-    /// The reader holds bytes that it has not yet passed on.
-    busy: AtomicBool,
-    /// A step that nobody watches is being stopped.
-    stopping: AtomicBool,
-}
-
-impl Screen {
-    pub(super) fn observe(&self, observer: Observer) {
-        *self.observer.lock() = Some(observer);
-        *self.recent.lock() = (Vec::new(), None);
-        self.stopping.store(false, Ordering::SeqCst);
-    }
-
-    /// For the rest of the step, leaves out the `^C` and the empty lines with which Ctrl-C is acknowledged.
-    pub fn hide_interrupts(&self) {
-        self.stopping.store(true, Ordering::SeqCst);
-    }
-
-    /// Keeps the output from now on to itself.
-    pub fn hide(&self) {
-        *self.observer.lock() = None;
-    }
-
-    pub fn tell(&self, event: ShellEvent<'_>) {
-        let observer = self.observer.lock().clone();
-        if let Some(observer) = observer {
-            observer(event);
-        }
-    }
-
-    pub fn recent_output(&self) -> Vec<u8> {
-        self.recent.lock().0.clone()
-    }
-
-    pub fn last_output_at(&self) -> Option<Instant> {
-        self.recent.lock().1
-    }
-
-    pub(super) fn is_closed(&self) -> bool {
-        self.closed.load(Ordering::Acquire)
-    }
-
-    pub(super) fn is_busy(&self) -> bool {
-        self.busy.load(Ordering::SeqCst)
-    }
-
-    fn show(&self, mut bytes: &[u8]) {
-        {
-            let (recent, at) = &mut *self.recent.lock();
-            if self.stopping.load(Ordering::SeqCst) {
-                bytes = without_acknowledgement(bytes, recent.last().is_none_or(|&last| last == b'\n'));
-            }
-            recent.extend_from_slice(&bytes[bytes.len().saturating_sub(RECENT_BYTES)..]);
-            recent.drain(..recent.len().saturating_sub(RECENT_BYTES));
-            *at = Some(Instant::now());
-        }
-        self.tell(ShellEvent::Output(bytes));
-    }
 }
 
 pub fn start(
@@ -122,16 +54,6 @@ pub fn start(
     Builder::new().name("terminal".to_owned()).spawn(read).map_err(|error| failed(&error))?;
     let pid = pid_receiver.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
     Ok((pid, receiver))
-}
-
-fn without_acknowledgement(bytes: &[u8], at_line_start: bool) -> &[u8] {
-    let mut bytes = bytes.strip_prefix(b"^C").unwrap_or(bytes);
-    while let Some(shorter) = bytes.strip_suffix(b"\r\n")
-        && shorter.last().map_or(at_line_start, |&last| last == b'\n')
-    {
-        bytes = shorter;
-    }
-    bytes
 }
 
 fn spawn(launch: Launch, far_end: Box<dyn SlavePty + Send>) -> Result<Pid, String> {
@@ -166,7 +88,10 @@ impl Reader {
         let Self { pty, screen, mut scanner, messages } = self;
         let mut deliver = |piece: Piece<'_>| match piece {
             Piece::Output(bytes) => screen.show(bytes),
-            Piece::Frame(frame) => drop(messages.send(Message::Frame(frame))),
+            Piece::Frame(frame) => {
+                act_in_order(&frame, &screen);
+                drop(messages.send(Message::Frame(frame)));
+            }
         };
         let mut buffer = vec![0; BUFFER_BYTES];
         let mut reads_left = READS_AFTER_EXIT;
@@ -190,6 +115,23 @@ impl Reader {
         let code = parent.join().unwrap_or(i32::from(u8::MAX));
         screen.closed.store(true, Ordering::Release);
         let _ = messages.send(Message::Exited(code));
+    }
+}
+
+/// Some frames bear on the output around them, so they cannot wait in the queue.
+fn act_in_order(frame: &[u8], screen: &Screen) {
+    match frame.get(1..).unwrap_or_default() {
+        [b'O', text @ ..] => screen.show(text),
+        [b'L', text @ ..] => screen.show(&[text, b"\r\n"].concat()),
+        [b'X'] => screen.expect_traces(),
+        [b'S', options @ ..] if options.contains(&b'x') => screen.expect_traces(),
+        [b'W', assignment @ ..] => {
+            let assignment = String::from_utf8_lossy(assignment).replace("\r\n", "\n");
+            if let Some((name, value)) = assignment.split_once('=') {
+                screen.tell(ShellEvent::Variable { name, value });
+            }
+        }
+        _ => {}
     }
 }
 

@@ -1,5 +1,6 @@
 //! Watches over one request until it ends: its time limit, interrupts and input.
 
+mod entry;
 mod far_signals;
 mod prompts;
 mod stopper;
@@ -8,10 +9,13 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
+pub use entry::Entry;
 pub use stopper::Stopper;
 
-use super::link::{Link, Reply};
+use super::link::{Link, Reply, Veil};
+use super::request::StepRequest;
 use super::{Controls, Ending};
+use entry::Sight;
 use prompts::Prompts;
 
 /// How often a step is looked at while nothing happens; sooner after it starts or was given input.
@@ -30,19 +34,28 @@ pub struct Supervised {
 pub struct Supervisor<'a> {
     pub link: &'a mut Link,
     pub controls: &'a Controls,
-    /// Whether the shell is on our terminal itself, so that its modes and readers can be seen.
-    pub direct: bool,
 }
 
 impl Supervisor<'_> {
-    pub async fn step(self, request: &str, timeout: Option<Duration>, stopper: &mut Stopper) -> Supervised {
-        let Self { link, controls, direct } = self;
+    /// With `entry`, the step opens a shell, and ends when the driver has started inside it.
+    pub async fn step(
+        self,
+        request: &StepRequest,
+        timeout: Option<Duration>,
+        mut entry: Option<&mut Entry>,
+        stopper: &mut Stopper,
+    ) -> Supervised {
+        let Self { link, controls } = self;
+        let (direct, since) = (link.is_direct(), std::time::Instant::now());
         let mut interrupts = controls.interrupts();
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut result = Supervised { reply: None, started: false, stopped: None };
         let (mut keyboard, mut prompts, mut tick) = (None, Prompts::new(direct), FIRST_TICK);
         link.pty.resize(controls.size());
-        link.request(request);
+        if entry.is_some() {
+            link.screen.veil(Veil::UnfinishedLine);
+        }
+        link.request(&request.first());
         loop {
             tokio::select! {
                 biased;
@@ -50,8 +63,10 @@ impl Supervisor<'_> {
                     Reply::Started => {
                         result.started = true;
                         controls.give_back(&mut link.unread);
-                        keyboard.get_or_insert_with(|| controls.attach(&link.pty));
+                        keyboard.get_or_insert_with(|| controls.attach(link));
                     }
+                    Reply::Greeted { is_bash } => entry.iter_mut().for_each(|entry| entry.hear(link, is_bash)),
+                    Reply::Ready(outcome) if outcome.status < 0 => link.request(&request.plain()),
                     reply => return Supervised { reply: Some(reply), ..result },
                 },
                 Ok(()) = interrupts.changed() => drop(result.stopped.get_or_insert(Ending::Interrupted)),
@@ -61,6 +76,9 @@ impl Supervisor<'_> {
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 result.stopped.get_or_insert(Ending::TimedOut);
             }
+            if entry.as_ref().is_some_and(|entry| entry.obstacle.is_some()) {
+                result.stopped.get_or_insert(Ending::Unknown);
+            }
             if result.stopped.is_some() {
                 if !controls.is_attended() {
                     link.screen.hide_interrupts();
@@ -68,17 +86,20 @@ impl Supervisor<'_> {
                 if !stopper.press(link, result.started).await {
                     return result;
                 }
-            } else if result.started && tick != FIRST_TICK && prompts.attend(link, controls) {
-                tick = FAST_TICK;
+            } else if result.started && tick != FIRST_TICK {
+                let sight = entry.as_mut().map(|entry| entry.look(link, direct, since));
+                if !matches!(sight, Some(Sight::Nothing)) && prompts.attend(link, controls) {
+                    tick = FAST_TICK;
+                }
             }
         }
     }
 
     /// Waits for a new shell's first reply, with the keyboard connected for ssh's questions. `None` if interrupted.
     pub async fn login(self) -> Option<Reply> {
-        let Self { link, controls, direct } = self;
-        let mut interrupts = controls.interrupts();
-        let _keyboard = (!direct).then(|| controls.attach(&link.pty));
+        let Self { link, controls } = self;
+        let (direct, mut interrupts) = (link.is_direct(), controls.interrupts());
+        let _keyboard = (!direct).then(|| controls.attach(link));
         let mut prompts = Prompts::for_login();
         loop {
             tokio::select! {

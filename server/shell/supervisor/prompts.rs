@@ -7,7 +7,7 @@ use rustix::termios::LocalModes;
 use crate::shell::feed::Input;
 use crate::shell::link::Link;
 use crate::shell::pty::{END_OF_INPUT, Reading};
-use crate::shell::{Capture, Controls, ShellEvent, processes};
+use crate::shell::{Controls, ShellEvent, processes};
 
 /// The silence after which a program may be taken to wait, where that cannot be seen.
 const QUIET: Duration = Duration::from_millis(120);
@@ -58,6 +58,7 @@ impl Prompts {
         }
         match feed.take() {
             Input::Text(text) => {
+                link.screen.tell(ShellEvent::Typed { bytes: &text, echo: None });
                 link.pty.send_literally(&text, !self.direct || link.pty.has_mode(LocalModes::ICANON))
             }
             Input::Ended if waiting == Waiting::Surely => link.pty.end_blocked_read(),
@@ -85,7 +86,7 @@ impl Prompts {
             return;
         }
         let prompt = prompt(link);
-        if *waiting == Waiting::Perhaps && (prompt.is_none() || (self.login && link.far_pid.is_some())) {
+        if *waiting == Waiting::Perhaps && (prompt.is_none() || (self.login && link.far_pid().is_some())) {
             return;
         }
         // A line editor turns echo off too, but then also takes single keys.
@@ -103,9 +104,6 @@ impl Prompts {
 
 /// The unfinished last line, if it ends as a question does.
 fn prompt(link: &Link) -> Option<String> {
-    let recent = link.screen.recent_output();
-    let mut capture = Capture::new(usize::MAX);
-    capture.push(recent.rsplit(|&byte| byte == b'\n').next()?);
-    let line = capture.render();
+    let line = link.screen.unfinished_line();
     line.trim_end().ends_with([':', '?', '>', ']', ')', '$', '#', '：', '？']).then_some(line)
 }

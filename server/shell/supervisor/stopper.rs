@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal};
 use super::far_signals::FarSignals;
 use crate::shell::link::Link;
 use crate::shell::processes;
-use crate::shell::pty::INTERRUPT;
+use crate::shell::pty::{INTERRUPT, QUIT};
 use crate::target::Place;
 
 /// When each means is used, counted from the first.
@@ -37,14 +37,18 @@ pub struct Stopper {
     place: Arc<Place>,
     /// The shell's id on this machine, if it is on our terminal itself.
     shell: Option<Pid>,
+    /// It is inside another and behind a relay, so only keys can reach its programs.
+    is_out_of_reach: bool,
     far: Option<FarSignals>,
     since: Option<Instant>,
     used: usize,
 }
 
 impl Stopper {
-    pub fn new(place: &Arc<Place>, shell: Option<Pid>) -> Self {
-        Self { place: Arc::clone(place), shell, far: None, since: None, used: 0 }
+    pub fn new(place: &Arc<Place>, link: &Link) -> Self {
+        let shell = link.level().near_pid;
+        let is_out_of_reach = shell.is_none() && link.depth() > 0;
+        Self { place: Arc::clone(place), shell, is_out_of_reach, far: None, since: None, used: 0 }
     }
 
     /// Ends a shell on another system, and its jobs. It would outlive the client of a container engine.
@@ -67,7 +71,7 @@ impl Stopper {
 
     async fn signal_far(&mut self, link: &Link, action: &str, limit: Duration) {
         if self.far.is_none() {
-            self.far = link.far_pid.and_then(|shell| FarSignals::open(&self.place, shell));
+            self.far = link.far_pid().and_then(|shell| FarSignals::open(&self.place, shell));
         }
         if let Some(far) = &mut self.far {
             far.send(action, limit).await;
@@ -77,6 +81,8 @@ impl Stopper {
     async fn apply(&mut self, link: &Link, means: Means) {
         match (self.shell, means) {
             (Some(shell), _) => signal_near(link, shell, means),
+            (None, Means::Terminate) if self.is_out_of_reach => drop(link.pty.send(&[QUIT])),
+            (None, _) if self.is_out_of_reach => {}
             (None, Means::Interrupt) if self.used > 1 => {}
             (None, Means::Interrupt) => self.signal_far(link, "interrupt", FAR_CONNECTION_TIME).await,
             (None, Means::Terminate) => self.signal_far(link, "terminate", FAR_SIGNAL_TIME).await,

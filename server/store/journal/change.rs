@@ -14,6 +14,8 @@ const SET_BY_CD: [&str; 2] = ["PWD", "OLDPWD"];
 pub struct StateChange {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub umask: Option<String>,
     /// The `set`, `shopt` and `umask` commands that ran, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
@@ -34,11 +36,13 @@ pub struct StateChange {
 
 impl StateChange {
     pub fn between(before: &ShellState, after: &ShellState) -> Self {
-        let mut variables =
-            changed(&before.variables, &after.variables, |variable| variable.declaration.clone());
+        let changes = after.variables.changes_since(&before.variables);
+        let mut variables: BTreeMap<_, _> =
+            changes.map(|(name, now)| (name.clone(), now.map(|now| now.declaration.clone()))).collect();
         variables.retain(|name, _| !SET_BY_CD.contains(&name.as_str()));
         Self {
             cwd: (before.cwd != after.cwd).then(|| after.cwd.clone()),
+            umask: after.umask.clone().filter(|_| before.umask != after.umask),
             values: variables
                 .keys()
                 .filter_map(|name| Some((name.clone(), after.value(name)?.to_owned())))
@@ -68,6 +72,7 @@ impl StateChange {
     pub fn is_empty(&self) -> bool {
         self.options.is_empty()
             && self.cwd.is_none()
+            && self.umask.is_none()
             && self.variables.is_empty()
             && self.functions.is_empty()
             && self.aliases.is_empty()
@@ -94,6 +99,7 @@ impl StateChange {
         let mut lines = self.options.clone();
         let unset =
             |command: &str, name: &str| format!("{command} {} 2>/dev/null || true", shell_quote(name));
+        lines.extend(self.umask.iter().map(|mask| format!("umask {}", shell_quote(mask))));
         lines.extend(self.cwd.iter().map(|cwd| format!("cd -- {}", shell_quote(cwd))));
         lines.extend(
             self.variables.iter().map(|(name, made)| made.clone().unwrap_or_else(|| unset("unset -v", name))),
@@ -110,6 +116,7 @@ impl StateChange {
 
     pub(super) fn merge(&mut self, later: Self) {
         self.cwd = later.cwd.or(self.cwd.take());
+        self.umask = later.umask.or(self.umask.take());
         self.options.retain(|command| !later.options.contains(command));
         self.options.extend(later.options);
         let pairs = [
