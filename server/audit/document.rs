@@ -50,6 +50,20 @@ struct Verdict {
     last_used: u64,
 }
 
+impl Subject {
+    pub fn of(step: &Step) -> Self {
+        match &step.role {
+            Role::Command | Role::Service(_) => {
+                Self::Script { interpreter: step.attributes.interpreter.clone() }
+            }
+            Role::File(file) => {
+                Self::File { path: file.path.clone(), append: file.append, as_root: file.sudo }
+            }
+            Role::Statement(statement) => Self::Statements { client: statement.command.clone() },
+        }
+    }
+}
+
 impl Auditor {
     /// Its [`DocumentAudit::findings`] are those that deserve a squiggle: `high` and `blocked`.
     pub fn new(policy: Arc<Policy>) -> Self {
@@ -99,16 +113,7 @@ impl Auditor {
         if let Some(folder) = &step.attributes.cwd {
             context.enter(folder);
         }
-        let subject = match &step.role {
-            Role::Command | Role::Service(_) => {
-                Subject::Script { interpreter: step.attributes.interpreter.clone() }
-            }
-            Role::File(file) => {
-                Subject::File { path: file.path.clone(), append: file.append, as_root: file.sudo }
-            }
-            Role::Statement(statement) => Subject::Statements { client: statement.command.clone() },
-        };
-        let verdict = self.verdict(&step.parseable_script(), subject, context);
+        let verdict = self.verdict(&step.parseable_script(), Subject::of(step), context);
         if step.is_meant_to_run() {
             context.apply(&verdict.trace);
         } else {

@@ -94,8 +94,11 @@ fn path_word(path: &str) -> String {
             .and_then(|inside| inside.split_once('}'))
             .filter(|(name, _)| text::is_variable_name(name));
         let (name, after) = braced.unwrap_or_else(|| after.split_at(leading_name(after).len()));
-        let variable =
-            if text::is_variable_name(name) { format!("\"${{{name}:?}}\"") } else { format!("\\${name}") };
+        let variable = if text::is_variable_name(name) {
+            format!("\"${{{name}:?it is not set, so the file has no path}}\"")
+        } else {
+            format!("\\${name}")
+        };
         word += &format!("{}{variable}", shell_quote(before));
         rest = after;
     }

@@ -328,19 +328,8 @@ impl LiveShell {
         let Some(index) = index else { return };
         // Nothing shows that what they make was new.
         self.context.confirm_absent(Vec::new());
-        for step in document
-            .steps
-            .get(self.audited_steps..index)
-            .unwrap_or_default()
-            .iter()
-            .filter(|step| step.role.is_code())
-        {
-            audit::audit_script(
-                &step.parseable_script(),
-                step.attributes.interpreter.as_deref(),
-                policy,
-                &mut self.context,
-            );
+        for step in document.steps.get(self.audited_steps..index).unwrap_or_default() {
+            audit::audit(&step.parseable_script(), &audit::Subject::of(step), policy, &mut self.context);
             self.context.settle(false);
         }
         self.audited_steps = index + 1;

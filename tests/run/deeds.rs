@@ -23,7 +23,8 @@ fn only_placeholders_and_the_path_are_expanded() {
 #[test]
 fn a_path_with_a_variable_that_is_not_set_writes_nothing() {
     let workspace = writing("out/$MISSING/app.ini", "a = 1");
-    run(&workspace, &[]).exits(1).says("MISSING");
+    let output = run(&workspace, &[]).exits(1);
+    assert!(output.stdout.contains("MISSING: it is not set, so the file has no path"), "{output:?}");
     assert!(!workspace.has("out"));
 }
 
