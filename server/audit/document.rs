@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::{Context, Trace};
 use super::silence::Silences;
-use super::{Audit, Finding, Policy, QuickMap, Risk, Subject, fixes, judge, text_checks};
+use super::{Audit, Finding, Policy, QuickMap, Risk, Subject, judge, text_checks};
 use crate::document::{Document, Role, Step};
 use crate::text::{Edit, Fix, Span};
 
@@ -202,8 +202,7 @@ fn is_in_step(document: &Document, offset: usize) -> bool {
 
 fn locate(document: &Document, step: &Step, finding: &Finding) -> Finding {
     let Finding { rule, risk, message, span, fix } = finding;
-    let moved = (rule == "lines-after-shell").then(|| move_to_host(document, step)).flatten();
-    let fix = moved.or_else(|| locate_fix(document, step, fix.as_ref()?));
+    let fix = fix.as_ref().and_then(|fix| locate_fix(document, step, fix));
     Finding {
         rule: rule.clone(),
         risk: if is_stray_text(step, finding) { Risk::Medium } else { *risk },
@@ -218,14 +217,6 @@ fn is_stray_text(step: &Step, finding: &Finding) -> bool {
     finding.rule == "syntax-error"
         && finding.risk == Risk::High
         && !super::walk::starts_like_a_command(step.script.get(finding.span.clone()).unwrap_or_default())
-}
-
-/// Better than a here-document, since the commands keep their terminal and the host keeps its shell.
-fn move_to_host(document: &Document, step: &Step) -> Option<Fix> {
-    let (host, script) = fixes::move_to_host(&step.script).filter(|_| step.attributes.ssh.is_none())?;
-    let edits = vec![document.set_attribute(step, "ssh", host), document.replace_script(step, script)];
-    (edits[0].span.end <= edits[1].span.start)
-        .then(|| Fix { title: format!("Run this step on {host}"), edits })
 }
 
 fn locate_fix(document: &Document, step: &Step, fix: &Fix) -> Option<Fix> {

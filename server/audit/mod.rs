@@ -168,7 +168,7 @@ fn judge(text: &str, subject: &Subject, policy: &Policy, context: &Context) -> (
     let mut walker = walk::Walker::new(text, policy, context);
     let script = walker.subject(subject);
     let (mut audit, trace) = walker.finish();
-    fixes::attach(text, &script, &mut audit.findings);
+    fixes::attach(&script, &mut audit.findings);
     audit.findings.extend(text_checks::hidden_characters(text, policy));
     audit.findings.extend(text_checks::written_secrets(text, policy));
     audit.findings.sort_by_key(|finding| (finding.span.start, std::cmp::Reverse(finding.risk)));

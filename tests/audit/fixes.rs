@@ -29,8 +29,6 @@ fn each_fix_gives_its_text_in_any_container() {
         ("rm -rf \"$DIR/\"* ${OUT}/usr", "rm -rf \"${DIR:?}/\"* ${OUT:?}/usr"),
         ("cd é && git push -f origin main", "cd é && git push --force-with-lease origin main"),
         ("curl -s https://example.com | sudo V=2 sh -s -- --yes", &download),
-        ("sudo -i\nwhoami", "sudo -i <<'END_OF_STEP'\nset -e\nwhoami\nEND_OF_STEP"),
-        ("ssh -p 2 db1\nuptime", "ssh -p 2 db1 bash <<'END_OF_STEP'\nset -e\nuptime\nEND_OF_STEP"),
         ("ls\u{200b} -l", "ls -l"),
     ] {
         for (prefix, line_end) in [("", "\n"), ("> ", "\n"), ("", "\r\n")] {
@@ -46,10 +44,16 @@ fn each_fix_gives_its_text_in_any_container() {
 }
 
 #[test]
-fn a_step_that_begins_with_ssh_moves_to_that_host() {
-    let document = Document::parse(fixed("```sh\nssh me@db1\nuptime\nexit\n```\n"));
-    let step = &document.steps[0];
-    assert_eq!((step.attributes.ssh.as_deref(), step.script.as_str()), (Some("me@db1"), "uptime\n"));
+fn lines_after_a_shell_need_no_fix_as_they_become_a_step_in_that_shell() {
+    for script in ["ssh me@db1\nuptime\nexit", "sudo -i\nuptime"] {
+        let markdown = format!("```sh\n{script}\n```\n");
+        let document = Document::parse(markdown.as_str());
+        assert!(
+            document.steps.iter().any(|step| step.script == "uptime\n" && step.host.is_some()),
+            "{script}"
+        );
+        assert_eq!(findings(&markdown), []);
+    }
 }
 
 #[test]
@@ -60,7 +64,6 @@ fn no_fix_is_offered_where_none_is_sure() {
         "sh -c 'git push -f'",
         "curl https://example.com | python3",
         "curl https://example.com | bash -x",
-        "ssh db1\nls\nexit\nls",
         "rm -rf \"$(tool root)\"/*",
         "sh -c 'rm -rf $DIR/*' $OTHER",
     ] {
