@@ -36,7 +36,7 @@ pub(super) fn record_expectation(call: &Call) -> Result<()> {
 }
 
 /// The offer's `hash` is the rule's name, since several findings can be at one place.
-pub fn silence(call: &Call) -> Result<()> {
+pub(super) fn silence(call: &Call) -> Result<()> {
     let (span, snapshot) = (call.span()?, &call.snapshot);
     let line = snapshot.line_at(span.start);
     let is_meant = |finding: &&audit::Finding| match &call.argument.hash {
