@@ -4,6 +4,7 @@
 
 mod approval;
 mod event;
+pub mod prose;
 mod question;
 mod results;
 

@@ -33,6 +33,8 @@ pub struct Hub {
 struct Memory {
     file: String,
     last_order: Option<Order>,
+    /// The seat that gave it.
+    last_orderer: u64,
     /// Where steps run, whichever client asks for them.
     picked: Option<PickedTarget>,
     idle_limit: Option<Duration>,
@@ -65,9 +67,9 @@ impl Hub {
         }
         match request {
             Request::Order { order, key, restores_first } => {
-                self.take(seat, self.start(*order, key, restores_first))
+                self.take(seat, self.start(seat, *order, key, restores_first))
             }
-            Request::GoOn => self.take(seat, self.go_on()),
+            Request::GoOn => self.take(seat, self.go_on(seat)),
             Request::SendBlock { text, setup } => {
                 let hub = Arc::clone(self);
                 tokio::spawn(async move {
@@ -86,7 +88,7 @@ impl Hub {
             Request::Pick(picked) => {
                 let mut memory = self.memory.lock();
                 memory.last_order.iter_mut().for_each(|order| order.setup.forget_flags());
-                memory.picked = picked;
+                (memory.picked, memory.last_orderer) = (picked, seat);
             }
             Request::Keys(keys) => _ = self.type_keys(&keys),
             Request::Line { text, step, is_secret } => {
@@ -178,14 +180,20 @@ impl Hub {
         room.tell_one(seat, &Notice::Taken { refusal: started.err() });
     }
 
-    fn start(self: &Arc<Self>, mut order: Order, key: Option<String>, restores_first: bool) -> Result<()> {
+    fn start(
+        self: &Arc<Self>,
+        seat: u64,
+        mut order: Order,
+        key: Option<String>,
+        restores_first: bool,
+    ) -> Result<()> {
         if matches!(&order.work, Work::Run(Selection::Step(id)) if self.runner.engine().will_run(id)) {
             return Err(Error::new(
                 Exit::Interrupted,
                 "That step is already running, or about to. Interrupt it to start again.",
             ));
         }
-        self.steer(&mut order, restores_first);
+        self.steer(seat, &mut order, restores_first);
         let turn = self.runner.enqueue(&order, key)?;
         self.memory.lock().orders += 1;
         let hub = Arc::clone(self);
@@ -198,31 +206,37 @@ impl Hub {
         Ok(())
     }
 
-    fn go_on(self: &Arc<Self>) -> Result<()> {
+    fn go_on(self: &Arc<Self>, seat: u64) -> Result<()> {
         let last = self.memory.lock().last_order.clone();
         let mut order = last.ok_or_else(|| Error::bad_input("Nothing has run in this session."))?;
         order.guide.document = self.runner.current_text(&order.guide);
         (order.work, order.options.resume, order.options.yes) = (Work::Run(Selection::all()), true, false);
-        self.start(order, None, false)
+        self.start(seat, order, None, false)
     }
 
     /// A run that began on another host stays there, whichever client goes on with it and whatever that was told.
-    fn steer(&self, order: &mut Order, restores_first: bool) {
+    fn steer(&self, seat: u64, order: &mut Order, restores_first: bool) {
         let mut memory = self.memory.lock();
         memory.picked = order.setup.picked().cloned().or(memory.picked.take());
         order.setup.follow(memory.last_order.as_ref().map(|last| &last.setup), memory.picked.clone());
         let settings = order.setup.settings().unwrap_or_default();
         memory.idle_limit = Some(settings.session_idle);
-        if restores_first || order.options.resume || matches!(order.work, Work::Run(Selection::Restore)) {
-            let past = app::last_run(&settings, &order.guide.provenance, &order.guide.document);
-            let is_here = order
-                .setup
-                .target(&order.guide.document.front_matter)
-                .is_ok_and(|now| now.site() == Site::Local);
-            if let Some(past) = past.filter(|past| is_here && past.site != Site::Local) {
-                memory.picked = Some(PickedTarget::Earlier(past.site));
-                order.setup.follow(None, memory.picked.clone());
+        let site_of = |order: &Order| {
+            order.setup.target(&order.guide.document.front_matter).ok().map(|target| target.site())
+        };
+        let resumes =
+            restores_first || order.options.resume || matches!(order.work, Work::Run(Selection::Restore));
+        let is_newcomer = std::mem::replace(&mut memory.last_orderer, seat) != seat;
+        let earlier = match resumes {
+            true => {
+                app::last_run(&settings, &order.guide.provenance, &order.guide.document).map(|past| past.site)
             }
+            false => memory.last_order.as_ref().filter(|_| is_newcomer).and_then(site_of),
+        };
+        if let Some(site) = earlier.filter(|site| *site != Site::Local && site_of(order) == Some(Site::Local))
+        {
+            memory.picked = Some(PickedTarget::Earlier(site));
+            order.setup.follow(None, memory.picked.clone());
         }
         memory.last_order = Some(order.clone());
     }

@@ -57,12 +57,10 @@ pub(super) fn link_agent(registry: &Registry, id: &str, agent: &Path) -> bool {
 #[allow(clippy::disallowed_methods, reason = "it starts mdstep itself, and no step")]
 fn session_command(arguments: &[&str], folder: &Path) -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(["sessions", "serve"])
-        .args(arguments)
-        .arg(folder)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    command.args(["sessions", "serve"]).args(arguments).arg(folder).stdout(Stdio::null());
+    if std::env::var_os("MDSTEP_DEBUG").is_none_or(|value| value != "1") {
+        command.stderr(Stdio::null());
+    }
     Ok(command)
 }
 

@@ -235,3 +235,21 @@ fn a_rehearsal_reports_its_changes_or_why_it_cannot_and_touches_nothing() {
     assert!(output.contains("## Rehearsal\n") || output.contains("container"), "{output}");
     assert!(!editor.workspace.has("rehearsed.txt") && !json!(editor.lenses()).to_string().contains("passed"));
 }
+
+#[test]
+fn a_past_run_is_exported_with_no_flag_given_beforehand() {
+    let mut editor = approving(&guide(&["echo first-$((0 + 1))"]));
+    editor.workspace.mdstep(&["run", "setup.md", "--yes"]).exits(0);
+    editor.command("exportRun", json!({}));
+    editor.is_told("setup-run.md");
+    assert!(editor.workspace.read("setup-run.md").contains("\nfirst-1\n"));
+
+    editor.edit("first", "second");
+    editor.click("Run", 1);
+    editor.settle();
+    editor.command("exportRun", json!({}));
+    let dialog = editor.expect("window/showMessageRequest");
+    editor.reply(&dialog, dialog["params"]["actions"][0].clone());
+    editor.is_told("setup-run-2.md");
+    assert!(editor.workspace.read("setup-run-2.md").contains("\nsecond-1\n"));
+}

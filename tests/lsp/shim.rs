@@ -209,7 +209,7 @@ fn an_approval_names_its_runbook_and_guards_a_high_risk() {
         let choices = approval["choices"].as_array().unwrap().iter().filter(|choice| is_meant(choice));
         choices.map(|choice| choice["choice"].as_str().unwrap()).collect::<Vec<_>>()
     };
-    assert_eq!(choices(|choice| choice["guarded"] == true), ["run", "approveRest"]);
+    assert_eq!(choices(|choice| choice["guarded"] == true), ["run", "runUntilChange", "approveRest"]);
     assert_eq!(choices(|choice| choice["meaning"].is_null()), ["run", "skip", "quit"]);
 }
 
@@ -241,4 +241,12 @@ fn the_state_stops_waiting_when_the_program_goes_on() {
     });
     editor.click("Interrupt", 1);
     editor.take("an interrupted step", |message| message["params"]["steps"][0]["state"] == "interrupted");
+}
+
+#[test]
+fn an_approval_s_prose_has_no_markup() {
+    let markdown = "## Go\n\nRead **this**\n[first](#go), then `make`.\n\n```sh\ntouch made\n```\n";
+    let mut editor = Editor::open_in(Workspace::default(), shim(), markdown);
+    editor.click("Run", 1);
+    assert_eq!(editor.expect("mdstep/approve")["params"]["prose"], "Read this first, then `make`.");
 }

@@ -22,6 +22,7 @@ export interface Approve {
   runbook: string;
   /** Such as "2. Install". */
   title: string;
+  /** Plain text, with a line for each paragraph and code in backticks. */
   prose: string;
   script: string;
   hash: string;
@@ -147,6 +148,8 @@ export interface Reason {
   message: string;
   /** In the script. */
   line: number;
+  /** It tells little, so it belongs behind "More". */
+  routine: boolean;
 }
 
 export type Risk = "low" | "medium" | "high" | "blocked";

@@ -62,10 +62,7 @@ scenario("a preview tab that is replaced keeps the shell", "other.txt", async ()
 
 scenario("a rename keeps the run, and the picker stops it", "old.md", async () => {
   await startWaiting();
-  await row("old.md").click();
-  await editor.page.keyboard.press("F2");
-  await editor.page.locator(".explorer-folders-view input").fill("new.md");
-  await editor.page.keyboard.press("Enter");
+  await editor.rename("old.md", "new.md");
   await until("the session's new name", () => editor.mdstep("sessions").includes("new.md"));
   await editor.open("new.md");
   await editor.lens("Interrupt").waitFor();

@@ -21,6 +21,8 @@ function show(page: ToPage): void {
   [serial, guarded] = [page.serial, undefined];
   if (page.typing) armedAt = performance.now() + PAUSE_MS;
   document.body.innerHTML = page.html;
+  // What stands right before the script matters most.
+  find(".prose")?.scrollTo(0, 1e6);
   find("main")?.addEventListener("scroll", showWhetherThereIsMore);
   showWhetherThereIsMore();
   showKeyboard();

@@ -1,7 +1,7 @@
 //! The approval prompt and other questions.
 
+use super::edit_externally;
 use super::keyboard::{Mode, read_line};
-use super::{edit_externally, prose};
 use crate::audit::Risk;
 use crate::cli::output::{self, BOLD, DIM, GREEN, RED, YELLOW, paint};
 use crate::front::{Answer, Approval, Choice, Detail, Question, QuestionKind, Reason};
@@ -154,7 +154,10 @@ fn describe(request: &Approval) -> String {
     let line = if step.line == 0 { String::new() } else { paint(DIM, &format!(" (line {})", step.line)) };
     let (title, target) = (paint(BOLD, &visible(&step.title())), paint(BOLD, &visible(&request.target)));
     let mut lines = vec![String::new(), format!("{runbook}{title}{line} · on {target}")];
-    lines.extend(Some(prose::render(&request.prose_below_title())).filter(|prose| !prose.is_empty()));
+    lines.extend(
+        Some(crate::front::prose::render(&request.prose_below_title(), prose_width(), paint))
+            .filter(|prose| !prose.is_empty()),
+    );
     lines.extend(
         request.replaces.iter().map(|before| format!("\n{}", coloured_diff(before, &request.script))),
     );
@@ -203,4 +206,12 @@ fn coloured_diff(before: &str, after: &str) -> String {
         .map(|line| format!("  {}", colour(line)))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// Longer lines are hard to read, however wide the window is.
+fn prose_width() -> usize {
+    const MAX_WIDTH: usize = 100;
+    let columns =
+        rustix::termios::tcgetwinsize(rustix::stdio::stderr()).map_or(0, |size| usize::from(size.ws_col));
+    if columns < 20 { MAX_WIDTH } else { (columns - 1).min(MAX_WIDTH) }
 }

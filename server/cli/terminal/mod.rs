@@ -4,7 +4,6 @@ mod attached;
 mod dialogue;
 mod editor;
 mod keyboard;
-mod prose;
 mod screen;
 mod signals;
 

@@ -96,7 +96,7 @@ fn file_stem(title: &str) -> String {
 }
 
 /// Never replaces a file; one that already holds this text is used again.
-fn save(folder: &Path, stem: &str, markdown: &str) -> std::io::Result<PathBuf> {
+pub(super) fn save(folder: &Path, stem: &str, markdown: &str) -> std::io::Result<PathBuf> {
     let mut path = folder.join(format!("{stem}.md"));
     for copy in 2.. {
         match std::fs::File::create_new(&path) {

@@ -4,6 +4,7 @@ mod assisting;
 mod controlling;
 mod drafting;
 pub mod editing;
+mod handover;
 mod offers;
 mod rebase;
 mod running;
@@ -62,6 +63,7 @@ verbs! {
     Answer "mdstep.answer" => controlling::answer,
     RecordExpectation "mdstep.recordExpectation" => editing::record_expectation,
     Silence "mdstep.silence" => editing::silence,
+    ExportRun "mdstep.exportRun" => handover::export,
     Plan "mdstep.plan" => assisting::plan,
     Explain "mdstep.explain" => assisting::explain,
     Refine "mdstep.refine" => assisting::refine,

@@ -61,7 +61,7 @@ impl Prompts {
 }
 
 pub(super) fn prose(request: &Approval) -> String {
-    visible(&request.prose_below_title()).into_owned()
+    crate::front::prose::plain(&request.prose_below_title())
 }
 
 /// (label, value) rows, starting with where it would run.

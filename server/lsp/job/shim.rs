@@ -15,6 +15,7 @@ pub async fn approve(runbook: &Runbook, request: &Approval, more: bool) -> Optio
         risk: finding.risk,
         message: visible(&finding.message),
         line: finding.line,
+        routine: finding.is_routine,
     });
     let choices = request.choices.iter().map(|&choice| {
         let (title, key) = (choice.title(), choice.key());

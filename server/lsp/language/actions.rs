@@ -244,6 +244,7 @@ fn anywhere(offers: &Offers) -> Vec<Command> {
         (!runbook.background_steps().is_empty(), Verb::StopBackground, "Stop all background steps"),
         (is_document, Verb::ResetShell, "Reset the shell"),
         (is_document, Verb::ChooseTarget, "Choose where this runbook runs…"),
+        (has_steps, Verb::ExportRun, "Export a run as a transcript"),
         (has_run, Verb::Refine, "Refine this runbook from its last run"),
         (true, Verb::NewRunbook, "New runbook from a task or URL…"),
         (true, Verb::OpenCachedPlan, "Open a cached plan…"),

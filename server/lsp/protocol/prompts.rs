@@ -14,6 +14,7 @@ pub struct Approve {
     pub runbook: String,
     /// Such as "2. Install".
     pub title: String,
+    /// Plain text, with a line for each paragraph and code in backticks.
     pub prose: String,
     pub script: String,
     pub hash: String,
@@ -41,6 +42,8 @@ pub struct Reason {
     pub message: String,
     /// In the script.
     pub line: usize,
+    /// It tells little, so it belongs behind "More".
+    pub routine: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

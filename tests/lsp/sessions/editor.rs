@@ -193,3 +193,27 @@ fn steps_reach_the_agent_of_whoever_attached_last() {
         editor.settle();
     }
 }
+
+#[test]
+fn a_run_on_another_host_stays_there_for_an_editor_with_other_settings() {
+    let workspace = Workspace::with_guide(&guide(&["touch first", "touch second"]));
+    // It stands for a host that is down, so that nothing can run there.
+    let ssh = workspace.write("bin/ssh", "#!/bin/sh\necho \"$@\" >> \"$HOME/logins\"; exit 255\n");
+    std::fs::set_permissions(ssh, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", workspace.path("bin").display(), std::env::var("PATH").unwrap());
+    let workspace = workspace.env("PATH", path).env("AUTO_APPROVE", "1");
+    let mut first = open(&workspace);
+    first.click("Run", 1);
+    first.shows("✓");
+    let settings = json!({ "settings": { "mdstep": { "settings": { "SSH_DESTINATION": "db1" } } } });
+    first.notify("workspace/didChangeConfiguration", settings);
+    first.click("Run", 2);
+    first.settle();
+    let logins = || std::fs::read_to_string(workspace.home.join("logins")).unwrap().lines().count();
+    let before = logins();
+
+    let mut second = open(&workspace);
+    second.click("Run", 2);
+    second.settle();
+    assert!(logins() > before && !workspace.has("second"));
+}

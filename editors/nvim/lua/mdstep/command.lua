@@ -110,6 +110,7 @@ local SUBCOMMANDS = {
   ['rehearse-all'] = { send_for_all('rehearse'), needs = 'runbook' },
   target = { send('chooseTarget'), needs = 'runbook' },
   trust = { send('trust'), needs = 'runbook' },
+  export = { send('exportRun'), needs = 'runbook' },
   record = { send('recordExpectation'), needs = 'cursor' },
 
   interrupt = { send('interrupt'), needs = 'latest' },

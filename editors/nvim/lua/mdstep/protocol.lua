@@ -15,7 +15,7 @@
 ---@field uri string
 ---@field runbook string # The name of its file.
 ---@field title string # Such as "2. Install".
----@field prose string
+---@field prose string # Plain text, with a line for each paragraph and code in backticks.
 ---@field script string
 ---@field hash string
 ---@field language string # Of the script, such as "bash" or "python".
@@ -104,6 +104,7 @@
 ---@field risk mdstep.Risk
 ---@field message string
 ---@field line integer # In the script.
+---@field routine boolean # It tells little, so it belongs behind "More".
 
 ---@alias mdstep.Risk 'low'|'medium'|'high'|'blocked'
 

@@ -61,7 +61,7 @@ export function approvalPage(request: Approve, tail: string): Page {
     paragraph("runbook", request.runbook),
     `<h1>${escapeHtml(title)} <span class="badge ${escapeHtml(risk)}">${escapeHtml(describeRisk(risk))}</span></h1>`,
     details(request),
-    paragraph("prose", request.prose),
+    paragraph("prose", request.prose).replace(/`([^`\n]+)`/g, "<code>$1</code>"),
     code(script, language, request.findings),
     request.diff ? changes(request.diff) : "",
     findings(request),
@@ -195,8 +195,8 @@ function changes(unified: string): string {
 
 function findings(request: Approve): string {
   const items = request.findings.map(
-    ({ risk, line, message, rule }) =>
-      `<li class="${escapeHtml(risk)}"><b>${escapeHtml(risk)}, line ${line + 1}:</b> ${escapeHtml(message)}
+    ({ risk, line, message, rule, routine }) =>
+      `<li class="${escapeHtml(risk)}${routine ? " routine" : ""}"><b>${escapeHtml(risk)}, line ${line + 1}:</b> ${escapeHtml(message)}
        <span class="rule">(${escapeHtml(rule)})</span></li>`,
   );
   return items.length > 0 ? `<ul class="findings">${items.join("")}</ul>` : "";

@@ -139,6 +139,17 @@ export class Editor {
     });
   }
 
+  async rename(name: string, to: string): Promise<void> {
+    await this.insist(`${name} to be renamed`, async () => {
+      await this.page
+        .locator(`.explorer-folders-view .monaco-list-row[aria-label="${name}"]`)
+        .click(PATIENCE);
+      await this.page.keyboard.press("F2");
+      await this.page.locator(".explorer-folders-view input").fill(to, PATIENCE);
+    });
+    await this.page.keyboard.press("Enter");
+  }
+
   /** The palette closes whenever the focus moves, as it does after a prompt or a restart. */
   async command(title: string): Promise<void> {
     await this.insist(`the command "${title}"`, async () => {

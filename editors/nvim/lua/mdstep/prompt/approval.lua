@@ -26,14 +26,17 @@ end
 ---@param page mdstep.Page
 ---@param request mdstep.Approve
 local function add_findings(page, request)
-  for _, finding in ipairs(request.findings) do
+  local telling = vim.tbl_filter(function(finding)
+    return not finding.routine
+  end, request.findings)
+  for _, finding in ipairs(telling) do
     page:line({
       { ('%s, line %d: '):format(finding.risk, finding.line + 1), ui.RISK_GROUPS[finding.risk] },
       { finding.message },
       { (' (%s)'):format(finding.rule), 'MdstepMuted' },
     })
   end
-  if #request.findings > 0 then
+  if #telling > 0 then
     page:line({})
   end
   if request.forbidden then
@@ -80,6 +83,15 @@ function M.open(request, answer)
       meaning = choice.meaning,
     }
   end, request.choices)
+  local asides = vim
+    .iter(request.findings)
+    :filter(function(finding)
+      return finding.routine
+    end)
+    :map(function(finding)
+      return finding.message
+    end)
+    :totable()
   local risk = request.risk == 'blocked' and ' blocked ' or (' %s risk '):format(request.risk)
   local title = {
     { risk, ui.RISK_GROUPS[request.risk] },
@@ -87,7 +99,7 @@ function M.open(request, answer)
     { ('· %s '):format(request.runbook), 'MdstepMuted' },
   }
   return float.open(
-    { uri = request.uri, title = title, page = page, keys = keys, first_line = first_line },
+    { uri = request.uri, title = title, page = page, keys = keys, first_line = first_line, asides = asides },
     answer
   )
 end

@@ -22,6 +22,7 @@ local BORDER, PADDING = 2, 2
 ---@field title mdstep.Chunk[]
 ---@field page mdstep.Page
 ---@field keys mdstep.Key[]
+---@field asides? string[] shown only after `?`
 ---@field first_line? integer where to start when the page does not fit
 
 ---Over the runbook if that is wide enough, so that the output stays in view.
@@ -66,11 +67,14 @@ local function add_keys(keys, width, page)
   page:line(chunks)
 end
 
----@param keys mdstep.Key[]
+---@param float mdstep.Float
 ---@return mdstep.Page
-local function explained(keys)
+local function explained(float)
   local page = Page.new()
-  for _, key in ipairs(keys) do
+  for _, aside in ipairs(float.asides or {}) do
+    page:line({ { aside, 'MdstepMuted' } })
+  end
+  for _, key in ipairs(float.keys) do
     if key.meaning then
       page:line({
         { '[' .. key.key .. ']', 'MdstepKey' },
@@ -134,7 +138,8 @@ local function map_keys(buffer, keys, answer)
     end)
   end
   for _, key in ipairs(keys) do
-    for _, name in ipairs({ key.key:upper(), key.key:lower(), key.default and '<CR>' or nil }) do
+    -- `G` stays the way to the end of a long script.
+    for _, name in ipairs({ (key.key:upper():gsub('G', 'g')), key.key:lower(), key.default and '<CR>' or nil }) do
       ui.map(buffer, name, key.title, function()
         if not key.guarded or is_confirmed(key) then
           answer(key.result)
@@ -189,7 +194,7 @@ function M.open(float, answer)
   set_footer(window, float)
   local length = #float.page.lines
   ui.map(buffer, '?', 'Explain the other keys', function()
-    local more = vim.fn.line('$') == length and explained(float.keys) or Page.new()
+    local more = vim.fn.line('$') == length and explained(float) or Page.new()
     more:write(buffer, length)
     fit(window, float)
     vim.cmd('normal! Gzb')

@@ -1,22 +1,21 @@
-//! A guide's prose as styled lines that fit the terminal.
+//! A guide's prose as styled lines of a given width.
 
 use anstyle::Style;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::cli::output::{BOLD, DIM, paint};
 use crate::text::visible;
 
-/// Longer lines are hard to read, however wide the window is.
-const MAX_WIDTH: usize = 100;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
 
-pub fn render(markdown: &str) -> String {
-    let columns =
-        rustix::termios::tcgetwinsize(rustix::stdio::stderr()).map_or(0, |size| usize::from(size.ws_col));
-    let mut page = Page {
-        width: if columns < 20 { MAX_WIDTH } else { (columns - 1).min(MAX_WIDTH) },
-        ..Page::default()
-    };
+/// Without its markup, and with a line for each paragraph, for a window that wraps by itself. Code keeps its backticks.
+pub fn plain(markdown: &str) -> String {
+    render(markdown, usize::MAX, |_, word| word.to_owned())
+}
+
+pub fn render(markdown: &str, width: usize, paint: fn(Style, &str) -> String) -> String {
+    let mut page = Page { width, paint: Some(paint), ..Page::default() };
     Parser::new(markdown).for_each(|event| page.take(event));
     page.end_line();
     page.lines.join("\n").trim_matches('\n').to_owned()
@@ -25,6 +24,7 @@ pub fn render(markdown: &str) -> String {
 #[derive(Default)]
 struct Page {
     width: usize,
+    paint: Option<fn(Style, &str) -> String>,
     lines: Vec<String>,
     line: String,
     column: usize,
@@ -116,7 +116,7 @@ impl Page {
                     self.line.push(' ');
                     self.column += 1;
                 }
-                self.line += &paint(style, word);
+                self.line.extend(self.paint.map(|paint| paint(style, word)));
                 (self.column, self.has_gap) = (self.column + word.width(), false);
             }
             self.has_gap |= word.len() < piece.len();
