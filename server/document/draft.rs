@@ -62,7 +62,8 @@ pub fn read_prose<'a>(text: &'a str, page: &Page, sections: &[Section]) -> Vec<P
         let is_bold = ["**", "__"]
             .iter()
             .any(|mark| bare.starts_with(mark) && bare.ends_with(mark) && bare.matches(mark).count() == 2);
-        let is_summary = source.contains("<summary") || text[..span.start].trim_end().ends_with("<summary>");
+        let is_summary = source.contains("<summary")
+            || text.get(..span.start).is_some_and(|before| before.trim_end().ends_with("<summary>"));
         Prose::read(source, span.start, (is_bold && bare.len() <= MAX_BOLD_LABEL_BYTES) || is_summary)
     })
 }
@@ -75,14 +76,13 @@ pub fn read_all<'a>(
     prose: &[Prose],
 ) -> Vec<Draft<'a>> {
     let read = |block: CodeBlock| {
-        let draft = Draft::new(text, block, front, directives);
-        let is_plain = draft.is_readable()
-            && draft.may_be_shell()
-            && draft.attributes.name.is_none()
-            && draft.attributes.file.is_none();
-        let pieces = if is_plain { reading::divide(&draft.block.body) } else { Vec::new() };
+        let draft = Draft::new(text, block, front, directives).with_session();
+        let is_plain = draft.attributes.name.is_none() && draft.attributes.file.is_none();
+        let session = draft.session.as_ref().filter(|_| is_plain);
+        let pieces =
+            session.map(|session| reading::divide(&draft.block.body, &session.commands)).unwrap_or_default();
         if pieces.is_empty() {
-            return vec![draft.with_session()];
+            return vec![draft];
         }
         let whole = draft.block;
         let of_piece = |Piece { span, caption }: Piece| {

@@ -1,5 +1,10 @@
 //! Programs that run the rest of their line on this machine, such as `sudo`, `env` and `nohup`.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use foldhash::fast::FixedState;
+
 use super::tree::{Command, Part, Script, Word};
 use crate::text::{is_name_char, program};
 
@@ -82,7 +87,13 @@ pub const WRAPPERS: &[Wrapper] = &[
 ];
 
 pub fn find(name: &str) -> Option<&'static Wrapper> {
-    WRAPPERS.iter().find(|wrapper| wrapper.names.split(' ').any(|each| each == name))
+    static BY_NAME: LazyLock<HashMap<&str, &Wrapper, FixedState>> = LazyLock::new(|| {
+        WRAPPERS
+            .iter()
+            .flat_map(|wrapper| wrapper.names.split(' ').map(move |name| (name, wrapper)))
+            .collect()
+    });
+    BY_NAME.get(name).copied()
 }
 
 /// `words` are without quotes. Leading `NAME=value` words are passed over too.

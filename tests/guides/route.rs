@@ -1,6 +1,9 @@
 //! The route: which steps Run all takes, on which system, and why not the others.
 
+use std::collections::BTreeSet;
+
 use mdstep::document::{Document, OffKind, System, Verdict, Wishes};
+use proptest::test_runner::TestRunner;
 use serde_json::Value;
 
 use crate::support::Workspace;
@@ -256,4 +259,53 @@ fn a_reason_quotes_the_guide() {
     let route = document.route(&System::new("debian"), &Wishes::default());
     assert_eq!(document.reason(&route.verdicts[1]).unwrap(), "it rolls back (\"Rollback\", line 7)");
     assert!(document.evidence(&document.steps[0]).contains(&"it is tagged as shell".to_owned()));
+}
+
+#[test]
+fn an_attribute_does_not_turn_a_file_into_commands() {
+    let document = Document::parse("Add this to `~/.bashrc`:\n\n```sh {route=run}\nalias k=kubectl\n```\n");
+    assert_eq!(document.steps[0].role.name(), "file");
+}
+
+#[test]
+fn no_route_takes_two_alternatives_of_one_choice() {
+    const LINES: [&str; 24] = [
+        "# Install",
+        "## Debian",
+        "### macOS",
+        "## From source",
+        "**Fedora**",
+        "Or:",
+        "- With npm:",
+        "If it fails, run:",
+        "<details><summary>Windows</summary>",
+        "</details>",
+        "!!!注意",
+        "=== \"Linux\"",
+        "## 卸载",
+        "On the old server:",
+        "Add this to `a.conf`:",
+        "Log out.",
+        "$ echo a",
+        "$ brew install a",
+        "$ # Debian⏎echo b⏎# 或者⏎echo c",
+        "$ sudo -i⏎ls⏎exit",
+        "$ psql⏎SELECT 'é';⏎\\q",
+        "$ nano <設定 file>",
+        "$ npm start⏎ls",
+        "$ a=1",
+    ];
+    let mut runner = TestRunner::deterministic();
+    let outlines = proptest::collection::vec(proptest::sample::select(&LINES[..]), 1..30);
+    let holds = runner.run(&outlines, |lines| {
+        let document = guide(&lines.join("\n"));
+        let route = document.route(&System::new("debian"), &Wishes::default());
+        let running =
+            document.steps.iter().zip(&route.verdicts).filter(|(_, verdict)| **verdict == Verdict::Run);
+        let taken: BTreeSet<_> = running.flat_map(|(step, _)| &step.context.alternatives).collect();
+        assert_eq!(taken.len(), BTreeSet::from_iter(taken.iter().map(|(choice, _)| choice)).len());
+        document.prose_in(0..document.text.len(), &document.unread(&route));
+        Ok(())
+    });
+    holds.unwrap();
 }

@@ -1,8 +1,8 @@
 //! Divides a block whose lines are not one run of commands: `# Debian` … `# macOS`, or a client and its statements.
 
-use super::prompts;
 use super::shells::client_of;
 use super::statements::{is_last_typed, is_typed_to};
+use super::{Commands, Line, judge, prompts};
 use crate::document::cues::systems::Tool;
 use crate::document::cues::{Cue, Prose};
 use crate::document::excerpt::{Excerpt, lines, span_in};
@@ -32,9 +32,13 @@ enum Break {
 }
 
 /// No pieces mean that the block is whole.
-pub fn divide(body: &Excerpt) -> Vec<Piece> {
+pub fn divide(body: &Excerpt, commands: &Commands) -> Vec<Piece> {
     let text = body.text.as_str();
     if text.len() > MAX_DIVIDED_BYTES || text.starts_with("#!") || text.lines().nth(1).is_none() {
+        return Vec::new();
+    }
+    let is_telling = |words: Vec<&str>| client_of(&words).is_some() || Tool::used_by(&words).is_some();
+    if !text.contains('#') && !commands.words().any(is_telling) {
         return Vec::new();
     }
     let breaks = breaks(text);
@@ -102,10 +106,7 @@ fn breaks(text: &str) -> Vec<(Span, Break)> {
         let prompt = prompts::parse(line).filter(|prompt| prompt.kind == prompts::Kind::Shell);
         if let Some((open, has_begun)) = &mut client {
             let is_shell = prompt.is_some() && !is_typed_to(line, *open);
-            if !*has_begun
-                && !is_shell
-                && (is_typed_to(line, *open) || super::judge(line) != super::Line::Command)
-            {
+            if !*has_begun && !is_shell && (is_typed_to(line, *open) || judge(line) != Line::Command) {
                 *has_begun = is_typed_to(line, *open);
                 found.extend(has_begun.then(|| (span.clone(), Break::Starts)));
                 if !*has_begun {
@@ -116,7 +117,7 @@ fn breaks(text: &str) -> Vec<(Span, Break)> {
                 if is_last_typed(line, *open) {
                     let is_more = text[span.end..]
                         .lines()
-                        .any(|line| super::judge(line.trim_start_matches("$ ")) == super::Line::Command);
+                        .any(|line| judge(line.trim_start_matches("$ ")) == Line::Command);
                     found.extend(is_more.then_some((span.end..span.end, Break::Starts)));
                     client = None;
                 }

@@ -104,7 +104,11 @@ pub fn cast(drafts: &mut [Draft], prose: &[Prose], title: &str) {
             suits_client: typed.is_some(),
         };
         let testimony = hear(&scene);
-        let finding = testimony.finding(can_run(draft));
+        let finding = match testimony.finding(can_run(draft)) {
+            work @ Finding::Is(Claim::File | Claim::Statement) => work,
+            _ if draft.attributes.on_route == Some(true) && can_run(draft) => Finding::Is(Claim::Command),
+            finding => finding,
+        };
         let uses_opener = match finding {
             Finding::Is(Claim::File) => editor.is_some(),
             Finding::Is(Claim::Statement) => typed.is_some(),
@@ -175,7 +179,7 @@ fn as_commands(draft: &mut Draft, doubt: Option<&str>, testimony: Testimony) -> 
         return Reading::Step(Box::new(Casting::new(Commands::verbatim(&draft.block.body), role, evidence)));
     };
     let turns = if draft.attributes.background { Vec::new() } else { reading::turns(&session.commands) };
-    let doubt = doubt.filter(|_| draft.attributes.on_route.is_none()).map(str::to_owned);
+    let doubt = doubt.map(str::to_owned);
     Reading::Step(Box::new(Casting {
         doubt,
         turns,

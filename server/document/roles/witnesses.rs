@@ -44,7 +44,7 @@ fn attributes(Scene { draft, .. }: &Scene, testimony: &mut Testimony) {
     if attributes.file.is_some() {
         testimony.add(Claim::File, 2 * DECISIVE, "its `file` attribute names a file");
     }
-    if attributes.interpreter.is_some() || attributes.verbatim || attributes.on_route == Some(true) {
+    if attributes.interpreter.is_some() || attributes.verbatim {
         testimony.add(Claim::Command, DECISIVE, "an attribute says how to run it");
     }
     if attributes.name.is_some() {

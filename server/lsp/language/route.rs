@@ -23,7 +23,18 @@ pub fn remark(snapshot: &Snapshot, verdict: &Verdict) -> Option<String> {
 }
 
 pub fn action(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<CodeAction> {
-    let is_off = of(runbook, snapshot).verdicts.get(step.number - 1)?.off().is_some();
+    let verdicts = of(runbook, snapshot).verdicts;
+    let is_left = |step: &Step| verdicts[step.number - 1].off().is_some();
+    let is_off = is_left(step);
+    // An attribute holds for the whole block, and so for all of its alternatives.
+    if is_off
+        && snapshot
+            .steps_in(&step.span)
+            .iter()
+            .any(|other| !is_left(other) || other.context.alternatives != step.context.alternatives)
+    {
+        return None;
+    }
     let (title, value) = if is_off {
         ("Mark this block as on the route", "run")
     } else {
