@@ -62,6 +62,7 @@ fn approving_the_rest_asks_once_about_high_steps() {
     let scripts = ["echo a >> old", "touch a", "rm -r old", "touch b"];
     let workspace = Workspace::with_guide(&guide(&scripts));
     start(&workspace)
+        .past_the_route()
         .expect("Run it?")
         .answer("y!")
         .expect("rm -r old")
@@ -74,6 +75,7 @@ fn approving_the_rest_asks_once_about_high_steps() {
 
     let workspace = Workspace::with_guide(&guide(&scripts));
     start(&workspace)
+        .past_the_route()
         .expect("Run it?")
         .answer("y!")
         .expect("[yes/n]")
@@ -168,13 +170,13 @@ fn going_past_a_failure_is_not_success() {
 #[test]
 fn alternatives_manual_steps_and_clean_up_ask_even_after_approving_the_rest() {
     let workspace = Workspace::with_guide(
-        "=== \"Debian\"\n\n    ```sh\n    touch deb\n    ```\n\n=== \"Fedora\"\n\n    ```sh\n    touch rpm\n    ```\n\n\
+        "=== \"nginx\"\n\n    ```sh\n    touch nginx\n    ```\n\n=== \"Apache\"\n\n    ```sh\n    touch apache\n    ```\n\n\
          ```sh {manual=true}\ntouch by-hand\n```\n\n```sh\ntouch after\n```\n\n## Clean up\n\n```sh\ntouch cleaned\n```\n",
     );
     let mut terminal = start(&workspace);
     terminal
         .expect("Choose")
-        .answer("fedora")
+        .answer("apache")
         .expect("Run it?")
         .answer("y!")
         .expect("touch by-hand")
@@ -182,7 +184,7 @@ fn alternatives_manual_steps_and_clean_up_ask_even_after_approving_the_rest() {
     assert!(!workspace.has("after"));
     terminal.answer("c").expect("Clean up").expect("[y/n]").answer("n").exits(0);
     assert_eq!(
-        ["deb", "rpm", "by-hand", "after", "cleaned"].map(|name| workspace.has(name)),
+        ["nginx", "apache", "by-hand", "after", "cleaned"].map(|name| workspace.has(name)),
         [false, true, false, true, false]
     );
 }

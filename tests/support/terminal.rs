@@ -57,8 +57,14 @@ impl Terminal {
         }
     }
 
+    /// Starts the run from the route's screen, if that is the first question.
+    #[track_caller]
     pub fn past_the_route(&mut self) -> &mut Self {
-        self
+        let ahead = || String::from_utf8_lossy(&self.received.lock().unwrap()[self.seen..]).into_owned();
+        wait_until("a question", || {
+            ["Choose:", "Run it?", "What now", "/n]"].iter().any(|end| ahead().contains(end))
+        });
+        if ahead().contains("This is the route") { self.expect("Choose:").answer("start") } else { self }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

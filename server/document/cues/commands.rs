@@ -36,6 +36,7 @@ pub enum List {
     Outcomes,
     Startup,
     Structured,
+    Angled,
 }
 
 #[derive(Deserialize)]

@@ -97,6 +97,8 @@ impl Inputs {
                 self.requests.find(&step.script, step.is_shell().then_some(scan), step.span.start);
             step.placeholders = if step.is_shell() {
                 placeholders::in_shell(&step.script, scan, requested)
+            } else if step.role.is_plain_text() {
+                placeholders::in_text(&step.script, requested)
             } else {
                 placeholders::in_program(&step.script, requested)
             };

@@ -76,9 +76,15 @@ pub fn in_shell(script: &str, scan: &Scan, mut requested: Vec<Placeholder>) -> V
 
 /// In another language, only inside a string.
 pub fn in_program(script: &str, requested: Vec<Placeholder>) -> Vec<Placeholder> {
+    let mut found = in_text(script, requested);
+    found.retain(|placeholder| literals::open_string(&script[..placeholder.span.start]).is_some());
+    found
+}
+
+/// In a file's contents, or in statements, where they can stand anywhere.
+pub fn in_text(script: &str, requested: Vec<Placeholder>) -> Vec<Placeholder> {
     let mut found = outermost(find(script, |_| Some(Quoting::Single)), requested);
     found.truncate(super::MAX_PLACEHOLDERS + 1);
-    found.retain(|placeholder| literals::open_string(&script[..placeholder.span.start]).is_some());
     found
 }
 

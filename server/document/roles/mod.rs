@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 pub use casting::{Casting, Reading, cast};
 
+use super::cues::commands::List;
 use crate::text::Span;
 
 /// What Run all does with a step.
@@ -80,6 +81,16 @@ impl Role {
             Self::File(_) => "file",
             Self::Service(_) => "service",
             Self::Statement(_) => "statement",
+        }
+    }
+
+    /// Whether its script is text in which `<name>` is no tag or type.
+    pub(super) fn is_plain_text(&self) -> bool {
+        match self {
+            Self::File(file) => {
+                !file.path.rsplit_once('.').is_some_and(|(_, extension)| List::Angled.has(extension))
+            }
+            role => !role.is_code(),
         }
     }
 
