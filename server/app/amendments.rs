@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::guide::as_text;
 use super::{Following, read_guide};
-use crate::document::{Document, Step};
+use crate::document::{Document, Encoding, Step};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::front::{Amendment, Detail, Front, RunSummary};
@@ -39,10 +39,10 @@ pub(super) async fn offer(
         None => Vec::new(),
     };
     match (following, document.filter(|_| !edits.is_empty())) {
-        (Following::File(path), Some(document)) => save(path, &document, &edits, front)?,
+        (Following::File(path, encoding), Some(document)) => save(path, *encoding, &document, &edits, front)?,
         (Following::Editor, document) => return Ok(document.map(|document| Revision { document, edits })),
         _ if !summary.needed_repair() => {}
-        (Following::File(_), None) => {
+        (Following::File(..), None) => {
             front.info("This run needed repairs, and the file is unchanged. `mdstep refine` makes a clean runbook from it.");
         }
         (Following::Nothing, _) => {
@@ -76,8 +76,14 @@ async fn accepted(document: &Document, amendments: &[Amendment], front: &dyn Fro
     edits
 }
 
-fn save(path: &Path, document: &Document, edits: &[Edit], front: &dyn Front) -> Result<()> {
-    let now = read_guide(path)?;
+fn save(
+    path: &Path,
+    encoding: Encoding,
+    document: &Document,
+    edits: &[Edit],
+    front: &dyn Front,
+) -> Result<()> {
+    let now = read_guide(path, encoding)?;
     if now.text != document.text {
         front.warn("The file changed meanwhile, so nothing was saved. `mdstep logs show` has what ran.");
         return Ok(());

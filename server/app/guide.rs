@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Settings;
-use crate::document::{self, Decoded, Document};
+use crate::document::{self, Decoded, Document, Encoding};
 use crate::error::Result;
 use crate::files::{self, Limit};
 use crate::gate::Origin;
@@ -37,14 +37,13 @@ pub struct Provenance {
 pub enum Following {
     /// A page or a plan.
     Nothing,
-    File(PathBuf),
+    File(PathBuf, Encoding),
     /// Through [`Runner::revise`](super::Runner::revise).
     Editor,
 }
 
-pub fn read_guide(path: &Path) -> Result<Decoded> {
-    document::decode(&files::read(path, GUIDE_LIMIT)?)
-        .map_err(|error| files::unreadable(path, &error.message))
+pub fn read_guide(path: &Path, encoding: Encoding) -> Result<Decoded> {
+    encoding.decode(&files::read(path, GUIDE_LIMIT)?).map_err(|error| files::unreadable(path, &error.message))
 }
 
 /// What the journal knows of a guide's last run.
@@ -53,12 +52,12 @@ pub fn last_run(settings: &Settings, provenance: &Provenance, document: &Documen
 }
 
 impl Guide {
-    pub fn of_file(path: &Path) -> Result<Self> {
+    pub fn of_file(path: &Path, encoding: Encoding) -> Result<Self> {
         let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         Ok(Self {
-            document: Arc::new(Document::parse(read_guide(path)?.text)),
+            document: Arc::new(Document::parse(read_guide(path, encoding)?.text)),
             provenance: Provenance::of_file(&file),
-            following: if file.is_file() { Following::File(file) } else { Following::Nothing },
+            following: if file.is_file() { Following::File(file, encoding) } else { Following::Nothing },
             name: path.display().to_string(),
         })
     }
@@ -66,6 +65,10 @@ impl Guide {
     pub fn of_text(name: &str, markdown: String, provenance: Provenance) -> Self {
         let document = Arc::new(Document::parse(markdown));
         Self { document, provenance, following: Following::Nothing, name: name.to_owned() }
+    }
+
+    fn encoding(&self) -> Encoding {
+        if let Following::File(_, encoding) = self.following { encoding } else { Encoding::default() }
     }
 
     /// The file that holds it, if it is not a page, a plan or a pipe.
@@ -88,14 +91,14 @@ impl Whereabouts {
     pub fn following(&self, guide: &Guide) -> Following {
         match self.renamed.as_ref().or(guide.file()) {
             _ if self.in_editor.is_some() => Following::Editor,
-            Some(file) => Following::File(file.clone()),
+            Some(file) => Following::File(file.clone(), guide.encoding()),
             None => guide.following.clone(),
         }
     }
 
     pub fn text(&mut self, guide: &Guide) -> Option<Arc<Document>> {
-        let Following::File(file) = self.following(guide) else { return self.in_editor.clone() };
-        let text = read_guide(&file).ok()?.text;
+        let Following::File(file, encoding) = self.following(guide) else { return self.in_editor.clone() };
+        let text = read_guide(&file, encoding).ok()?.text;
         let known = [self.last_read.take(), Some(Arc::clone(&guide.document))]
             .into_iter()
             .flatten()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::read_guide;
-use crate::document::Decoded;
+use crate::document::{Decoded, Encoding};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::plan::Assistant;
@@ -17,9 +17,9 @@ pub enum Home {
 
 impl Home {
     /// `None` for a web page, and for a file or plan that is gone.
-    pub async fn of(run: &LoggedRun, assistant: &Assistant) -> Result<Option<Self>> {
+    pub async fn of(run: &LoggedRun, encoding: Encoding, assistant: &Assistant) -> Result<Option<Self>> {
         if let Some(path) = run.subject.file.clone().filter(|path| path.is_file()) {
-            return read_guide(&path).map(|decoded| Some(Self::File(path, decoded)));
+            return read_guide(&path, encoding).map(|decoded| Some(Self::File(path, decoded)));
         }
         let Some(key) = run.subject.cache_key.clone() else { return Ok(None) };
         let plan = PlanCache::open(&assistant.settings).await?.get(&key).await?;
@@ -42,7 +42,7 @@ impl Home {
                 return Ok(());
             }
         };
-        if read_guide(path)?.text != read.text {
+        if read_guide(path, read.encoding())?.text != read.text {
             return Err(Error::unavailable(format!("{} changed meanwhile.", path.display())));
         }
         files::save(path, &read.encode(refined)?)

@@ -250,7 +250,7 @@ impl Runner {
         let is_followed = match &guide.following {
             Following::Editor => true,
             // What was approved in advance is the text as it was then.
-            Following::File(_) => front.attended() && !options.yes && !settings.auto_approve,
+            Following::File(..) => front.attended() && !options.yes && !settings.auto_approve,
             Following::Nothing => false,
         };
         let (text, followed) = (Arc::clone(&self.text), guide.clone());

@@ -80,7 +80,7 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         return Err(Error::policy(format!("The command cannot run: {reason}")));
     }
     if args.dry_run {
-        return plan::print(&assistant.masker.mask(&script)).map(|()| 0);
+        return plan::print(&assistant.masker.mask_known(&script)).map(|()| 0);
     }
 
     let subject = Subject { task: Some(task.clone()), ..Subject::default() };

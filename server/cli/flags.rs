@@ -19,6 +19,7 @@ pub type Overrides = Vec<(&'static str, String)>;
 #[derive(Clone)]
 pub struct Globals {
     pub env_file: Option<PathBuf>,
+    pub encoding: crate::document::Encoding,
 }
 
 impl Globals {

@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    let document = Document::parse(read_guide(&args.file)?.text);
+    let document = Document::parse(read_guide(&args.file, globals.encoding)?.text);
     let settings = globals.settings(&folder_of(&args.file), args.policy.overrides())?;
     let policy = Arc::new(flags::policy(&settings, Profile::Runbook)?);
     let risks: Vec<Risk> =

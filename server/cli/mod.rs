@@ -41,9 +41,12 @@ use crate::error::{Error, Result};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Read this file in place of the folder's .env; /dev/null for none
+    /// Read settings and inputs from this file, in place of the folder's .env; /dev/null for none
     #[arg(long, global = true, help_heading = "Settings", value_name = "PATH")]
     env_file: Option<PathBuf>,
+    /// What a guide with no byte-order mark is saved as, such as shift_jis [default: utf-8]
+    #[arg(long, global = true, help_heading = "Settings", value_name = "NAME")]
+    encoding: Option<crate::document::Encoding>,
     #[command(flatten)]
     bare: interactive::Args,
 }
@@ -147,7 +150,7 @@ fn parse_arguments() -> Cli {
 }
 
 async fn dispatch(cli: Cli) -> Result<u8> {
-    let globals = &Globals { env_file: cli.env_file };
+    let globals = &Globals { env_file: cli.env_file, encoding: cli.encoding.unwrap_or_default() };
     let Some(command) = cli.command else { return interactive::main(cli.bare, globals).await };
     match command {
         Command::Run(args) => run::main(args, globals).await,

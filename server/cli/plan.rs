@@ -48,7 +48,7 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
         check_destination(path, args.force)?;
     }
     let plan = cancellable(async {
-        let goal = goal(&args.goal.join(" "), &assistant).await?;
+        let goal = goal(&args.goal.join(" "), globals, &assistant).await?;
         assistant.recall_or_plan(&goal).await
     });
     let markdown = plan.await?.markdown;
@@ -104,7 +104,7 @@ pub fn check_destination(path: &Path, may_replace: bool) -> Result<()> {
     Err(Error::bad_input(format!("Cannot write {}: {problem}.", path.display())))
 }
 
-async fn goal(text: &str, assistant: &Assistant) -> Result<Goal> {
+async fn goal(text: &str, globals: &Globals, assistant: &Assistant) -> Result<Goal> {
     let text = text.trim();
     let one_word = !text.contains(char::is_whitespace);
     if one_word && search::is_url(text) {
@@ -116,7 +116,7 @@ async fn goal(text: &str, assistant: &Assistant) -> Result<Goal> {
     // A mistyped file name must not be planned as a task.
     if path.is_file() || (one_word && text.is_ascii() && (text.contains('/') || is_document)) {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        return Ok(Goal::File { text: crate::app::read_guide(path)?.text, path: absolute });
+        return Ok(Goal::File { text: crate::app::read_guide(path, globals.encoding)?.text, path: absolute });
     }
     if text.is_empty() {
         return Err(Error::bad_input("The task is empty. Say what the runbook should do."));

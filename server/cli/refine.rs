@@ -6,6 +6,7 @@ use super::flags::{Globals, ModelFlags, TargetFlags};
 use super::terminal::{Terminal, cancellable};
 use super::{input, output, plan};
 use crate::app::refining::Home;
+use crate::document::Encoding;
 use crate::error::{Error, Result};
 use crate::plan::{Assistant, loses_a_secret};
 use crate::secrets::Masker;
@@ -45,20 +46,20 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let folder = input::current_folder()?;
     let settings = globals.settings(&folder, [args.model.overrides(), args.target.overrides()].concat())?;
     let assistant = plan::assistant(settings, &folder, Masker::default(), Terminal::new())?;
-    refine(&assistant, args.run.as_deref(), &args.saving).await
+    refine(&assistant, args.run.as_deref(), &args.saving, globals.encoding).await
 }
 
 /// Refines a logged run (the latest if `None`), and saves the result over its cached plan or its file.
 pub async fn refine_and_save(assistant: &Assistant, run: Option<&str>) -> Result<u8> {
-    refine(assistant, run, &Saving::default()).await
+    refine(assistant, run, &Saving::default(), Encoding::default()).await
 }
 
-async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving) -> Result<u8> {
+async fn refine(assistant: &Assistant, run: Option<&str>, saving: &Saving, encoding: Encoding) -> Result<u8> {
     let run = logs::find(&assistant.settings, run)?;
     if let Some(path) = &saving.output {
         plan::check_destination(path, saving.force)?;
     }
-    let home = Home::of(&run, assistant).await?;
+    let home = Home::of(&run, encoding, assistant).await?;
     let original = home.as_ref().map_or(run.document.as_str(), Home::text);
     let mut refined =
         cancellable(assistant.refinement(&run, original, saving.output.is_some() || home.is_none())).await?;

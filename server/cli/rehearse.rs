@@ -30,13 +30,13 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
-    let (guide, folder) = (Guide::of_file(&args.file)?, input::folder_of(&args.file));
+    let (guide, folder) = (Guide::of_file(&args.file, globals.encoding)?, input::folder_of(&args.file));
     let network = given([("SANDBOX_NETWORK", args.network.then(|| "true".to_owned()))]);
     let setup =
         globals.setup(&folder, [network, args.steps.overrides(), args.policy.overrides()].concat())?;
     let selection = args.steps.selection();
     let order = Order {
-        options: args.steps.options(),
+        options: args.steps.options(false)?,
         ..Order::new(guide, Work::Rehearse(selection.clone()), setup)
     };
     let (runner, terminal) = (Arc::new(Runner::new(folder)), Terminal::new());

@@ -8,7 +8,7 @@ use super::table::Folder;
 use super::tighten::Change;
 use super::trust::{self, Standing};
 use super::value::{Kind, Value};
-use super::{PolicyFile, Settings, Sources, secrets};
+use super::{PolicyFile, Settings, Sources, outside, secrets};
 use crate::error::{Error, Result};
 use crate::text::{nearest, shell_quote};
 
@@ -38,7 +38,9 @@ pub fn load(sources: &Sources) -> Result<Settings> {
     settings.trusted = standing == Standing::Trusted;
     let mut project = project.trusted(settings.trusted);
     if let Some(path) = &sources.env_file {
-        project.env = Some(PolicyFile { text: files::read_text(path)?, path: path.clone(), trusted: true });
+        let file = PolicyFile { text: files::read_text(path)?, path: path.clone(), trusted: true };
+        settings.env_file = outside::of_env_file(&file);
+        project.env = Some(file);
     }
     let entries = gather(sources, [&user, &project], &mut settings.warnings)?;
     settings.policy_files =

@@ -5,6 +5,7 @@ mod dotenv;
 mod entries;
 mod files;
 mod layers;
+mod outside;
 mod policy;
 pub mod reference;
 mod secrets;

@@ -19,7 +19,7 @@ impl super::Settings {
     }
 
     pub fn add_secrets_to(&self, masker: &Masker) {
-        self.secrets.iter().for_each(|(name, value)| masker.add_variable(name, value));
+        self.secrets.iter().chain(&self.env_file).for_each(|(name, value)| masker.add_variable(name, value));
         for (name, value) in std::env::vars_os() {
             masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }

@@ -64,6 +64,8 @@ macro_rules! settings {
             pub policy_files: Vec<PolicyFile>,
             /// By key, the settings that some layer gave.
             pub chosen: BTreeMap<&'static str, Chosen>,
+            /// The variables of the file that `--env-file` names.
+            pub env_file: Vec<(String, String)>,
             pub secrets: Vec<(String, String)>,
             $($(#[doc = $description] pub $key: $type,)*)*
         }
@@ -78,6 +80,7 @@ macro_rules! settings {
                     warnings: Vec::new(),
                     policy_files: Vec::new(),
                     chosen: BTreeMap::new(),
+                    env_file: Vec::new(),
                     secrets: Vec::new(),
                     $($($key: Default::default(),)*)*
                 };

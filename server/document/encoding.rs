@@ -3,11 +3,13 @@
 use std::str::FromStr;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
 /// What a file with no byte-order mark is saved as.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Encoding(&'static encoding_rs::Encoding);
 
 /// A file's text, and how to write it back the way it was saved.
@@ -39,11 +41,21 @@ impl FromStr for Encoding {
     }
 }
 
-impl Encoding {
-    pub fn name(self) -> &'static str {
-        self.0.name()
+impl From<Encoding> for String {
+    fn from(encoding: Encoding) -> Self {
+        encoding.0.name().to_owned()
     }
+}
 
+impl TryFrom<String> for Encoding {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
+
+impl Encoding {
     /// A byte-order mark wins. The error does not name the file; the caller does.
     pub fn decode(self, bytes: &[u8]) -> Result<Decoded> {
         let (text, encoding, is_damaged) = self.0.decode(bytes);
@@ -67,6 +79,10 @@ impl Encoding {
 }
 
 impl Decoded {
+    pub fn encoding(&self) -> Encoding {
+        Encoding(self.encoding)
+    }
+
     pub fn encode(&self, text: &str) -> Result<Vec<u8>> {
         let mut bytes = self.byte_order_mark.clone();
         // encoding_rs reads UTF-16, but does not write it.

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 mod assemble;
 mod attributes;
 mod context;
+mod credentials;
 mod cues;
 mod cuts;
 mod draft;

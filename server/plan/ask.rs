@@ -66,7 +66,7 @@ impl Assistant {
     /// Markdown.
     pub async fn explain(&self, script: &str) -> Result<String> {
         let consultation = self.consult().await?.with_lists_of_at_most(MAX_DETAILS);
-        self.masker.add_assignments(script);
+        self.masker.learn_script(script);
         let (system, user) = (consultation.instructions("explain.md", &[]), text::fenced("", script));
         consultation.room_beside(&[&system, &user])?;
         let prompt = Prompt { system, user, temperature: None };

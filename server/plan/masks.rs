@@ -1,24 +1,22 @@
 //! A model sees masks in place of secrets, and may copy them into what it writes.
 
-use std::collections::HashMap;
-
 use super::Assistant;
+use crate::document::Document;
 use crate::secrets::{MASK, Masker};
 
-/// Gives each line that a model kept from the masked `original` its secret back.
+/// Gives the masks that a model kept from the script `original` their secrets back.
 pub fn restore_secrets(masker: &Masker, original: &str, proposed: &str) -> String {
-    masker.add_assignments(original);
-    let mut unmasked: HashMap<String, Option<&str>> = HashMap::new();
-    for line in original.lines().map(str::trim).filter(|line| masker.holds_secret(line)) {
-        // Lines that differ only in their secrets cannot be told apart.
-        let known = unmasked.entry(masker.mask(line)).or_insert(Some(line));
-        *known = known.filter(|known| *known == line);
+    masker.learn_script(original);
+    masker.restore(original, proposed)
+}
+
+/// For a guide, or a task that quotes a command.
+pub(super) fn learn_text(masker: &Masker, text: &str) {
+    let document = Document::parse(text);
+    masker.learn_guide(&document);
+    if document.blocks.is_empty() {
+        masker.learn_script(text);
     }
-    let restore = |line: &str| match unmasked.get(line.trim()) {
-        Some(Some(secret_line)) => line.replacen(line.trim(), secret_line, 1),
-        _ => line.to_owned(),
-    };
-    proposed.split_inclusive('\n').map(restore).collect()
 }
 
 pub fn loses_a_secret(original: &str, proposed: &str) -> bool {

@@ -60,7 +60,7 @@ impl Assistant {
         if task.is_empty() {
             return Err(Error::bad_input("The task is empty. Say what the runbook should do."));
         }
-        self.masker.add_assignments(document);
+        super::masks::learn_text(&self.masker, document);
         let system = consultation.instructions("planner.md", &[("task", task)]);
         let room = consultation.room_beside(&[&system, task])?;
         let lookup = self.references(consultation, task, room / 3).await;
@@ -89,7 +89,7 @@ impl Consultation<'_> {
         if self.settings.knowledge != Mode::Off {
             self.front.info("A file or page is its plan's only source, so the local knowledge is not used.");
         }
-        self.masker.add_assignments(text);
+        super::masks::learn_text(&self.masker, text);
         let system = self.instructions("planner.md", &[("task", FOLLOW_THE_DOCUMENT)]);
         let room = self.room_beside(&[&system, FOLLOW_THE_DOCUMENT])?;
         if text.len() > room {

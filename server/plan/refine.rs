@@ -29,7 +29,7 @@ struct Success<'a> {
 impl Assistant {
     /// A clean version of `original`, which is the run's document as it is now. `is_a_copy` if that stays as it is.
     pub async fn refinement(&self, run: &LoggedRun, original: &str, is_a_copy: bool) -> Result<String> {
-        self.masker.add_assignments(original);
+        super::masks::learn_text(&self.masker, original);
         let document = Document::parse(original);
         let mut successes = last_successes(run, &document);
         // New text would lose the user's own prose, or where and how a step runs, so scripts are replaced where they stand.
@@ -56,8 +56,7 @@ impl Assistant {
         if dropped > 0 {
             self.front.warn(&format!("Steps that did not pass in this run are left out: {dropped}."));
         }
-        let refined =
-            restore_secrets(&self.masker, original, &rewritten(&document, &runbook.to_markdown(task)));
+        let refined = self.masker.restore(original, &rewritten(&document, &runbook.to_markdown(task)));
         self.warn_of_masks(original, &refined);
         Ok(refined)
     }

@@ -60,7 +60,7 @@ impl Consultation<'_> {
             return self
                 .without_search(earlier_searches == limit, &format!("MAX_SEARCHES_PER_COMMAND is {limit}"));
         }
-        let query = self.masker.mask(&format!("{query} {}", self.system.family));
+        let query = self.masker.mask_strictly(&format!("{query} {}", self.system.family));
         match self.front.working("Searching the web", tavily.search(&query)).await {
             Ok(hits) if hits.is_empty() => self.without_search(true, "it found nothing"),
             Ok(hits) => Findings::of(&hits, room),

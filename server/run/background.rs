@@ -14,7 +14,7 @@ use super::task::Task;
 use crate::front::{Event, SharedFront, StepResult};
 use crate::gate::Approved;
 use crate::secrets::Masker;
-use crate::shell::{Controls, Ending, Observer, Shell};
+use crate::shell::{Controls, Ending, Observer, Shell, StepOptions};
 
 #[derive(Default)]
 pub struct Background(Mutex<Vec<Running>>);
@@ -126,7 +126,9 @@ impl Launch {
     ) -> StepResult {
         let Self { mut shell, controls, approved, mut result, listener, observer, front, masker, .. } = self;
         let (start, ended) = (Instant::now(), ended.drop_guard());
-        let end = run_until(&stop, &controls, shell.run(&approved, timeout, observer)).await;
+        let watched = masker.learn_script(&approved.proposal().script);
+        let options = StepOptions { timeout, watched, ..StepOptions::default() };
+        let end = run_until(&stop, &controls, shell.run_with(&approved, &options, observer)).await;
         result.duration = start.elapsed();
         let code = match end {
             Ok(end) if stop.is_cancelled() && end.ending == Ending::Interrupted => {
@@ -140,7 +142,7 @@ impl Launch {
             }
         };
         for (name, variable) in shell.state().variables.iter() {
-            masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+            masker.learn_variable(name, variable);
         }
         result.output = masker.into_masked(listener.finish());
         failure.filter(|_| code != 0).inspect(|failure| _ = failure.set(code));

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::RunRequest;
 use super::filling::Filling;
 use super::task::Task;
+use crate::config::Settings;
 use crate::document::{Document, Input, InputValue};
 use crate::error::{Error, Result};
 use crate::front::{Detail, Front, StepRef};
-use crate::secrets::{Masker, is_secret_name};
+use crate::secrets::{MASK, Masker, Taint, is_secret};
+use crate::target::Target;
 use crate::text::{Edit, has_word, is_variable_name, shell_quote};
 
 /// The most of a step's output that later steps can use. Linux starts no program with a variable of 128 KiB.
@@ -30,25 +33,19 @@ pub(super) struct Inputs<'a> {
     recovered: BTreeMap<String, String>,
     answers: &'a mut Answers,
     masker: &'a Masker,
+    settings: &'a Settings,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(
-        given: &BTreeMap<String, String>,
-        document: &Document,
-        answers: &'a mut Answers,
-        masker: &'a Masker,
-    ) -> Self {
-        let mut inputs = Self {
-            values: BTreeMap::new(),
-            settled: HashSet::new(),
-            recovered: BTreeMap::new(),
-            answers,
-            masker,
-        };
-        for (name, text) in given {
+    pub fn new(request: &'a RunRequest, answers: &'a mut Answers, masker: &'a Masker) -> Self {
+        let RunRequest { document, options, settings, .. } = request;
+        let (values, settled, recovered) = Default::default();
+        let mut inputs = Self { values, settled, recovered, answers, masker, settings };
+        for (name, text) in options.variables.iter().chain(&options.secrets) {
             let input = document.input_answering_to(name);
-            let secret = input.is_some_and(|input| input.secret) || is_secret_name(name);
+            let secret = options.secrets.contains_key(name)
+                || input.is_some_and(|input| input.secret)
+                || is_secret(name, text);
             inputs.set(input.map_or(name, |input| &input.name), text.clone(), secret);
         }
         inputs
@@ -57,8 +54,10 @@ impl<'a> Inputs<'a> {
     pub fn set(&mut self, name: &str, text: String, secret: bool) {
         if secret {
             self.masker.add(&text);
+            self.masker.mark(name, Taint::Secret);
         }
-        let secret = secret || self.masker.holds_secret(&text);
+        self.masker.add_variable(name, &text);
+        let secret = secret || self.masker.withholds(name, &text);
         self.values.insert(name.to_owned(), InputValue { text, secret });
     }
 
@@ -66,6 +65,12 @@ impl<'a> Inputs<'a> {
     pub fn assign(&mut self, name: &str, text: String) {
         self.settled.retain(|(_, settled)| settled != name);
         self.set(name, text, false);
+    }
+
+    /// Gives a variable the value that `--env-file` has for it, if any.
+    pub fn take_from_env_file(&mut self, name: &str) -> bool {
+        let value = self.settings.env_file_value(name).map(str::to_owned);
+        value.map(|text| self.set(name, text, false)).is_some()
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -91,7 +96,10 @@ impl<'a> Inputs<'a> {
 
     /// The values that may be stored.
     pub fn storable(&self) -> BTreeMap<String, String> {
-        let plain = self.values.iter().filter(|(_, value)| !value.secret);
+        let plain = self
+            .values
+            .iter()
+            .filter(|(name, value)| !value.secret && !self.masker.withholds(name, &value.text));
         plain.map(|(name, value)| (name.clone(), value.text.clone())).collect()
     }
 
@@ -136,6 +144,17 @@ impl<'a> Inputs<'a> {
         is_attended: bool,
     ) -> Result<()> {
         for input in self.missing(task, document) {
+            if let Some((text, source)) = self.outside_value(input, &task.target) {
+                if !input.choices.is_empty() && !input.choices.contains(&text) {
+                    return Err(Error::bad_input(format!(
+                        "{source} must be one of: {}.",
+                        input.choices.join(", ")
+                    )));
+                }
+                front.info(&format!("Using {source}."));
+                self.set(&input.name, text, input.secret);
+                continue;
+            }
             let default = self.answers.typed.get(&input.name).or(input.default.as_ref()).cloned();
             let text = match default {
                 Some(default) if !is_attended => default,
@@ -156,6 +175,7 @@ impl<'a> Inputs<'a> {
                 return Err(missing(input, &task.step));
             }
             let filled = document.fill(step, &self.values)?;
+            filled.secrets.iter().for_each(|(name, _)| self.masker.mark(name, Taint::Derived));
             task.variables.extend(filled.secrets.into_iter().chain(filled.variables));
             edits.extend(filled.edits);
         }
@@ -206,6 +226,19 @@ impl<'a> Inputs<'a> {
         }
     }
 
+    /// The value and where it is from. A guide cannot draw the environment into a sandbox or to another host.
+    fn outside_value(&self, input: &Input, target: &Target) -> Option<(String, String)> {
+        let is_here = matches!(target, Target::Local | Target::Overlay(_));
+        let in_file = |name: &String| {
+            Some((self.settings.env_file_value(name)?.to_owned(), format!("{name} from --env-file")))
+        };
+        let inherited = |name: &String| {
+            Some((self.settings.environment_value(name)?, format!("{name} from the environment")))
+        };
+        let names = variables_for(input);
+        names.iter().find_map(in_file).or_else(|| names.iter().filter(|_| is_here).find_map(inherited))
+    }
+
     /// Values that are no input of any step, and so become variables of each shell.
     fn plain_variables<'s>(
         &'s self,
@@ -229,7 +262,8 @@ impl<'a> Inputs<'a> {
             }
             if value.secret || !task.is_bash() {
                 task.variables.push((name.clone(), value.text.clone()));
-                task.details.push((format!("${name}"), self.masker.mask(&value.text)));
+                task.details
+                    .push((format!("${name}"), if value.secret { MASK } else { &value.text }.to_owned()));
             } else {
                 exports += &format!("export {name}={}\n", shell_quote(&value.text));
             }
@@ -264,11 +298,28 @@ async fn ask_for_input(input: &Input, default: Option<String>, front: &dyn Front
     }
 }
 
+/// The variables that can stand for an input. `API_TOKEN` answers `<api-token>`, but `PORT` is too common for `<port>`.
+fn variables_for(input: &Input) -> Vec<String> {
+    let spelt = input.secret.then(|| input.name.to_uppercase().replace(['-', ' '], "_"));
+    let names = input.aliases.iter().cloned().chain([input.name.clone()]).chain(spelt);
+    names.filter(|name| is_variable_name(name)).collect()
+}
+
 fn missing(input: &Input, step: &StepRef) -> Error {
     let flag = shell_quote(&input.name);
     let about = input.description.as_ref().map(|about| format!(" ({about})")).unwrap_or_default();
+    let remedy = match (
+        input.secret,
+        variables_for(input).into_iter().find(|name| !name.contains(char::is_lowercase)),
+    ) {
+        (false, _) => format!("--var {flag}=VALUE"),
+        (true, None) => format!("--var-from {flag}=COMMAND or --var-file {flag}=FILE"),
+        (true, Some(name)) => {
+            format!("--var-from {flag}=COMMAND, --var-file {flag}=FILE, or {name} in --env-file")
+        }
+    };
     Error::bad_input(format!(
-        "Line {}: {step} needs the input \"{}\"{about}. Give it with --var {flag}=VALUE.",
+        "Line {}: {step} needs the input \"{}\"{about}. Give it with {remedy}.",
         step.line, input.name
     ))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::front::{Event, SharedFront};
-use crate::secrets::{MaskedStream, Masker};
+use crate::secrets::{MaskedStream, Masker, Typing};
 use crate::shell::{Capture, Observer, ShellEvent};
 
 pub(super) struct Listener {
@@ -14,6 +14,8 @@ pub(super) struct Listener {
     /// Unmasked, since a secret may be learnt only when the step ends. Taken by `finish`.
     capture: Mutex<Option<Capture>>,
     stream: Mutex<MaskedStream>,
+    typing: Mutex<Typing>,
+    masker: Masker,
 }
 
 impl Listener {
@@ -23,6 +25,8 @@ impl Listener {
             front: Arc::clone(front),
             capture: Mutex::new(Some(Capture::new(limit))),
             stream: Mutex::new(MaskedStream::new(masker.clone())),
+            typing: Mutex::new(Typing::new(masker.clone(), front.attended())),
+            masker: masker.clone(),
         })
     }
 
@@ -33,6 +37,7 @@ impl Listener {
 
     /// The rendered output, not masked. What a step's jobs print later is still streamed.
     pub fn finish(&self) -> String {
+        self.typing.lock().finish();
         self.show(self.stream.lock().finish());
         let capture = self.capture.lock().take();
         capture.map(|capture| capture.render()).unwrap_or_default()
@@ -44,6 +49,7 @@ impl Listener {
                 if let Some(capture) = &mut *self.capture.lock() {
                     capture.push(bytes);
                 }
+                self.typing.lock().printed(bytes);
                 self.show(self.stream.lock().push(bytes));
             }
             ShellEvent::WaitingForInput { hidden } => {
@@ -51,7 +57,8 @@ impl Listener {
                 self.front.report(&Event::WaitingForInput { step: self.step.clone(), hidden });
             }
             ShellEvent::Progress(message) => self.front.progress(message),
-            ShellEvent::Typed { .. } | ShellEvent::Variable { .. } => {}
+            ShellEvent::Typed { bytes, echo } => self.typing.lock().typed(bytes, echo),
+            ShellEvent::Variable { name, value } => self.masker.add_variable(name, value),
         }
     }
 

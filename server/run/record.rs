@@ -127,6 +127,10 @@ impl<'a> RunRecord<'a> {
 
     /// One try of the task has ended, or it will not be tried.
     pub fn finished(&mut self, task: &Task, mut result: StepResult) {
+        // A restored shell's values would outlast the journal in the log.
+        if task.is_internal {
+            result.script.truncate(result.script.find('\n').map_or(usize::MAX, |end| end + 1));
+        }
         self.log(&mut result);
         // A step that was interrupted or timed out has no status, and stays cut off.
         if let (Some(step), Outcome::Failed, Some(_)) = (task.own_index(), result.outcome, result.status) {
@@ -226,7 +230,8 @@ impl<'a> RunRecord<'a> {
             Err(halt) => (halt.end, halt.code, Some(self.masker.mask(&halt.reason))),
         };
         if is_whole && end.is_final() {
-            self.journal(&Happening::Complete);
+            let completed = self.journal.as_mut().map_or(Ok(()), Journal::complete);
+            self.or_warn(completed);
         }
         let exit_code = if code == 0 { self.overlooked.unwrap_or(0) } else { code };
         let blocks = left_out.iter().map(|(line, why)| (format!("Line {line}"), self.masker.mask(why)));

@@ -199,7 +199,7 @@ impl Shells {
         policy: &Policy,
         absent: Vec<String>,
     ) -> (Audited, Context) {
-        self.masker.add_assignments(&task.script);
+        self.masker.learn_script(&task.script);
         let mut context = Context::default();
         if let Ok(live) = self.on(&task.target) {
             live.catch_up(document, task.index, policy);
@@ -242,7 +242,7 @@ impl Shells {
         let known = self.latest.send_replace(Some(Arc::clone(state))).unwrap_or_default();
         for (name, variable) in state.variables.changes_since(&known.variables) {
             if let Some(variable) = variable {
-                self.masker.add_variable(name, variable.value.as_deref().unwrap_or_default());
+                self.masker.learn_variable(name, variable);
             }
         }
     }

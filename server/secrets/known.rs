@@ -40,7 +40,7 @@ struct Search {
     longest: usize,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Pattern {
     text: Vec<u8>,
     /// How much of it comes before the secret.
@@ -99,8 +99,10 @@ impl Known {
 
     fn search(&self) -> &Search {
         self.search.get_or_init(|| {
-            let patterns: Vec<Pattern> =
+            // A value that repeats itself has many equal pieces, and each would match everywhere.
+            let patterns: BTreeSet<Pattern> =
                 self.values.iter().flat_map(|(value, reach)| self.patterns(value, *reach)).collect();
+            let patterns = Vec::from_iter(patterns);
             let texts = || patterns.iter().map(|pattern| &pattern.text);
             let mut first_bytes = [false; 256];
             texts().for_each(|text| first_bytes[usize::from(text[0])] = true);

@@ -60,6 +60,20 @@ pub fn find(bytes: &[u8], findings: &mut Findings) {
     }
 }
 
+/// For a variable that is known to hold a secret. `set -x` prints its assignment before its value can be learnt.
+pub fn find_assigned(name: &str, bytes: &[u8], findings: &mut Findings) {
+    let label = format!("{name}=");
+    for at in memchr::memmem::find_iter(bytes, &label) {
+        let (before, start) = (&bytes[..at], at + label.len());
+        if before.ends_with(b"+ ") {
+            let cursor = Cursor::new(&bytes[..bytes.len().min(start + LONGEST_SECRET)], start);
+            let mut reader = Reader { bytes, cursor, value_start: None };
+            findings.secrets.extend(reader.value(name, before, Hint::Sure, Link::Assigns));
+            findings.note_unfinished(reader.value_start.filter(|_| reader.is_unfinished()));
+        }
+    }
+}
+
 struct Reader<'a> {
     bytes: &'a [u8],
     cursor: Cursor<'a>,

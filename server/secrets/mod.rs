@@ -10,6 +10,7 @@ mod labels;
 mod names;
 mod stand_ins;
 mod stream;
+mod typing;
 mod values;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub use known::Slot;
 pub use names::{Hint, hint, is_secret, is_secret_name};
 pub use stand_ins::StandIns;
 pub use stream::MaskedStream;
+pub use typing::Typing;
 
 use self::known::Known;
 use crate::text::Span;
@@ -180,7 +182,12 @@ impl Masker {
         let mut findings = Findings::default();
         formats::find(bytes, &mut findings);
         labels::find(bytes, &mut findings);
-        self.0.read().known.find(bytes, &mut findings);
+        let knowledge = self.0.read();
+        knowledge.known.find(bytes, &mut findings);
+        if memchr::memmem::find(bytes, b"+ ").is_some() {
+            let tainted = knowledge.variables.iter().filter(|(_, taint)| **taint >= Taint::Derived);
+            tainted.for_each(|(name, _)| labels::find_assigned(name, bytes, &mut findings));
+        }
         findings.merged()
     }
 }

@@ -38,7 +38,7 @@ pub fn reach(value: &str, is_given: bool) -> Reach {
     }
 }
 
-/// Nothing, a switch, a small number, a path, or something that only stands for a secret.
+/// Nothing, a switch, a small number, a path, a public key, or something that only stands for a secret.
 pub fn is_no_secret(value: &str) -> bool {
     let is_reference = value.strip_prefix('$').is_some_and(|name| {
         name.starts_with(['{', '('])
@@ -53,7 +53,9 @@ pub fn is_no_secret(value: &str) -> bool {
         .any(|(open, close)| value.starts_with(open) && value.ends_with(close));
     !value.contains(char::is_alphanumeric)
         || (value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit()))
-        || ["`", "{{", "***", "%s"].iter().any(|start| value.starts_with(start))
+        || ["`", "{{", "***", "%s", "ssh-rsa ", "ssh-ed25519 ", "ecdsa-sha2-"]
+            .iter()
+            .any(|start| value.starts_with(start))
         || is_state(value)
         || is_reference
         || is_path

@@ -18,6 +18,7 @@ pub(super) struct Approvals {
     standing: Mutex<Option<(Approver, Risk)>>,
     folder: String,
     front: SharedFront,
+    masker: Masker,
 }
 
 impl Approvals {
@@ -42,6 +43,7 @@ impl Approvals {
             standing: Mutex::new(standing),
             folder: folder.display().to_string(),
             front: front.clone(),
+            masker: settings.masker(),
         })
     }
 
@@ -86,7 +88,7 @@ impl Approvals {
                 Choice::Reject,
             ],
             takes_feedback: true,
-            ..Approval::of(step, audited, &Masker::default())
+            ..Approval::of(step, audited, &self.masker)
         }
     }
 }

@@ -114,11 +114,12 @@ impl Brief<'_> {
         let mut text =
             self.approach.map_or_else(String::new, |approach| format!("Suggested approach: {approach}\n"));
         let recent = &self.tried[self.tried.len().saturating_sub(REMEMBERED_ATTEMPTS)..];
+        let is_confined = bench.options.runner != Some(super::RunnerKind::Local);
         for attempt in recent {
             let objection = attempt.verdict.objection().unwrap_or_default();
             text +=
                 &format!("\nWrong command: {}\nIt {objection}.\n", clip(&attempt.command, FEEDBACK_BYTES));
-            if !may_show_output(&attempt.command, bench.problem, bench.runner.folder()) {
+            if !may_show_output(&attempt.command, bench.problem, bench.runner.folder(), is_confined) {
                 let lines = count(String::from_utf8_lossy(&attempt.stdout).lines().count(), "line");
                 text +=
                     &format!("It printed {lines}, which may come from private files and cannot be shown.\n");

@@ -14,7 +14,7 @@ const FILTERS: &str = "awk gawk mawk sed grep egrep fgrep sort uniq cut tr head 
 const ESCAPES: [&str; 5] = ["getline", "system", "ARGV", "--files0-from", "--rec"];
 
 /// Allows only what it can follow: filters whose words are written out, and name no other file.
-pub fn may_show_output(command: &str, problem: &Problem, folder: &Path) -> bool {
+pub fn may_show_output(command: &str, problem: &Problem, folder: &Path, is_confined: bool) -> bool {
     let script = parse(command);
     let unnamed: Vec<String> = (std::fs::read_dir(folder).into_iter().flatten().flatten())
         .filter(|entry| entry.path().is_dir() || !problem.names(&entry.file_name().to_string_lossy()))
@@ -54,8 +54,8 @@ pub fn may_show_output(command: &str, problem: &Problem, folder: &Path) -> bool 
             && !(name.ends_with("grep") && texts.iter().any(is_recursive))
             && (is_listed("echo printf seq expr test [", name) || words.iter().all(is_written_out))
     };
-    // With nothing to find in the folder, any program will do.
-    unnamed.is_empty()
+    // With nothing to find in a sandbox, any program will do.
+    (is_confined && unnamed.is_empty())
         || (reads_only_those && script.commands().iter().all(|(_, command)| is_filter(&command.words)))
 }
 

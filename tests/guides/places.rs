@@ -79,3 +79,13 @@ fn an_encoding_is_named_and_never_guessed() {
         assert_eq!((decoded.text.as_str(), decoded.encode(text).unwrap()), (text, bytes.to_vec()));
     }
 }
+
+#[test]
+fn the_command_line_takes_the_encodings_name() {
+    let workspace = crate::support::Workspace::default();
+    workspace.write("setup.md", b"```sh\necho \xa35\n```\n");
+    workspace.mdstep(&["run", "setup.md", "--yes"]).exits(2).says("--encoding");
+    workspace.mdstep(&["run", "setup.md", "--yes", "--encoding", "windows-1252"]).exits(0).prints("£5\n");
+    workspace.mdstep(&["audit", "setup.md", "--encoding", "windows-1252"]).exits(0);
+    workspace.mdstep(&["list", "setup.md", "--encoding", "klingon"]).exits(2).says("no such encoding");
+}

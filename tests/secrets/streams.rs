@@ -1,6 +1,6 @@
 //! Output is masked in the same way however it is cut into pieces.
 
-use mdstep::secrets::{MaskedStream, Masker};
+use mdstep::secrets::{MaskedStream, Masker, Typing};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -76,4 +76,15 @@ fn keys_typed_after_a_label_show_at_once() {
     for key in b"a1b2c3d4".chunks(1) {
         assert_eq!(stream.push(key), key);
     }
+}
+
+#[test]
+fn where_the_terminal_is_out_of_sight_the_echo_decides() {
+    let masker = Masker::default();
+    let mut typing = Typing::new(masker.clone(), true);
+    for (keys, echo) in [("sesamx\x7fe\r", "\r\n"), ("staging-7\r", "staging-7\r\n")] {
+        typing.typed(keys.as_bytes(), None);
+        typing.printed(echo.as_bytes());
+    }
+    assert_eq!(masker.mask("sesame staging-7"), "*** staging-7");
 }

@@ -229,3 +229,15 @@ fn a_secret_is_masked_before_the_logged_query_is_cut() {
         assert!(log.contains("planner's knowledge") && !log.contains("hunter2"), "{log}");
     }
 }
+
+#[test]
+fn a_file_that_nobody_named_is_not_sent() {
+    let readers =
+        ["cat notes.txt", "cat n*", "grep -r . .", "cat $(ls)", "awk '{print}' < notes.txt", "cut -d, -f3"];
+    let (provider, workspace) = scripted(readers.into_iter().chain([SUM]).map(candidate));
+    workspace.write("notes.txt", "private words\n");
+    solve(&workspace, &[&CHECKED[..], &ALONE, &["--max-attempts", "7"]].concat()).exits(0);
+    let prompts: Vec<String> = provider.chats().iter().map(Request::prompt).collect();
+    assert!(prompts.iter().all(|prompt| !prompt.contains("private words")), "{prompts:#?}");
+    assert!(prompts[6].contains("40\n2"), "{}", prompts[6]);
+}

@@ -77,7 +77,7 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
             });
         }
         policies.forget_old();
-        let mut reports = audit_batch(batch, &args);
+        let mut reports = audit_batch(batch, &args, globals);
         if let Some(baseline) = &mut baseline {
             for report in reports.iter_mut().flatten() {
                 if args.update_baseline {
@@ -97,10 +97,14 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     totals.conclude(&args)
 }
 
-fn audit_batch(batch: Vec<Result<(Arc<Policy>, PathBuf)>>, args: &Args) -> Vec<Result<Report>> {
+fn audit_batch(
+    batch: Vec<Result<(Arc<Policy>, PathBuf)>>,
+    args: &Args,
+    globals: &Globals,
+) -> Vec<Result<Report>> {
     let audit = |guide: Result<(Arc<Policy>, PathBuf)>| {
         let (policy, path) = guide?;
-        Report::of(&path, policy, args.fail_on.min(Risk::High), args.format)
+        Report::of(&path, globals.encoding, policy, args.fail_on.min(Risk::High), args.format)
     };
     cores::map(batch, 2, audit)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::formats::Format;
 use crate::audit::{Auditor, Finding, Policy, Risk};
-use crate::document::{Document, Problem, Severity};
+use crate::document::{Document, Encoding, Problem, Severity};
 use crate::error::Result;
 use crate::secrets::Masker;
 use crate::text::{Span, Unit, sha256, visible};
@@ -51,8 +51,14 @@ pub struct Entry {
 }
 
 impl Report {
-    pub fn of(path: &Path, policy: Arc<Policy>, threshold: Risk, format: Format) -> Result<Self> {
-        let document = Document::parse(crate::app::read_guide(path)?.text);
+    pub fn of(
+        path: &Path,
+        encoding: Encoding,
+        policy: Arc<Policy>,
+        threshold: Risk,
+        format: Format,
+    ) -> Result<Self> {
+        let document = Document::parse(crate::app::read_guide(path, encoding)?.text);
         let audit = Auditor::new(policy.clone()).reporting(threshold).audit(&document);
         let mut findings = audit.findings;
         findings.extend(document.problems.iter().filter_map(as_finding));

@@ -110,7 +110,7 @@ fn work_of(text: &str) -> Result<Work> {
         return Ok(Work::Task(text.to_owned()));
     }
     if !path.exists() {
-        crate::app::read_guide(&path)?;
+        crate::app::read_guide(&path, Default::default())?;
     }
     Ok(Work::File(path))
 }

@@ -48,7 +48,7 @@ impl Console {
     }
 
     pub async fn run_file(&self, path: &Path) -> Result<u8> {
-        self.run(&path.display().to_string(), Guide::of_file(path)).await
+        self.run(&path.display().to_string(), Guide::of_file(path, self.globals.encoding)).await
     }
 
     /// In a shell of its own, with its own folder's settings and policy.
@@ -109,7 +109,7 @@ impl Console {
         }
         let work = Work::Run(self.flags.steps.selection());
         let order =
-            Order { options: self.flags.options(), report, ..Order::new(guide, work, self.setup.clone()) };
+            Order { options: self.flags.options()?, report, ..Order::new(guide, work, self.setup.clone()) };
         if !self.is_shared && !self.flags.dry_run && self.terminal.can_leave(&order) {
             let file = order.guide.provenance.subject.file.as_deref();
             let name = file.map_or_else(|| masker.mask(name).to_string(), crate::session::name_of);

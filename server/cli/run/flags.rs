@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::values::ValueFlags;
 use crate::audit::Risk;
 use crate::cli::flags::{ModelFlags, Overrides, PolicyFlags, TargetFlags, given, name_of};
+use crate::error::Result;
 use crate::run::{RunOptions, Selection, Selectors};
 
 /// Every flag of `run`, which bare `mdstep` takes too.
@@ -67,9 +69,8 @@ pub struct StepFlags {
     /// Only the steps with this Runme tag; may be repeated
     #[arg(long, value_name = "TAG", conflicts_with = "step")]
     tag: Vec<String>,
-    /// Give an input or a variable; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = pair, allow_hyphen_values = true)]
-    var: Vec<(String, String)>,
+    #[command(flatten)]
+    values: ValueFlags,
     /// Choose among alternatives or separate procedures; may be repeated
     #[arg(long, value_name = "LABEL")]
     tab: Vec<String>,
@@ -97,9 +98,9 @@ impl RunFlags {
         .concat()
     }
 
-    pub fn options(&self) -> RunOptions {
+    pub fn options(&self) -> Result<RunOptions> {
         let Self { yes, dry_run, resume, repair, noninteractive, .. } = *self;
-        RunOptions {
+        Ok(RunOptions {
             yes,
             dry_run,
             resume,
@@ -109,8 +110,8 @@ impl RunFlags {
             keep_approval: true,
             each: self.each.clone(),
             serial: self.serial.map_or(1, usize::from),
-            ..self.steps.options()
-        }
+            ..self.steps.options(dry_run)?
+        })
     }
 }
 
@@ -124,15 +125,16 @@ impl StepFlags {
         Selection::Steps(Selectors { steps, from, to, skip, section, tags, section_index: None })
     }
 
-    pub fn options(&self) -> RunOptions {
-        let (variables, hosts) = (self.var.iter().cloned().collect(), self.host.iter().cloned().collect());
-        RunOptions {
+    pub fn options(&self, is_dry: bool) -> Result<RunOptions> {
+        let (variables, hosts) = (self.values.variables(), self.host.iter().cloned().collect());
+        Ok(RunOptions {
             variables,
+            secrets: self.values.secrets(is_dry)?,
             hosts,
             tabs: self.tab.clone(),
             system: self.system.clone(),
             ..RunOptions::default()
-        }
+        })
     }
 }
 
@@ -146,7 +148,7 @@ fn values(text: &str) -> Result<(String, Vec<String>), &'static str> {
     }
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write a name, = and a value")?;
     Ok((name.to_owned(), value.to_owned()))

@@ -2,6 +2,7 @@
 
 mod console;
 mod flags;
+mod values;
 
 use std::path::Path;
 

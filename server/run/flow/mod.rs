@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
             guide: Reading::of(Arc::clone(document)),
             agenda: task.map(Agenda::of_script).unwrap_or_default(),
             places: Places::new(target, hosts),
-            inputs: Inputs::new(&options.variables, document, answers, masker),
+            inputs: Inputs::new(request, answers, masker),
             record: RunRecord::new(Arc::clone(&front), masker, options.keep_output),
             time_left: time_left.filter(|limit| !limit.is_zero()),
             engine,
@@ -208,7 +208,7 @@ impl<'a> Run<'a> {
     }
 
     fn learn_secrets(&self, document: &Document) {
-        document.steps.iter().for_each(|step| self.engine.masker().add_assignments(&step.parseable_script()));
+        self.engine.masker().learn_guide(document);
     }
 
     /// Whether a person makes this run's decisions.

@@ -198,6 +198,11 @@ impl Run<'_> {
             if self.inputs.recovered(name).is_some() || name.starts_with("MDSTEP_") || will_be_asked {
                 continue;
             }
+            let settings = &self.request.settings;
+            if let Some(text) = settings.env_file_value(name) {
+                self.inputs.recover(name, text.to_owned());
+                continue;
+            }
             let setter = done
                 .iter()
                 .rfind(|task| task.index.is_some_and(|index| past.steps[index].withheld.contains(name)));
@@ -215,11 +220,11 @@ impl Run<'_> {
                 again.extend(task.index);
             } else if ahead.iter().any(|task| has_word(&task.script, name)) {
                 return Err(Error::bad_input(format!(
-                    "{fact}. Give it again with --var {name}=VALUE, or resume in a terminal."
+                    "{fact}. Give it again with --env-file or --var-from {name}=COMMAND, or resume in a terminal."
                 )));
             } else {
                 self.front.warn(&format!(
-                    "{name} held a secret and is not restored. --var {name}=VALUE gives it again."
+                    "{name} held a secret and is not restored. --var-from {name}=COMMAND gives it again."
                 ));
             }
         }

@@ -34,7 +34,11 @@ impl Run<'_> {
             timeout,
             keeps_output: is_used || is_compared,
             status_is_read: reader.is_some_and(|reader| comes_next(&reader.id)),
-            ..StepOptions::default()
+            watched: if task.is_bash() {
+                self.engine.masker().learn_script(&task.script)
+            } else {
+                Vec::new()
+            },
         }
     }
 

@@ -54,7 +54,10 @@ impl Run<'_> {
                 || self.inputs.provides(&name)
                 || self.guide.document.steps[index].inputs.contains(&name)
                 || (may_be_sourced && pins::sources_a_file(&task.script));
-            if is_given || !self.inputs.note_absence(task, &name) {
+            if is_given
+                || (set_by.is_none() && self.inputs.take_from_env_file(&name))
+                || !self.inputs.note_absence(task, &name)
+            {
                 continue;
             }
             match set_by.filter(|&earlier| !self.engine.board().borrow().has_passed(earlier)) {
@@ -82,7 +85,12 @@ impl Run<'_> {
     async fn offer_as_input(&mut self, task: &Task, name: &str) -> Flow {
         let fact = format!("${name} is not set, and {} uses it.", task.step);
         if !self.is_attended() {
-            self.record.unset(format!("{fact} Give it a value with --var {name}=VALUE."));
+            let flag = if is_secret_name(name) {
+                format!("--var-from {name}=COMMAND")
+            } else {
+                format!("--var {name}=VALUE")
+            };
+            self.record.unset(format!("{fact} Give it a value with {flag}."));
             return Ok(());
         }
         let secret = is_secret_name(name);

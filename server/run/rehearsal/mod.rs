@@ -81,7 +81,7 @@ impl<'a> Rehearser<'a> {
             let mut request = RunRequest { live: None, assistant: None, ..request.clone() };
             (request.options.resume, request.options.keep_output) = (false, true);
 
-            let engine = Engine::sharing(real.folder().to_owned(), real.controls(), real.masker().clone());
+            let engine = Engine::sharing(real.folder().to_owned(), real.controls(), real.masker().fork());
             let (target, consents) = (Target::Overlay(overlay.view()), Consents::of_rehearsal());
             let terms = Terms { target, consents, is_stored: false, start: Some(start), task };
             let summary = {
@@ -106,7 +106,7 @@ impl<'a> Rehearser<'a> {
                 usual_target: &usual_target,
             };
             let not_rehearsed = [summary.unset.clone(), limits.find_gaps(&summary, &changes)].concat();
-            Ok(Rehearsal::new(not_rehearsed, summary, &changes, real.masker()))
+            Ok(Rehearsal::new(not_rehearsed, summary, &changes, engine.masker()))
         })
     }
 }

@@ -120,8 +120,5 @@ fn diff(change: &Change, masker: &Masker) -> Option<String> {
     };
     let after = read(change.written.as_ref()?)?;
     let before = if change.kind == Kind::Modified { read(&change.path)? } else { String::new() };
-    // Files such as .env hold secrets that no step has named.
-    masker.add_settings(&before);
-    masker.add_settings(&after);
     Some(text::diff(&masker.mask(&before), &masker.mask(&after))).filter(|diff| !diff.is_empty())
 }

@@ -78,13 +78,15 @@ impl StateChange {
             && self.aliases.is_empty()
     }
 
-    /// Takes out every definition that holds a secret, and returns the variables among them with their values.
+    /// Takes out every definition that holds a secret or was made from one, and returns the variables among them with their values.
     pub fn withhold_secrets(&mut self, masker: &Masker) -> Vec<(String, String)> {
         let Self { variables, functions, aliases, withheld, values, .. } = self;
-        for definitions in [variables, functions, aliases] {
+        for (definitions, is_variable) in [(variables, true), (functions, false), (aliases, false)] {
             definitions.retain(|name, definition| {
-                let is_secret =
-                    definition.iter().chain(values.get(name)).any(|text| masker.holds_secret(text));
+                let is_secret = definition.as_ref().is_some_and(|definition| {
+                    masker.holds_secret(definition)
+                        || (is_variable && masker.withholds(name, values.get(name).unwrap_or(definition)))
+                });
                 if is_secret {
                     withheld.insert(name.clone());
                 }

@@ -7,8 +7,9 @@ mod past;
 mod version_1;
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,7 @@ pub use change::StateChange;
 pub use past::{Happening, Leg, Past, Progress, Scope, Stage};
 
 const VERSION: u64 = 2;
+const FOLDER: &str = "journal";
 
 pub struct Journal {
     file: File,
@@ -44,7 +46,7 @@ impl Journal {
             .or(subject.url.clone())
             .or(subject.cache_key.clone())?;
         let key = subject.round.iter().fold(key, |key, round| format!("{key}\0{round}"));
-        Some(settings.data_dir.join("journal").join(format!("{}.jsonl", &text::sha256(key)[..32])))
+        Some(settings.data_dir.join(FOLDER).join(format!("{}.jsonl", &text::sha256(key)[..32])))
     }
 
     /// Steps that were run one at a time leave no run to resume, only a shell to restore, which a reset gives up.
@@ -92,6 +94,25 @@ impl Journal {
         })
     }
 
+    /// Nothing is left to resume, so the variables and inputs go. How each step ended stays.
+    pub fn complete(&mut self) -> Result<()> {
+        self.write(&Happening::Complete)?;
+        // In place, since the file may have been renamed. A crash halfway loses only a run that had ended.
+        let file = &mut self.file;
+        let mut rewrite = || {
+            let mut bytes = Vec::new();
+            file.rewind()?;
+            file.read_to_end(&mut bytes)?;
+            let Some(mut past) = replay(&bytes) else { return Ok(()) };
+            past.state.clear();
+            past.inputs.clear();
+            file.set_len(0)?;
+            file.rewind()?;
+            write_line(file, &Header { version: VERSION, past })
+        };
+        rewrite().map_err(|error| cannot_write(&self.path, &error))
+    }
+
     /// Fails while another run is writing this journal.
     pub fn check_idle(path: &Path) -> Result<()> {
         File::open(path).map_or(Ok(()), |file| lock(&file))
@@ -101,22 +122,42 @@ impl Journal {
     pub fn read(settings: &Settings, subject: &Subject, document: &Document) -> Result<Option<Past>> {
         let Some(path) = Self::path(settings, subject) else { return Ok(None) };
         let bytes = std::fs::read(&path).unwrap_or_default();
-        let mut lines = bytes.split(|&byte| byte == b'\n');
-        let mut past = match version_of(&bytes, &path)? {
-            None => return Ok(None),
-            Some(1) => return Ok(Some(version_1::read(lines, settings, subject, document))),
-            Some(_) => match serde_json::from_slice::<Header<Past>>(lines.next().unwrap_or_default()) {
-                Ok(header) => header.past,
-                Err(_) => return Ok(None),
-            },
+        let past = match version_of(&bytes, &path)? {
+            None => None,
+            Some(1) => {
+                return Ok(Some(version_1::read(
+                    bytes.split(|&byte| byte == b'\n'),
+                    settings,
+                    subject,
+                    document,
+                )));
+            }
+            Some(_) => replay(&bytes),
         };
-        // A crash may have left half a line.
-        lines
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .for_each(|happening| past.apply(happening));
+        let Some(mut past) = past else { return Ok(None) };
         past.apply(Happening::Reading { outline: Outline::of(document) });
         Ok(Some(past))
     }
+}
+
+/// Removes the journals that were last written before `oldest`, unless their run is still going.
+pub(super) fn prune(settings: &Settings, oldest: SystemTime) {
+    for entry in std::fs::read_dir(settings.data_dir.join(FOLDER)).into_iter().flatten().flatten() {
+        let is_old =
+            entry.metadata().and_then(|found| found.modified()).is_ok_and(|written| written < oldest);
+        if is_old && Journal::check_idle(&entry.path()).is_ok() {
+            // Another run may have removed it first.
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn replay(journal: &[u8]) -> Option<Past> {
+    let mut lines = journal.split(|&byte| byte == b'\n');
+    let mut past = serde_json::from_slice::<Header<Past>>(lines.next()?).ok()?.past;
+    // A crash may have left half a line.
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).for_each(|happening| past.apply(happening));
+    Some(past)
 }
 
 fn version_of(journal: &[u8], path: &Path) -> Result<Option<u64>> {

@@ -5,7 +5,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
@@ -115,16 +115,25 @@ fn head_and_tail(output: &str) -> String {
     format!("{}\n[{} bytes left out of the log]\n{}", &output[..head], tail - head, &output[tail..])
 }
 
-/// Goes by names alone, so that a run does not wait for a look at every file.
+/// Goes by names alone, so that a run does not wait for a look at every log. Journals go with their logs.
 fn prune(settings: &Settings) {
     let age = Duration::from_secs(settings.log_retention_days * 86_400);
-    let oldest = Timestamp::now().checked_sub(age).ok().filter(|_| !age.is_zero()).map(id_at);
+    let by_age = Timestamp::now().checked_sub(age).ok().filter(|_| !age.is_zero());
+    let oldest = by_age.map(id_at);
     let most = if settings.log_max_runs == 0 { usize::MAX } else { settings.log_max_runs };
-    for (index, id) in ids(settings).iter().enumerate() {
+    let ids = ids(settings);
+    for (index, id) in ids.iter().enumerate() {
         if index >= most || oldest.as_ref().is_some_and(|oldest| id < oldest) {
             // Another run may have removed it first.
             let _ = std::fs::remove_file(path_of(settings, id));
         }
+    }
+    let last_kept = ids.get(most - 1).filter(|_| ids.len() > most);
+    let by_count = last_kept
+        .and_then(|id| path_of(settings, id).metadata().ok())
+        .and_then(|found| found.created().or(found.modified()).ok());
+    if let Some(oldest) = by_age.and_then(|_| SystemTime::now().checked_sub(age)).max(by_count) {
+        crate::store::journal::prune(settings, oldest);
     }
 }
 

@@ -6,7 +6,7 @@ mod programs;
 use std::collections::BTreeSet;
 
 use self::flat::{Flattener, Value};
-use super::{Command, Kind, Modifier, Part, RedirectKind, Script, Statement, Word, parse};
+use super::{Command, Kind, Modifier, Part, RedirectKind, Script, Statement, Variable, Word, parse};
 use crate::secrets::{Hint, Masker, Slot, Taint, find_labelled, hint, is_secret_name};
 use crate::text::{is_listed, is_variable_name, leading_name, program};
 
@@ -17,11 +17,13 @@ const TRANSFORMERS: &str = "echo printf cat base64 base32 xxd od hexdump tr rev 
     md5sum sha1sum sha256sum sha512sum shasum htpasswd mkpasswd envsubst python python3 perl";
 
 impl Masker {
-    pub fn add_assignments(&self, script: &str) {
-        self.learn_script(script);
+    /// A value that is too large to report is still in its declaration.
+    pub fn learn_variable(&self, name: &str, variable: &Variable) {
+        match &variable.value {
+            Some(value) => self.add_variable(name, value),
+            None => drop(self.learn_script(&variable.declaration)),
+        }
     }
-
-    pub fn add_settings(&self, _: &str) {}
 
     /// Learns a script's secrets before it runs. Returns the variables in it whose values will have to be learnt.
     pub fn learn_script(&self, script: &str) -> Vec<String> {
