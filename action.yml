@@ -1,15 +1,15 @@
 name: mdstep
-description: Audit Markdown guides for dangerous commands, or run one as a test
+description: Audit Markdown guides for dangerous commands, run one, or test a folder of them
 branding:
   icon: check-square
   color: green
 
 inputs:
   command:
-    description: audit or run
+    description: audit, run or test
     default: audit
   path:
-    description: For audit, files and folders, one on each line. For run, one file.
+    description: For audit and test, files and folders, one on each line. For run, one file.
     default: .
   arguments:
     description: Further arguments, one on each line, such as --fail-on=blocked or --report=report.xml

@@ -4,9 +4,10 @@ set -euo pipefail
 case $INPUT_COMMAND in
   audit) words=(audit) ;;
   run) words=(run --yes) ;;
-  *) echo "The command must be audit or run." >&2; exit 2 ;;
+  test) words=(test) ;;
+  *) echo "The command must be audit, run or test." >&2; exit 2 ;;
 esac
-if [[ $INPUT_COMMAND == audit && $INPUT_ARGUMENTS != *--format* ]]; then
+if [[ $INPUT_COMMAND != run && $INPUT_ARGUMENTS != *--format* ]]; then
   words+=(--format github)
 fi
 while IFS= read -r line; do

@@ -290,9 +290,36 @@ def audit() -> None:
     row("Its peak memory", f"{peak:.0f} MB", f"1,000 guides: {figures[0][3]:.0f} MB; flat", peak < 1.25 * figures[0][3])
 
 
+def rehearse() -> None:
+    path = save("rehearsed/setup.md", guide(["true"]))
+    took = median(process([MDSTEP, "rehearse", str(path)])[0] for _ in range(15)) * 1000
+    row("A whole `mdstep rehearse` of one trivial step", f"{took:.0f} ms", "under 200 ms", took < 200)
+    # Only an ordinary user's sudo needs the walk through the system's folders.
+    command = [str(shutil.copy(MDSTEP, path.parent)), "rehearse", str(save("rehearsed/sudo.md", guide(["sudo true"])))]
+    if os.geteuid() == 0:
+        SCRATCH.chmod(0o711)
+        command = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *command]
+    took = median(process(command)[0] for _ in range(9)) * 1000
+    row("The same with `sudo`, for an ordinary user", f"{took:.0f} ms", "under 1 s", took < 1000)
+
+
+def test() -> None:
+    figures = []
+    for count in (20, 200):
+        for n in range(count):
+            scripts = [f"mkdir out-{n}\ncd out-{n}", f"seq {n + 100} | sort -r > list\nhead -3 list", "grep -c 1 list"]
+            save(f"docs-{count}/{n}.md", guide(scripts))
+        figures.append(process([MDSTEP, "test", str(SCRATCH / f"docs-{count}")]))
+    alone = process([MDSTEP, "test", str(SCRATCH / "docs-200"), "--jobs", "1"])[0]
+    (_, _, small), (elapsed, cpu, peak) = figures
+    ours = f"{elapsed:.1f} s, {cpu / elapsed:.1f} cores"
+    row("`mdstep test`, 200 guides of 3 steps", ours, f"one at a time: {alone:.1f} s; both cores", cpu / elapsed > 1.5)
+    row("Its peak memory", f"{peak:.0f} MB", f"20 guides: {small:.0f} MB; flat", peak < 1.25 * small)
+
+
 if __name__ == "__main__":
     os.environ.update(HOME=str(SCRATCH), XDG_DATA_HOME=str(SCRATCH / "data"), XDG_CONFIG_HOME=str(SCRATCH / "config"))
     print("| Work | mdstep | Peer or target | Holds |\n|---|---|---|---|")
-    for measurement in (edit, start, steps, growth, flood, hover, sessions, audit):
+    for measurement in (edit, start, steps, growth, flood, hover, sessions, audit, rehearse, test):
         if not WANTED or measurement.__name__ in WANTED:
             measurement()

@@ -1,6 +1,7 @@
 //! mdstep's internals. This library is not a public API: it exists for the binary and its tests.
 //!
 //! Each group imports only from the groups above it; see `docs/architecture.md`.
+#![deny(clippy::disallowed_methods)]
 
 // Base
 pub mod cores;
@@ -24,8 +25,10 @@ pub mod config;
 pub mod knowledge;
 pub mod model;
 pub mod search;
+#[allow(clippy::disallowed_methods)]
 pub mod shell;
 pub mod store;
+#[allow(clippy::disallowed_methods)]
 pub mod target;
 
 // Dialogue

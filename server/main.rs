@@ -5,5 +5,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    mdstep::cli::main()
+    mdstep::target::serve_as_helper().unwrap_or_else(mdstep::cli::main)
 }

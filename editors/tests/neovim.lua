@@ -131,6 +131,22 @@ for name, program in pairs({ greeter = '.local/bin/greeter', tally = '.tally/tal
   end)
 end
 
+test('rehearses a runbook from its beginning, and shows a change as a diff', function(screen)
+  screen:write('work/sub/app.conf', 'port = old\n')
+  open(screen, runbook({ 'Enter', 'cd sub; touch entered', 'Edit', 'sed -i s/old/new-$((6 * 7))/ app.conf' }))
+  screen:enter(':Mdstep run')
+  choose(screen, '1. Enter', 'y')
+  screen:see('passed')
+  screen:enter(':Mdstep rehearse-all')
+  screen:see('modified app.conf (step 2)')
+  screen:enter(':Mdstep changes')
+  screen:lose('modified app.conf')
+  screen:see('port = old')
+  screen:see('port = new-42')
+  screen:press('q')
+  screen:see('modified app.conf')
+end)
+
 test('does not run a high-risk step on one key, and rehearses it', function(screen)
   screen:write('work/data/file', 'kept')
   open(screen, runbook({ 'Delete', 'rm -rf data' }))

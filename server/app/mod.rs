@@ -4,15 +4,18 @@ mod amendments;
 pub mod drafting;
 mod guide;
 pub mod handover;
+mod pages;
 pub mod panics;
 pub mod refining;
 pub mod report;
 mod rounds;
 mod runner;
 mod setup;
+pub mod test;
 
 pub use amendments::Revision;
 pub use guide::{Following, Guide, Provenance, last_run, read_guide};
+pub use pages::{guides_under, is_markdown};
 pub use runner::{Done, Order, Runner, Work};
 pub use setup::{PickedTarget, Setup};
 

@@ -110,7 +110,7 @@ impl Runner {
             Work::Run(selection) => return self.run_guide(&turn, &order, selection, &front).await,
             Work::Rehearse(selection) => {
                 let rehearsal = self.rehearse(&turn, &order, selection, &front).await?;
-                front.details("Rehearsal", &rehearsal.describe());
+                rehearsal.show("Rehearsal", &*front);
                 front.report(&Event::RunFinished(Box::new(rehearsal.summary.clone())));
                 rehearsal.summary
             }

@@ -11,8 +11,8 @@ use crate::error::{Error, Exit, Result};
 use crate::model::{Model, Prompts};
 use crate::shell::{Controls, Shell, ShellOptions};
 use crate::store::cache::PlanCache;
-use crate::target::overlay::Overlay;
-use crate::target::{Engine, Target};
+use crate::target::replica::Replica;
+use crate::target::{self, Engine, Target};
 use crate::text::visible;
 
 #[derive(clap::Args)]
@@ -74,19 +74,19 @@ pub async fn main(_: Args, globals: &Globals) -> Result<u8> {
 }
 
 async fn check_shell(settings: &Settings, folder: &Path) -> Result<String> {
-    let options =
-        ShellOptions { folder: folder.to_owned(), bash: settings.bash_path.clone(), load_rc_files: false };
+    let options = ShellOptions {
+        folder: folder.to_owned(),
+        bash: settings.bash_path.clone(),
+        ..ShellOptions::default()
+    };
     Shell::start(&Target::Local, &options, Controls::default(), Arc::new(|_| {})).await?.close().await;
     let bash = which::which(options.bash.unwrap_or_else(|| "bash".into())).unwrap_or_else(|_| "bash".into());
-    let printed =
-        tokio::process::Command::new(&bash).arg("--version").output().await.map(|output| output.stdout);
-    let version =
-        String::from_utf8_lossy(&printed.unwrap_or_default()).lines().next().unwrap_or("bash").to_owned();
+    let version = target::bash_version(&bash).await.unwrap_or_else(|| "bash".to_owned());
     Ok(format!("{version}, at {}", bash.display()))
 }
 
 async fn check_overlays(folder: &Path) -> Result<String> {
-    Overlay::create(folder, &[], false)?.probe().await?;
+    Replica::probe(folder.to_owned()).await?;
     Ok("rehearsal works".to_owned())
 }
 

@@ -30,16 +30,14 @@ impl Globals {
 
     /// As `settings`, for a use case.
     pub fn setup(&self, folder: &Path, flags: Overrides) -> Result<Setup> {
-        let flags = flags.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let sources = Sources {
-            folder: folder.to_owned(),
-            env_file: self.env_file.clone(),
-            flags,
-            ..Sources::default()
-        };
-        let setup = Setup::new(sources, None);
+        let setup = Setup::new(self.sources(folder, flags), None);
         setup.settings()?.warnings.iter().for_each(|warning| output::notice(warning));
         Ok(setup)
+    }
+
+    pub fn sources(&self, folder: &Path, flags: Overrides) -> Sources {
+        let flags = flags.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        Sources { folder: folder.to_owned(), env_file: self.env_file.clone(), flags, ..Sources::default() }
     }
 }
 

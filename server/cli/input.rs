@@ -4,12 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-const MARKDOWN_EXTENSIONS: [&str; 5] = ["md", "markdown", "mdx", "mdown", "qmd"];
-
-pub fn is_markdown(path: &Path) -> bool {
-    has_extension(path, &MARKDOWN_EXTENSIONS)
-}
-
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }

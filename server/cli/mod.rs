@@ -21,6 +21,7 @@ mod sessions;
 mod solve;
 mod table;
 mod terminal;
+mod test;
 mod trust;
 
 use std::path::PathBuf;
@@ -65,6 +66,8 @@ enum Command {
     Audit(audit::Args),
     /// Show which files a guide would change, without changing them
     Rehearse(rehearse::Args),
+    /// Run every guide in files and folders, each in a throwaway copy
+    Test(test::Args),
     /// Write a runbook for a task, a file or a URL
     Plan(plan::Args),
     /// Get one command for a request, and run it after approval
@@ -159,6 +162,7 @@ async fn dispatch(cli: Cli) -> Result<u8> {
         Command::List(args) => list::main(args, globals).await,
         Command::Audit(args) => audit::main(args, globals).await,
         Command::Rehearse(args) => rehearse::main(args, globals).await,
+        Command::Test(args) => test::main(args, globals).await,
         Command::Plan(args) => plan::main(args, globals).await,
         Command::Ask(args) => ask::main(args, globals).await,
         Command::Refine(args) => refine::main(args, globals).await,

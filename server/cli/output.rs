@@ -38,6 +38,15 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&(json + "\n"))
 }
 
+/// A line that GitHub Actions shows at `place` in the file, such as `line=3`.
+pub fn annotation(level: &str, path: &str, place: &str, title: &str, message: &str) -> String {
+    let data = |text: &str| {
+        visible(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    format!("::{level} file={},{place},title={}::{}\n", property(path), property(title), data(message))
+}
+
 /// One line of status on standard error.
 pub fn note(message: &str) {
     status(&visible(message));

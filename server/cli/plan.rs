@@ -112,7 +112,7 @@ async fn goal(text: &str, globals: &Globals, assistant: &Assistant) -> Result<Go
         return Ok(Goal::Url { url: text.to_owned(), text: page });
     }
     let path = Path::new(text);
-    let is_document = input::is_markdown(path) || input::has_extension(path, &["txt", "rst", "html"]);
+    let is_document = crate::app::is_markdown(path) || input::has_extension(path, &["txt", "rst", "html"]);
     // A mistyped file name must not be planned as a task.
     if path.is_file() || (one_word && text.is_ascii() && (text.contains('/') || is_document)) {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());

@@ -64,6 +64,7 @@ pub fn assemble(document: &mut Document) {
         .or_else(|| Some(sections.iter().find(|section| section.level == 1)?.title.clone()));
     (document.front_matter, document.sections, document.inline_code) = (front, sections, page.inline_code);
     (document.steps, document.blocks, document.problems) = (steps, blocks, problems);
+    document.expect_samples();
     document.problems.extend(needs::check(document));
     document.problems.sort_by_key(|problem| problem.span.start);
 }

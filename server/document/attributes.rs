@@ -92,7 +92,11 @@ pub const KEYS: [Key; 22] = [
         detail: "Whether export lines ask for a value",
     },
     Key { name: "tag", values: &[], detail: "Labels, separated by commas" },
-    Key { name: "expect", values: SWITCH, detail: "This block holds what the step above must print" },
+    Key {
+        name: "expect",
+        values: SWITCH,
+        detail: "This block holds what the step above must print; in a session, its own sample",
+    },
 ];
 
 /// Runme's keys that change nothing here, and those of site generators that resemble ours.

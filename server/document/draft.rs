@@ -165,7 +165,10 @@ impl<'a> Draft<'a> {
     }
 
     pub fn is_expectation(&self) -> bool {
-        self.attributes.expect || self.similarity.is_some()
+        // A session holds its own commands, and expects its own sample.
+        let is_session =
+            self.language == Language::Console && super::reading::starts_with_prompt(&self.block.body.text);
+        (self.attributes.expect && !is_session) || self.similarity.is_some()
     }
 
     /// Whether it can have a role at all.

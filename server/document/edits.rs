@@ -57,6 +57,10 @@ impl Document {
 
     /// Adds or replaces the step's expectation.
     pub fn record_expectation(&self, step: &Step, output: &str) -> Edit {
+        if step.expectation.as_ref().is_some_and(|expected| expected.is_sample) {
+            let nothing = Edit { span: step.span.start..step.span.start, text: String::new() };
+            return self.update_expectation(step, output).unwrap_or(nothing);
+        }
         let output: String = output.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect();
         let existing = step
             .expectation
@@ -133,7 +137,7 @@ impl Document {
     }
 
     /// Widens `edit` to the fences, and lengthens them, if a line of `body` would close the block.
-    fn with_long_enough_fence(&self, block: &Block, edit: Edit, body: &str) -> Edit {
+    pub(super) fn with_long_enough_fence(&self, block: &Block, edit: Edit, body: &str) -> Edit {
         let source = &self.text[block.span.clone()];
         let fence = Fence::opening(source.lines().next().unwrap_or_default());
         let Some(fence) =
@@ -153,7 +157,7 @@ impl Document {
         }
     }
 
-    fn lay_out(&self, block: &Block, text: &str) -> String {
+    pub(super) fn lay_out(&self, block: &Block, text: &str) -> String {
         indented(text, &self.prefix(block), self.line_end())
     }
 

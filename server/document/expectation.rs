@@ -2,6 +2,7 @@
 
 use crate::text::{Span, diff};
 
+pub(super) const WILDCARD: &str = "...";
 /// Similarity takes quadratic time, so it looks at this much of each text.
 const MAX_COMPARED_BYTES: usize = 16 << 10;
 
@@ -14,6 +15,8 @@ pub struct Expectation {
     pub similarity: Option<f64>,
     /// A regular expression that some part of the output must match, in place of the text.
     pub pattern: Option<String>,
+    /// It is the sample output in the step's own block, in which blank lines do not count.
+    pub is_sample: bool,
 }
 
 impl Expectation {
@@ -22,13 +25,13 @@ impl Expectation {
         let value = comment.map(|value| value.trim_matches('"'));
         let similarity = value.and_then(|value| value.parse().ok());
         let pattern = value.filter(|_| similarity.is_none()).map(str::to_owned);
-        Self { text: text.to_owned(), span, similarity, pattern }
+        Self { text: text.to_owned(), span, similarity, pattern, is_sample: false }
     }
 
     /// `output` is rendered text. The error is a diff.
     pub fn check(&self, output: &str) -> Result<(), String> {
         let as_json = self.similarity.and_then(|_| canonical_json(&self.text).zip(canonical_json(output)));
-        let (expected, actual) = as_json.unwrap_or_else(|| (tidy(&self.text), tidy(output)));
+        let (expected, actual) = as_json.unwrap_or_else(|| (self.tidy(&self.text), self.tidy(output)));
         let verdict = match (&self.pattern, self.similarity) {
             (Some(pattern), _) => match regex::Regex::new(pattern) {
                 Ok(regex) if regex.is_match(actual.trim_end()) => return Ok(()),
@@ -44,6 +47,12 @@ impl Expectation {
         };
         Err(format!("{verdict}--- expected\n+++ actual\n{}", diff(head(&expected), head(&actual))))
     }
+
+    /// Without trailing spaces and outer blank lines, which nobody can see.
+    pub(super) fn tidy(&self, text: &str) -> String {
+        let lines = text.trim_end().lines().map(str::trim_end).skip_while(|line| line.is_empty());
+        lines.filter(|line| !self.is_sample || !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+    }
 }
 
 /// Innovation Engine compares JSON by value, so layout and the order of keys do not count.
@@ -57,15 +66,9 @@ fn head(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_COMPARED_BYTES)]
 }
 
-/// Without trailing spaces and outer blank lines, which nobody can see.
-fn tidy(text: &str) -> String {
-    let lines = text.trim_end().lines().map(str::trim_end).skip_while(|line| line.is_empty());
-    lines.flat_map(|line| [line, "\n"]).collect()
-}
-
 /// `...` stands for any text; alone on a line, for any number of whole lines.
-fn matches(expected: &str, actual: &str) -> bool {
-    let mut pieces = expected.split("...").peekable();
+pub(super) fn matches(expected: &str, actual: &str) -> bool {
+    let mut pieces = expected.split(WILDCARD).peekable();
     let mut previous = pieces.next().unwrap_or_default();
     let Some(mut at) = actual.starts_with(previous).then_some(previous.len()) else { return false };
     let mut opens_line = previous.is_empty() || previous.ends_with('\n');

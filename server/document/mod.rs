@@ -33,8 +33,10 @@ mod problem;
 mod reading;
 mod roles;
 mod route;
+mod samples;
 mod sections;
 mod step;
+mod update;
 
 pub use attributes::Attributes;
 pub use context::{Aside, Choice, ChoiceKind, Context, Passage, Place, Purpose, Shell, ShellKind};

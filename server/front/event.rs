@@ -53,6 +53,16 @@ pub enum Event {
         title: String,
         body: String,
     },
+    /// The text files that a rehearsal would create or modify. Its report follows.
+    Rehearsed(Vec<FileChange>),
+}
+
+/// Secrets are masked. `before` is empty for a new file.
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct FileChange {
+    pub path: String,
+    pub before: String,
+    pub after: String,
 }
 
 mod base64_bytes {

@@ -11,7 +11,7 @@ mod results;
 use std::sync::Arc;
 
 pub use approval::{Approval, Choice, Chosen, Decision, Reason};
-pub use event::Event;
+pub use event::{Event, FileChange};
 pub use question::{Answer, Detail, Question, QuestionKind};
 pub use results::{Amendment, RunEnd, RunSummary, StepRef, StepResult};
 

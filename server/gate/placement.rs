@@ -27,7 +27,7 @@ pub enum Site {
     Local,
     Ssh(String),
     Sandbox(Enclosure),
-    /// A copy-on-write view of this machine.
+    /// A throwaway replica of this machine or of an image.
     Rehearsal,
 }
 
@@ -85,7 +85,7 @@ impl fmt::Display for Site {
             Self::Local => f.write_str("this machine"),
             Self::Ssh(destination) => write!(f, "ssh {destination}"),
             Self::Sandbox(enclosure) => enclosure.fmt(f),
-            Self::Rehearsal => f.write_str("a rehearsal of this machine"),
+            Self::Rehearsal => f.write_str("a rehearsal"),
         }
     }
 }

@@ -5,6 +5,7 @@
 //! what values (`inputs`), by whose leave (`consents`), in which shell (`shells`), and what came of it (`record`).
 
 mod agenda;
+mod aside;
 mod background;
 mod board;
 mod consents;

@@ -28,6 +28,7 @@ pub(super) struct Shells {
     to_restore: BTreeMap<String, StateChange>,
     latest: watch::Sender<Option<Arc<ShellState>>>,
     folder: PathBuf,
+    home: Option<PathBuf>,
     controls: Controls,
     masker: Masker,
 }
@@ -62,7 +63,12 @@ struct Around {
 impl Shells {
     pub fn new(folder: PathBuf, controls: Controls, masker: Masker) -> Self {
         let latest = watch::Sender::default();
-        Self { live: Vec::new(), to_restore: BTreeMap::new(), latest, folder, controls, masker }
+        Self { live: Vec::new(), to_restore: BTreeMap::new(), latest, folder, home: None, controls, masker }
+    }
+
+    /// The home of the shells that start on this machine from now on.
+    pub fn live_in(&mut self, home: PathBuf) {
+        self.home = Some(home);
     }
 
     pub fn latest_state(&self) -> watch::Receiver<Option<Arc<ShellState>>> {
@@ -97,6 +103,7 @@ impl Shells {
     pub async fn start(&mut self, target: &Target, settings: &Settings, front: &SharedFront) -> Result<()> {
         let options = ShellOptions {
             folder: self.folder.clone(),
+            home: self.home.clone(),
             bash: settings.bash_path.clone(),
             load_rc_files: settings.load_rc_files,
         };

@@ -45,6 +45,8 @@ pub const MAX_SCRIPT_BYTES: usize = 8 << 20;
 pub struct ShellOptions {
     /// Where it starts, on targets that see this machine's files.
     pub folder: PathBuf,
+    /// In place of the user's, on this machine.
+    pub home: Option<PathBuf>,
     /// The bash to start on this machine, in place of the one on PATH.
     pub bash: Option<PathBuf>,
     pub load_rc_files: bool,

@@ -63,6 +63,7 @@ async fn capture(place: &Place, options: &ShellOptions, input: &[u8], timeout: D
     let launch = place.launch(&Invocation {
         bash: options.bash.as_deref(),
         folder: &options.folder,
+        home: options.home.as_deref(),
         arguments: &["--noprofile", "--norc", "-c", BOOTSTRAP, "bash"],
         variables: &driver::PAGERS_OFF.map(|(name, value)| (name, value.to_owned())),
         terminal: false,

@@ -151,6 +151,7 @@ impl Shell {
         let launch = place.launch(&Invocation {
             bash: options.bash.as_deref(),
             folder: &options.folder,
+            home: options.home.as_deref(),
             arguments: &driver::BASH_ARGUMENTS,
             variables: &driver::environment(&nonce, is_swept(&place), attended),
             terminal: true,

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use super::keeper::{HOLD, Keeper};
 use super::launch::DEFAULT_TERM;
 use super::scratch::Scratch;
-use super::{Engine, Invocation, Launch, Sandbox, last_line, sudo};
+use super::{Engine, Invocation, Launch, Sandbox, last_line, obstacle, sudo};
 use crate::error::{Error, Result};
-
-pub const REMEDY: &str = "It needs user namespaces; allow them, or use --sandbox docker";
 
 const SYSTEM_FOLDERS: [&str; 8] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
@@ -31,6 +29,13 @@ pub struct Bubble {
 /// Arguments that succeed wherever a sandbox can be made.
 pub fn trial() -> Vec<&'static str> {
     with_programs(&["--unshare-all", "--proc", "/proc", "--setenv", "PATH", PATH, "true"])
+}
+
+/// For a bubblewrap that failed and said `reason`.
+pub fn remedy(reason: &str) -> String {
+    let cause = Engine::Bwrap.program().ok().and_then(|bwrap| obstacle::to_namespaces(&bwrap, reason));
+    let usual = || "It needs user namespaces; allow them, or use --sandbox docker.".to_owned();
+    cause.map_or_else(usual, |cause| cause + "\nOr use --sandbox docker.")
 }
 
 /// Binding all of `/` instead would fail whenever a mount goes meanwhile, as a container's does.
@@ -121,7 +126,11 @@ async fn private_network() -> Result<Option<(PathBuf, Keeper)>> {
         HOLD,
     ]);
     let keeper = Keeper::start(&Engine::Bwrap.launch(&holder)?).await.map_err(|output| {
-        Error::unavailable(format!("bwrap does not work, so nothing ran: {}. {REMEDY}.", last_line(&output)))
+        Error::unavailable(format!(
+            "bwrap does not work, so nothing ran: {}. {}",
+            last_line(&output),
+            remedy(&output)
+        ))
     })?;
     let trial =
         Launch::new(nsenter.clone()).with(joining(&keeper)).with([Engine::Bwrap.program()?]).with(trial());

@@ -20,19 +20,20 @@ impl Engine {
         let (answer, remedy) = match self {
             Self::Docker => (
                 self.ask(&["version", "--format", "{{.Server.Version}}"]).await,
-                "Start Docker, and check that your user may reach its socket",
+                "Start Docker, and check that your user may reach its socket.".to_owned(),
             ),
-            Self::Podman => {
-                (self.ask(&["info", "--format", "{{.Version.Version}}"]).await, "See `podman info`")
-            }
+            Self::Podman => (
+                self.ask(&["info", "--format", "{{.Version.Version}}"]).await,
+                "See `podman info`.".to_owned(),
+            ),
             Self::Bwrap => match self.ask(&bwrap::trial()).await {
-                Ok(_) => (self.ask(&["--version"]).await, ""),
-                failed => (failed, bwrap::REMEDY),
+                Ok(_) => (self.ask(&["--version"]).await, String::new()),
+                Err(reason) => (Err(reason.clone()), bwrap::remedy(&reason)),
             },
         };
         match answer {
             Ok(version) => Ok(version.trim().trim_start_matches("bubblewrap ").to_owned()),
-            Err(reason) => Err(Error::unavailable(format!("{self} does not work: {reason}. {remedy}."))),
+            Err(reason) => Err(Error::unavailable(format!("{self} does not work: {reason}. {remedy}"))),
         }
     }
 

@@ -6,11 +6,28 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use tokio::io::AsyncWriteExt;
+
 use crate::config;
 use crate::error::{Error, Result};
 
 /// These would change how bash starts, or what it takes its window to be.
 const NOT_INHERITED: [&str; 6] = ["SHELLOPTS", "BASHOPTS", "PROMPT_COMMAND", "PS0", "COLUMNS", "LINES"];
+const LEAD_HOME: [&str; 13] = [
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "BASH_ENV",
+    "CDPATH",
+    "OLDPWD",
+    "VIRTUAL_ENV",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_CONFIG_GLOBAL",
+    "ZDOTDIR",
+];
 pub(super) const DEFAULT_TERM: &str = "xterm-256color";
 
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +36,8 @@ pub struct Invocation<'a> {
     pub bash: Option<&'a Path>,
     /// Where it starts, on targets that see that folder.
     pub folder: &'a Path,
+    /// In place of the user's, on this machine.
+    pub home: Option<&'a Path>,
     pub arguments: &'a [&'a str],
     pub variables: &'a [(&'static str, String)],
     pub terminal: bool,
@@ -41,6 +60,7 @@ impl<'a> Invocation<'a> {
         Self {
             bash: None,
             folder: Path::new("/"),
+            home: None,
             arguments,
             variables: &[],
             terminal: false,
@@ -76,7 +96,7 @@ impl<'a> Invocation<'a> {
 
 impl Launch {
     /// In its own process group, so that the user's Ctrl-C does not reach it, and killed when dropped.
-    pub fn command(&self) -> tokio::process::Command {
+    pub(crate) fn command(&self) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(&self.program);
         command.args(&self.arguments).env_clear().envs(&self.environment).current_dir(&self.folder);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -101,19 +121,40 @@ impl Launch {
         self
     }
 
+    /// For a launch that ends in a bash which inherits its environment.
+    pub(super) fn with_invocation(mut self, bash: &Invocation<'_>) -> Self {
+        bash.variables.iter().for_each(|(name, value)| self.set(name, value));
+        self.with(bash.arguments)
+    }
+
+    /// Also drops the variables that would lead programs back to the user's own home or checkout.
+    pub(super) fn move_home(&mut self, home: &Path) {
+        self.set("HOME", home);
+        self.environment.retain(|name, _| !LEAD_HOME.iter().any(|known| name == known));
+    }
+
     pub(super) fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
         self.environment.insert(name.into(), value.as_ref().to_owned());
     }
 
     /// Its standard output if it succeeds, and else what it said about the failure.
     pub(super) async fn output(&self, limit: Duration) -> Result<String, String> {
-        let mut command = self.command();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        match tokio::time::timeout(limit, command.stdout(Stdio::piped()).stderr(Stdio::piped()).output())
-            .await
-        {
-            Ok(Ok(output)) if output.status.success() => Ok(text(&output.stdout)),
-            Ok(Ok(output)) => Err(text(&output.stderr)),
+        self.exchange(&[], limit).await.map(|output| String::from_utf8_lossy(&output).into_owned())
+    }
+
+    /// As [`Launch::output`], with `input` to read.
+    pub(super) async fn exchange(&self, input: &[u8], limit: Duration) -> Result<Vec<u8>, String> {
+        let run = async {
+            let mut child =
+                self.command().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            let keys = child.stdin.take();
+            // It need not read its input.
+            let write = async { keys?.write_all(input).await.ok() };
+            tokio::join!(write, child.wait_with_output()).1
+        };
+        match tokio::time::timeout(limit, run).await {
+            Ok(Ok(output)) if output.status.success() => Ok(output.stdout),
+            Ok(Ok(output)) => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
             Ok(Err(error)) => Err(error.to_string()),
             Err(_) => Err(format!("no answer in {} s", limit.as_secs())),
         }

@@ -6,15 +6,18 @@ mod engine;
 pub mod inventory;
 mod keeper;
 mod launch;
-pub mod overlay;
+mod obstacle;
+mod overlay;
 mod owner;
 mod place;
+pub mod replica;
 mod sandbox;
 mod scratch;
 mod ssh;
 mod sudo;
 mod survey;
 mod system;
+pub mod tools;
 
 use std::path::Path;
 
@@ -22,8 +25,9 @@ pub use engine::Engine;
 pub use launch::{Invocation, Launch};
 pub use place::Place;
 pub use sandbox::Sandbox;
+pub use scratch::Scratch;
 pub use survey::{named_system, this_system};
-pub use system::SystemInfo;
+pub use system::{SystemInfo, bash_version};
 
 use crate::config::Settings;
 use crate::document::FrontMatter;
@@ -45,8 +49,8 @@ pub enum Target {
     Local,
     Ssh(String),
     Sandbox(Sandbox),
-    /// A copy-on-write view of this machine.
-    Overlay(overlay::View),
+    /// What a rehearsal runs on.
+    Overlay(replica::View),
 }
 
 impl Target {
@@ -105,6 +109,14 @@ impl Target {
             _ => None,
         }
     }
+}
+
+/// Does the job of a rehearsal's helper, if this process was started as one. Call it before any thread starts.
+pub fn serve_as_helper() -> Option<std::process::ExitCode> {
+    #[cfg(target_os = "linux")]
+    return overlay::helper::main();
+    #[cfg(not(target_os = "linux"))]
+    None
 }
 
 fn refuse_sandbox_flags(settings: &Settings) -> Result<()> {

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::bwrap::Bubble;
 use super::container::Container;
-use super::{Engine, Invocation, Launch, Target, last_line, overlay, ssh, sudo};
+use super::replica::View;
+use super::{Engine, Invocation, Launch, Target, last_line, ssh, sudo};
 use crate::error::{Error, Result};
 use crate::gate::Site;
 
@@ -24,7 +25,7 @@ enum Kind {
     Ssh(String),
     Container(Box<Container>),
     Bubble(Box<Bubble>),
-    Overlay(overlay::View),
+    Overlay(View),
 }
 
 impl Place {
@@ -37,6 +38,9 @@ impl Place {
             Target::Sandbox(sandbox) if sandbox.engine == Engine::Bwrap => {
                 Kind::Bubble(Box::new(Bubble::create(sandbox).await?))
             }
+            Target::Sandbox(sandbox) if sandbox.is_copied => {
+                Kind::Container(Box::new(Container::start_with_copy(sandbox, progress).await?))
+            }
             Target::Sandbox(sandbox) => Kind::Container(Box::new(Container::start(sandbox, progress).await?)),
             Target::Overlay(view) => Kind::Overlay(view.clone()),
         };
@@ -48,19 +52,14 @@ impl Place {
     }
 
     pub fn launch(&self, bash: &Invocation<'_>) -> Result<Launch> {
-        let mut launch = match &self.kind {
+        let launch = match &self.kind {
             Kind::Ssh(destination) => return ssh::launch(destination, bash),
-            Kind::Container(container) => return container.launch(bash),
+            Kind::Container(container) => return container.running().launch(bash),
             Kind::Bubble(bubble) => bubble.launch(bash)?,
             Kind::Local => in_folder(Launch::new(bash.local_bash()?), bash)?,
-            Kind::Overlay(view) => {
-                let mut prefix = view.command().into_iter();
-                let launch = Launch::new(prefix.next().unwrap_or_default().into()).with(prefix);
-                in_folder(launch.with(sudo::through_shim(&bash.local_bash()?)), bash)?
-            }
+            Kind::Overlay(view) => return view.launch(bash),
         };
-        bash.variables.iter().for_each(|(name, value)| launch.set(name, value));
-        Ok(launch.with(bash.arguments))
+        Ok(launch.with_invocation(bash))
     }
 
     /// A bash beside the shell on another system, to signal it, if one can start without a question.
@@ -73,7 +72,7 @@ impl Place {
 
     /// Whether the shell is on the terminal that it is started in, rather than behind a client.
     pub fn shares_terminal(&self) -> bool {
-        !matches!(self.kind, Kind::Ssh(_) | Kind::Container(_))
+        !matches!(self.kind, Kind::Ssh(_) | Kind::Container(_) | Kind::Overlay(View::Container(_)))
     }
 
     /// Whether starting a shell may ask the user something.
@@ -93,7 +92,7 @@ impl Place {
 
     /// Shell text that puts back what the place had added to PATH, after another shell's PATH was copied.
     pub fn path_repair(&self) -> String {
-        if matches!(self.kind, Kind::Overlay(_)) { sudo::put_on_path() } else { String::new() }
+        if matches!(self.kind, Kind::Overlay(View::Machine(_))) { sudo::put_on_path() } else { String::new() }
     }
 
     /// `output` is what was printed by a shell that never answered.
@@ -117,5 +116,6 @@ impl Place {
 fn in_folder(mut launch: Launch, bash: &Invocation<'_>) -> Result<Launch> {
     let folder = bash.local_folder()?;
     launch.set("PWD", &folder);
+    bash.home.into_iter().for_each(|home| launch.move_home(home));
     Ok(Launch { folder, ..launch })
 }

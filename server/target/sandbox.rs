@@ -38,6 +38,8 @@ pub struct Sandbox {
     /// A sandbox policy turns the network off, so it must not be offered.
     pub network_forbidden: bool,
     pub writable_workdir: bool,
+    /// A container gets a copy of the working folder, in place of the folder itself.
+    pub is_copied: bool,
     /// `HOST:CONTAINER`, perhaps with `/udp`.
     pub ports: Vec<String>,
 }
@@ -96,6 +98,7 @@ impl Sandbox {
             network: network || policy.network_access == Some(NetworkAccess::On),
             network_forbidden,
             writable_workdir: settings.sandbox_writable_workdir,
+            is_copied: false,
             ports,
         })
     }

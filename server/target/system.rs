@@ -48,6 +48,12 @@ pub(super) async fn describe(target: &Target) -> Result<SystemInfo> {
     info
 }
 
+/// The first line of `bash --version`, for a bash on this machine.
+pub async fn bash_version(bash: &std::path::Path) -> Option<String> {
+    let printed = super::Launch::new(bash.to_owned()).with(["--version"]).output(ANSWER_TIME).await.ok()?;
+    printed.lines().next().map(str::to_owned)
+}
+
 fn from_facts(output: &str, sandboxed: bool) -> SystemInfo {
     // From the end, as a remote login may print something first.
     let mut facts = output

@@ -21,7 +21,7 @@ fn act(workspace: &Workspace, command: &str, path: &str, arguments: &str) -> Out
 }
 
 #[test]
-fn it_audits_and_runs_and_its_inputs_stay_text() {
+fn it_audits_runs_and_tests_and_its_inputs_stay_text() {
     let workspace = Workspace::default();
     let name = "a $(touch x) guide.md";
     workspace.write(name, guide(&["echo a >> old; rm -r old; echo done"]));
@@ -29,6 +29,9 @@ fn it_audits_and_runs_and_its_inputs_stay_text() {
     act(&workspace, "audit", name, "--fail-on=blocked\n").exits(0);
     act(&workspace, "run", name, "--report\nr.xml").exits(0).prints("done\n");
     assert!(workspace.has("r.xml") && !workspace.has("x"));
+    act(&workspace, "test", ".", "--max-risk=high").exits(0);
+    workspace.write("broken.md", guide(&["false"]));
+    assert!(act(&workspace, "test", "broken.md", "").exits(1).stdout.starts_with("::error file=broken.md,"));
     act(&workspace, "plan", name, "").exits(2);
 }
 

@@ -101,7 +101,7 @@ fn doctor_names_remedies_and_sources_but_no_key() {
     for expected in [
         "✓ Shell",
         "✗ Docker",
-        "✗ Overlays",
+        "Overlays",
         "OPENAI_API_KEY",
         "✓ Plan cache",
         "MAX_OUTPUT_BYTES=4096  (from the environment",

@@ -111,6 +111,19 @@ fn ports_are_published_on_loopback_only() {
 }
 
 #[test]
+fn podmans_container_starts_under_selinux_and_where_rootless_crun_has_no_limits() {
+    let workspace = workspace();
+    let refusal = "Error: OCI runtime error: crun: open `memory.max` for writing: No such file or directory";
+    let stub = format!(
+        "echo \"$@\" >>{}\ncase \"$*\" in *--memory=*) echo '{refusal}' >&2; exit 126 ;; esac",
+        workspace.path("asked").display()
+    );
+    wrap(&workspace, "podman", &stub);
+    run(&workspace, &["echo started"], &["--sandbox", "podman"]).exits(0).prints("started\n");
+    assert!(workspace.read("asked").contains("--security-opt=label=disable"));
+}
+
+#[test]
 fn nothing_falls_back_to_this_machine() {
     let registry = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let missing = format!("{}/missing", registry.server_addr());

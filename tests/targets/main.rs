@@ -16,6 +16,7 @@ mod remote;
 mod resuming;
 mod shells;
 mod solve;
+mod testing;
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;

@@ -8,6 +8,7 @@ import { editorOf, isRunbook, reveal, type Runbooks } from "./runbooks";
 import type { Server } from "./server";
 import { setApiKey } from "./server/options";
 import { withoutIcons } from "./text";
+import type { Changes } from "./views/changes";
 import { describe, LOOKS } from "./views/looks";
 import type { Outputs } from "./views/output";
 import type { Terminals } from "./views/terminal";
@@ -20,6 +21,7 @@ interface Parts {
   stage: Stage;
   outputs: Outputs;
   terminals: Terminals;
+  changes: Changes;
 }
 
 /** A lens gives an argument, the tree an item, a title bar its editor's URI, and a key or the palette nothing. */
@@ -41,6 +43,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     "mdstep.rehearseAll": (given) => execute(parts, "mdstep.rehearse", runbookOf(given)),
     "mdstep.stopBackground": (given) =>
       execute(parts, "mdstep.stopBackground", given ? argumentOf(given) : runbookOf(given)),
+    "mdstep.showChanges": (path: unknown) => parts.changes.show(typeof path === "string" ? path : undefined),
     "mdstep.showActions": () => showActions(parts),
     "mdstep.goToStep": () => goToStep(runbooks),
     "mdstep.openTerminal": (given) => terminals.open(argumentOf(given).uri),

@@ -6,6 +6,7 @@ import { Stage } from "./prompt/stage";
 import * as protocol from "./protocol";
 import { Runbooks } from "./runbooks";
 import { Server } from "./server";
+import { Changes } from "./views/changes";
 import { followSteps } from "./views/follow";
 import { showGutter } from "./views/gutter";
 import { Outputs } from "./views/output";
@@ -17,6 +18,7 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const runbooks = new Runbooks();
+  const changes = new Changes();
   const stage = new Stage(context.extensionUri, runbooks);
   const server: Server = new Server(context, {
     listen(client) {
@@ -25,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
       client.onNotification(protocol.dismiss, ({ id }) => prompts.dismiss(id));
       client.onNotification(protocol.state, (state) => runbooks.update(state));
       client.onNotification(protocol.output, (output) => outputs.update(output));
+      client.onNotification(protocol.rehearsed, (rehearsed) => changes.update(rehearsed));
       client.onNotification(protocol.showOutput, (request) => outputs.show(request));
       client.onNotification(protocol.terminalOutput, (output) => terminals.write(output));
     },
@@ -45,11 +48,12 @@ export function activate(context: vscode.ExtensionContext): void {
     prompts,
     outputs,
     terminals,
+    changes,
     showGutter(context.extensionUri, runbooks),
     followSteps(runbooks),
     showStatus(runbooks),
     showTree(runbooks),
-    registerCommands({ context, server, runbooks, stage, outputs, terminals }),
+    registerCommands({ context, server, runbooks, stage, outputs, terminals, changes }),
   );
   running = server;
   server.startQuietly();

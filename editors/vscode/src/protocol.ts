@@ -113,6 +113,13 @@ export interface Document {
   uri: string;
 }
 
+/** Secrets are masked. `before` is empty for a new file. */
+export interface FileChange {
+  path: string;
+  before: string;
+  after: string;
+}
+
 /** A shim sends this as `capabilities.experimental.mdstep`, and the server always answers with its own. When the versions differ, the server says so and treats the client as having no shim. */
 export interface Handshake {
   version: number;
@@ -150,6 +157,11 @@ export interface Reason {
   line: number;
   /** It tells little, so it belongs behind "More". */
   routine: boolean;
+}
+
+export interface Rehearsed {
+  uri: string;
+  files: FileChange[];
 }
 
 export type Risk = "low" | "medium" | "high" | "blocked";
@@ -241,6 +253,9 @@ export const output = new lsp.NotificationType<Output>("mdstep/output");
 
 /** Show the output document beside the runbook, without taking focus. */
 export const showOutput = new lsp.NotificationType<ShowOutput>("mdstep/showOutput");
+
+/** The text files that a rehearsal would create or modify. Its report follows in the output. */
+export const rehearsed = new lsp.NotificationType<Rehearsed>("mdstep/rehearsed");
 
 /** What the program wrote, escape codes included and secrets masked. */
 export const terminalOutput = new lsp.NotificationType<TerminalText>("mdstep/terminalOutput");

@@ -26,6 +26,7 @@ const FILES = {
   "trouble.md": runbook({ Slow: "echo started-$((1 + 1)); sleep 600", Fail: "ls no-such-file" }),
   "flood.md": runbook({ Flood: "seq 200000; until [ -e go ]; do sleep 0.1; done; seq 900000 900200" }),
   "crash.md": runbook({ Hello: "answer=$((6 * 7)); echo answer-$answer" }),
+  "rehearsed.md": runbook({ Edit: "sed -i s/kept/new-$((6 * 7))/ data/file" }),
   "data/file": "kept",
 };
 
@@ -135,6 +136,14 @@ for (const [file, firstStep, program] of [
     assert.ok(editor.exists(`../${program}`));
   });
 }
+
+scenario("opens a rehearsed change in the diff editor", "rehearsed.md", async () => {
+  await editor.command("mdstep: Rehearse All Steps");
+  await editor.output(/modified\sfile/).waitFor();
+  await editor.command("mdstep: Show Rehearsed Changes");
+  await editor.pick("file");
+  await editor.page.locator(".monaco-diff-editor .modified .view-line", { hasText: "new-42" }).waitFor();
+});
 
 scenario("shows a high-risk script whole and as text, and rehearses it", "risky.md", async () => {
   await editor.lens("Run").first().click();

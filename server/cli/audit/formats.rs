@@ -147,21 +147,12 @@ fn sarif_message(text: &str) -> Value {
 }
 
 fn github(path: &str, entry: &Entry) -> String {
-    let data = |text: &str| {
-        visible(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let Entry { line, column, end_line, end_column, .. } = entry;
     // GitHub accepts columns only within one line.
     let columns =
         if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
-    format!(
-        "::{} file={},line={line},endLine={end_line}{columns},title={}::{}\n",
-        severity(entry.risk, "notice"),
-        property(path),
-        property(&entry.rule),
-        data(&entry.message)
-    )
+    let place = format!("line={line},endLine={end_line}{columns}");
+    output::annotation(severity(entry.risk, "notice"), path, &place, &entry.rule, &entry.message)
 }
 
 fn severity(risk: Risk, mildest: &str) -> &str {

@@ -2,7 +2,6 @@
 
 mod baseline;
 mod formats;
-mod guides;
 mod report;
 
 use std::collections::HashMap;
@@ -67,7 +66,7 @@ pub async fn main(args: Args, globals: &Globals) -> Result<u8> {
     let mut totals = Totals::default();
     let mut baseline =
         args.baseline.as_deref().map(|path| Baseline::open(path, args.update_baseline)).transpose()?;
-    let mut guides = guides::find(&args.paths).peekable();
+    let mut guides = crate::app::guides_under(&args.paths).peekable();
     while guides.peek().is_some() {
         let mut batch = Vec::new();
         for guide in guides.by_ref().take(BATCH) {

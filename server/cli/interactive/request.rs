@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use crate::cli::{Cli, input};
+use crate::cli::Cli;
 use crate::error::{Error, Result};
 use crate::search;
 use crate::text::{nearest, shell_quote};
@@ -118,7 +118,7 @@ fn work_of(text: &str) -> Result<Work> {
 fn looks_like_path(text: &str) -> bool {
     let words: Vec<&str> = text.split_whitespace().collect();
     let is_rooted = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start));
-    let is_guide = input::is_markdown(Path::new(text));
+    let is_guide = crate::app::is_markdown(Path::new(text));
     match words.as_slice() {
         [word] => is_guide || is_rooted || word.starts_with('.') || (word.is_ascii() && word.contains('/')),
         [first, ..] if VERBS.split(' ').any(|verb| verb.eq_ignore_ascii_case(first)) => false,

@@ -31,7 +31,7 @@ pub async fn edit_externally(text: &str, extension: &str) -> Result<String> {
 
     // Ctrl-C is the editor's while it is open.
     let _listener = Listener::new();
-    let status = tokio::process::Command::new(program).args(arguments).arg(file.path()).status().await;
+    let status = crate::target::tools::edit(program, arguments, file.path()).await;
     let status = status.map_err(|error| {
         Error::bad_input(format!("Cannot start the editor {program}: {error}. Set $VISUAL or $EDITOR."))
     })?;

@@ -129,6 +129,7 @@ impl Screen {
             }
             Event::Notice(message) => crate::cli::output::notice(message),
             Event::Reading(_) | Event::Queued { .. } | Event::ShellEnded(_) | Event::ShellRestored(_) => {}
+            Event::Rehearsed(_) => {}
             Event::Details { title, body } => {
                 self.line(&format!("{}\n{}", paint(BOLD, &visible(title)), visible(body.trim_end())))
             }

@@ -2,9 +2,9 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
+use crate::target::tools;
 
 /// Wide enough that an option's first line is never wrapped, nor most paragraphs. mandoc, which macOS uses,
 /// refuses more.
@@ -56,9 +56,9 @@ pub fn find(names: &[&str], sections: &[&str], locale: Option<&str>) -> Result<V
 
 impl Page {
     pub fn render(&self) -> Option<String> {
-        let mut man = Command::new("man");
+        let mut man = tools::man();
         // A page that only includes another names it from the root.
-        man.arg(&self.path).current_dir(&self.root).stdin(Stdio::null()).stderr(Stdio::null());
+        man.arg(&self.path).current_dir(&self.root);
         man.envs([("MANWIDTH", WIDTH), ("MANPAGER", "cat"), ("LC_ALL", UTF8_LOCALE), ("GROFF_NO_SGR", "1")]);
         man.env("MANOPT", "--no-hyphenation --no-justification").env_remove("MAN_KEEP_FORMATTING");
         let output = man.output().ok().filter(|output| output.status.success())?;
@@ -70,9 +70,7 @@ fn roots() -> Result<Vec<PathBuf>> {
     if which::which("man").is_err() {
         return Err(Error::unavailable("There is no `man` on the PATH. Install man-db or mandoc."));
     }
-    let asked = Command::new("manpath").stdin(Stdio::null()).output().ok();
-    let listed = asked.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
-    let path = listed.filter(|path| !path.is_empty()).or_else(|| std::env::var("MANPATH").ok());
+    let path = tools::manpath().filter(|path| !path.is_empty()).or_else(|| std::env::var("MANPATH").ok());
     let path = path.unwrap_or_else(|| "/usr/local/share/man:/usr/share/man".to_owned());
     Ok(std::env::split_paths(&path).filter_map(|root| root.canonicalize().ok()).collect())
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Job;
 use crate::front::{Event, Outcome, RunEnd, RunSummary, StepRef, StepResult};
+use crate::lsp::protocol;
 use crate::lsp::runbook::title;
 use crate::lsp::types::MessageType;
 use crate::run::StepState;
@@ -45,6 +46,11 @@ impl Job {
                 }
             }
             Event::Reading(_) | Event::ShellEnded(_) | Event::ShellRestored(_) => runbook.states_changed(),
+            Event::Rehearsed(files) if runbook.workspace.abilities().has_shim() => {
+                let params = protocol::Rehearsed { uri: runbook.uri.clone(), files: files.clone() };
+                runbook.workspace.peer.notify::<protocol::RehearsedNotification>(params);
+            }
+            Event::Rehearsed(_) => {}
             Event::Details { title, body } => {
                 runbook.output.details(title, body);
                 if let Some(Err(error)) = self.is_live().then(|| runbook.show_output(None)) {

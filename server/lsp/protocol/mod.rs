@@ -78,6 +78,8 @@ messages! {
     ServerToClient OutputNotification "mdstep/output" (Output);
     /// Show the output document beside the runbook, without taking focus.
     ServerToClient ShowOutputNotification "mdstep/showOutput" (ShowOutput);
+    /// The text files that a rehearsal would create or modify. Its report follows in the output.
+    ServerToClient RehearsedNotification "mdstep/rehearsed" (Rehearsed);
     /// What the program wrote, escape codes included and secrets masked.
     ServerToClient TerminalOutputNotification "mdstep/terminalOutput" (TerminalText);
     /// What can be done here and now, the most fitting first. Send the chosen one to workspace/executeCommand.

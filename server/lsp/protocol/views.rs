@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::audit::Risk;
+use crate::front::FileChange;
 use crate::run::Phase;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -76,6 +77,12 @@ pub struct ShowOutput {
     pub uri: String,
     pub output: String,
     pub line: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Rehearsed {
+    pub uri: String,
+    pub files: Vec<FileChange>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

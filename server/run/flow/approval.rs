@@ -141,9 +141,7 @@ impl Run<'_> {
             answers: self.inputs.answers().clone(),
         };
         match rehearser.rehearse_task(task, &self.front).await {
-            Ok(rehearsal) => {
-                self.front.details(&format!("Rehearsal of {}", task.step), &rehearsal.describe())
-            }
+            Ok(rehearsal) => rehearsal.show(&format!("Rehearsal of {}", task.step), &*self.front),
             Err(error) => self.front.warn(&error.message),
         }
     }

@@ -23,6 +23,8 @@ pub(super) struct Attempt {
     pub code: u8,
     /// Its output is not what the guide expects.
     pub is_mismatch: bool,
+    /// It failed only because it was rehearsed.
+    pub is_excused: bool,
 }
 
 impl Run<'_> {
@@ -78,7 +80,11 @@ impl Run<'_> {
         }
         result.output = masker.into_masked(output);
         result.script = masker.mask(&result.script);
-        Ok(Attempt { result, end, code, is_mismatch: mismatch.is_some() })
+        let is_excused = match self.witness.as_deref_mut().filter(|_| !task.is_internal) {
+            Some(witness) => witness.step_ended(&result).await,
+            None => false,
+        };
+        Ok(Attempt { result, end, code, is_mismatch: mismatch.is_some(), is_excused })
     }
 
     pub(super) fn announce(&mut self, task: &Task, approved: &Approved) -> StepResult {

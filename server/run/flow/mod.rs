@@ -33,6 +33,7 @@ use super::halt::{Flow, Halt};
 use super::inputs::Inputs;
 use super::places::Places;
 use super::record::RunRecord;
+use super::rehearsal::{ELSEWHERE, Witness};
 use super::shells::Shells;
 use super::task::Task;
 use super::{Board, Engine, RunRequest, Turn};
@@ -79,6 +80,7 @@ pub(super) struct Run<'a> {
     is_stored: bool,
     /// Each step that has waited for its shell to be opened, with the step that opens it.
     reopened: HashSet<(String, usize)>,
+    witness: Option<&'a mut Witness>,
     /// Time spent waiting for a person does not count.
     time_left: Option<Duration>,
 }
@@ -151,7 +153,12 @@ impl<'a> Run<'a> {
             series,
             is_stored,
             reopened: HashSet::new(),
+            witness: None,
         }
+    }
+
+    pub fn witnessed_by(self, witness: &'a mut Witness) -> Self {
+        Self { witness: Some(witness), ..self }
     }
 
     pub async fn perform(mut self) -> Result<RunSummary> {
@@ -285,7 +292,7 @@ impl<'a> Run<'a> {
             self.stop_services_before(&task).await;
             self.place(&mut task).await?;
             if self.places.is_out_of_reach(&task) {
-                self.skip(&task, super::rehearsal::ELSEWHERE);
+                self.skip(&task, ELSEWHERE);
                 return Ok(());
             }
             let earlier = match self.reach_shell(&task).await? {

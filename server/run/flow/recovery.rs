@@ -214,6 +214,11 @@ impl Run<'_> {
             self.settle(task, Outcome::Failed);
             return Ok(Next::Done);
         }
+        if attempt.is_excused {
+            self.front.info(&format!("Going on, since {} needs what a rehearsal lacks.", task.step));
+            self.overlook(task, attempt.code);
+            return Ok(Next::Done);
+        }
         tries.failed(task, &attempt.result);
         tries.end_with(halt.clone());
         if self.request.options.repair && self.request.assistant.is_some() {

@@ -1,8 +1,11 @@
-//! Runs steps on a copy-on-write view of this machine, and says which files they would change.
+//! Runs steps on a replica of this machine or of an image, and says which files they would change.
 
 mod gaps;
 mod outcome;
+mod packages;
 mod stage;
+mod text;
+mod witness;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,19 +13,22 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 pub use outcome::Rehearsal;
+pub(super) use witness::Witness;
 
+use self::gaps::Limits;
+use self::stage::Stage;
 use super::consents::Consents;
 use super::flow::{Run, Terms};
 use super::inputs::Answers;
 use super::task::Task;
-use super::{Engine, RunRequest, Turn};
-use crate::error::Result;
-use crate::front::SharedFront;
+use super::{Engine, RunRequest, Selection, Turn};
+use crate::error::{Error, Result};
+use crate::front::{Event, SharedFront};
 use crate::store::journal::StateChange;
 use crate::target::Target;
-use crate::target::overlay::Overlay;
-use stage::Stage;
+use crate::target::replica::{Needs, Replica};
 
+/// The note on a step that a rehearsal leaves to another host.
 pub(super) const ELSEWHERE: &str = "it runs on another host";
 
 /// What a rehearsal takes from the real runs.
@@ -30,7 +36,7 @@ pub(super) struct Rehearser<'a> {
     pub engine: &'a Engine,
     pub turn: &'a Turn,
     pub request: &'a RunRequest,
-    /// The state of the real shell on this machine.
+    /// The state of the real shell.
     pub start: StateChange,
     pub answers: Answers,
 }
@@ -45,8 +51,9 @@ impl Engine {
     ) -> Result<Rehearsal> {
         turn.wait(&**front).await?;
         let holdings = self.holdings().await;
-        let (start, answers) =
-            (holdings.shells.way_to_state_on(&Target::Local), holdings.memory.answers.clone());
+        // The guide's first step was written for a fresh shell, wherever the live one has got to.
+        let live = (!request.selection.is_all()).then(|| holdings.shells.way_to_state_on(&Target::Local));
+        let (start, answers) = (live.unwrap_or_default(), holdings.memory.answers.clone());
         let stage = Arc::new(Stage { front: self.watch(turn, front), is_whole_run: true });
         Rehearser { engine: self, turn, request, start, answers }.rehearse(None, stage).await
     }
@@ -59,54 +66,83 @@ impl<'a> Rehearser<'a> {
         self.rehearse(Some(task.detached()), stage).await
     }
 
-    /// A run of its own, in an engine of its own. Boxed, because a run can start a rehearsal.
+    /// Boxed, because a run can start a rehearsal.
     fn rehearse(self, task: Option<Task>, front: SharedFront) -> BoxFuture<'a, Result<Rehearsal>> {
         Box::pin(async move {
-            let Self { engine: real, turn, request, start, answers } = self;
-            let network = request.settings.rehearsal_network();
-            if network {
+            let RunRequest { settings, document, selection, .. } = self.request;
+            let mut needs = Needs {
+                folder: self.engine.folder().to_owned(),
+                also: self.start.cwd.clone().map(PathBuf::from),
+                network: settings.rehearsal_network(),
+                root: match (&task, selection) {
+                    (Some(task), _) => gaps::calls_sudo(&task.script),
+                    (None, Selection::Script { script, .. }) => gaps::calls_sudo(script),
+                    (None, _) => document.steps.iter().any(|step| gaps::calls_sudo(&step.script)),
+                },
+            };
+            if needs.network {
                 front.warn("This rehearsal can use the network. What it does to other machines and to local servers is real.");
             }
-            let wanted = [
-                start.cwd.clone().map(PathBuf::from),
-                std::env::home_dir(),
-                Some("/var/tmp".into()),
-                Some(std::env::temp_dir()),
-            ];
-            let overlay =
-                Overlay::create(real.folder(), &wanted.into_iter().flatten().collect::<Vec<_>>(), network)?;
-            let usual_target =
-                Target::choose(&request.settings, &request.document.front_matter, real.folder())?;
-            let cwd = start.cwd.clone().map_or_else(|| real.folder().to_owned(), PathBuf::from);
-            let mut request = RunRequest { live: None, assistant: None, ..request.clone() };
-            (request.options.resume, request.options.keep_output) = (false, true);
-
-            let engine = Engine::sharing(real.folder().to_owned(), real.controls(), real.masker().fork());
-            let (target, consents) = (Target::Overlay(overlay.view()), Consents::of_rehearsal());
-            let terms = Terms { target, consents, is_stored: false, start: Some(start), task };
-            let summary = {
-                let mut holdings = engine.holdings().await;
-                holdings.memory.answers = answers;
-                Run::new(&engine, &mut holdings, turn, &request, engine.watch(turn, &front), terms)
-                    .perform()
-                    .await
-            };
-            let never_started = engine.shell_state().is_none();
-            engine.reset().await;
-            let summary = summary?;
-            if never_started && summary.exit_code != 0 {
-                overlay.probe().await?;
+            loop {
+                if let Some(rehearsal) = self.attempt(task.clone(), &needs, &front).await? {
+                    return Ok(rehearsal);
+                }
+                front.info("A script called sudo, so the rehearsal starts again, ready for that.");
+                needs.root = true;
             }
-            let changes = overlay.changes();
-            let limits = gaps::Limits {
-                overlay: &overlay,
-                cwd: &cwd,
-                network,
-                policy: &request.policy,
-                usual_target: &usual_target,
-            };
-            let not_rehearsed = [summary.unset.clone(), limits.find_gaps(&summary, &changes)].concat();
-            Ok(Rehearsal::new(not_rehearsed, summary, &changes, engine.masker()))
         })
+    }
+
+    /// A run of its own, in an engine of its own. `None` if it must be repeated with [`Needs::root`].
+    async fn attempt(
+        &self,
+        task: Option<Task>,
+        needs: &Needs,
+        front: &SharedFront,
+    ) -> Result<Option<Rehearsal>> {
+        let (real, turn) = (self.engine, self.turn);
+        let mut request = RunRequest { live: None, assistant: None, ..self.request.clone() };
+        (request.options.resume, request.options.keep_output) = (false, true);
+        let usual = Target::choose(&request.settings, &request.document.front_matter, real.folder())?;
+        let (progress, cancel) = (|stage: &str| front.progress(stage), turn.cancellation());
+        let opened = cancel.run_until_cancelled(Replica::open(&usual, needs, &progress)).await;
+        front.report(&Event::ProgressDone);
+        let replica = opened.ok_or_else(Error::interrupted)??;
+        let (target, is_machine) = (Target::Overlay(replica.view()), replica.image().is_none());
+        let cwd = needs.also.clone().unwrap_or_else(|| needs.folder.clone());
+        let mut witness = Witness::new(
+            replica,
+            Limits { cwd, network: needs.network, policy: Arc::clone(&request.policy) },
+        );
+        let skipped = match (&task, &request.selection) {
+            (None, Selection::Steps(selectors)) => {
+                selectors.skip.iter().filter_map(|name| request.document.find_step(name).ok()).collect()
+            }
+            _ => Vec::new(),
+        };
+
+        let engine = Engine::sharing(real.folder().to_owned(), real.controls(), real.masker().fork());
+        // This machine's variables mean nothing in an image.
+        let start = is_machine.then(|| self.start.clone());
+        let terms = Terms { target, consents: Consents::of_rehearsal(), is_stored: false, start, task };
+        let summary = {
+            let mut holdings = engine.holdings().await;
+            holdings.memory.answers = self.answers.clone();
+            let run = Run::new(&engine, &mut holdings, turn, &request, engine.watch(turn, front), terms);
+            run.witnessed_by(&mut witness).perform().await
+        };
+        engine.reset().await;
+        let summary = summary?;
+        // What went over the network must not happen twice.
+        if witness.lacks_root() && !needs.root && !needs.network && !cancel.is_cancelled() {
+            return Ok(None);
+        }
+        let mut rehearsal = witness.conclude(summary, &request.document, &skipped, engine.masker()).await?;
+        if is_machine && usual != Target::Local {
+            let gap =
+                format!("A real run would go to {}, and this rehearsal was of this machine.", usual.label());
+            rehearsal.not_rehearsed.insert(0, gap);
+        }
+        Ok(Some(rehearsal))
     }
 }

@@ -1,6 +1,7 @@
 //! Renames a rehearsal's steps, so that no front takes their results for those of the real ones.
 
 use crate::front::{Answer, Approval, Chosen, Event, Front, Question, SharedFront, StepRef};
+use crate::gate::Site;
 
 pub(super) struct Stage {
     pub front: SharedFront,
@@ -27,7 +28,11 @@ impl Front for Stage {
             Event::Reading(_) | Event::ShellEnded(_) | Event::ShellRestored(_) => return,
             Event::RunStarted { .. } if !self.is_whole_run => return,
             Event::RunStarted { steps, .. } => steps.iter_mut().for_each(rename),
-            Event::StepStarted { step, .. } => rename(step),
+            Event::StepStarted { step, target, .. } => {
+                // Its name says already that it is rehearsed.
+                *target = Site::Local.to_string();
+                rename(step);
+            }
             Event::StepFinished(result) => rename(&mut result.step),
             Event::Output { step, .. } | Event::WaitingForInput { step, .. } => rename_id(step),
             _ => {}

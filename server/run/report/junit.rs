@@ -1,65 +1,54 @@
-//! JUnit XML: one test case for each step.
+//! JUnit XML: one suite for each run, and one test case for each step.
+
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::front::{Outcome, RunSummary, StepResult};
 use crate::text::visible;
 
-pub(super) fn render(source: &str, summary: &RunSummary) -> String {
-    let mut cases: Vec<(Option<&str>, String)> =
-        summary.results.iter().map(|result| (element(result), case(source, result))).collect();
+/// Each run comes with its source.
+pub fn render<'a>(runs: impl IntoIterator<Item = (&'a str, &'a RunSummary)>) -> String {
+    let mut report = Report::new("mdstep");
+    report.add_test_suites(runs.into_iter().map(|(source, summary)| suite(source, summary)));
+    report.set_time(report.test_suites.iter().filter_map(|suite| suite.time).sum());
+    // It fails only if memory cannot be written to.
+    report.to_string().unwrap_or_default()
+}
+
+fn suite(source: &str, summary: &RunSummary) -> TestSuite {
+    let mut suite = TestSuite::new(plain(source));
+    suite.add_test_cases(summary.results.iter().map(|result| case(source, result)));
     // A run can fail with no failed step, and CI must still see it.
-    if summary.exit_code != 0
-        && !cases.iter().any(|(element, _)| matches!(element, Some("failure" | "error")))
-    {
-        let message = escape(summary.stopped.as_deref().unwrap_or_default());
-        let case = format!(
-            r#"    <testcase classname="{}" name="The run"><error message="{message}"/></testcase>"#,
-            escape(source)
-        );
-        cases.push((Some("error"), case + "\n"));
+    if summary.exit_code != 0 && suite.failures + suite.errors == 0 {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(plain(summary.stopped.as_deref().unwrap_or_default()));
+        let mut case = TestCase::new("The run", status);
+        case.set_classname(plain(source));
+        suite.add_test_case(case);
     }
-    let count = |name| cases.iter().filter(|(element, _)| *element == Some(name)).count();
-    let seconds: f64 = summary.results.iter().map(|result| result.duration.as_secs_f64()).sum();
-    let totals = format!(
-        r#"tests="{}" failures="{}" errors="{}" time="{:.3}""#,
-        cases.len(),
-        count("failure"),
-        count("error"),
-        seconds.abs()
-    );
-    let suite = format!(r#"<testsuite name="{}" {totals} skipped="{}">"#, escape(source), count("skipped"));
-    let cases: String = cases.into_iter().map(|(_, case)| case).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  {suite}\n{cases}  </testsuite>\n</testsuites>\n"
-    )
+    suite.set_time(summary.results.iter().map(|result| result.duration).sum::<Duration>());
+    suite
 }
 
-fn element(result: &StepResult) -> Option<&'static str> {
-    match result.outcome {
-        Outcome::Passed => None,
-        Outcome::Failed => Some("failure"),
-        Outcome::Skipped => Some("skipped"),
-        Outcome::Unknown if result.stopped => Some("skipped"),
-        Outcome::Refused | Outcome::Unknown => Some("error"),
-    }
-}
-
-fn case(source: &str, result: &StepResult) -> String {
-    let name = escape(&result.step.title());
-    let seconds = result.duration.as_secs_f64();
-    let mut case =
-        format!("    <testcase classname=\"{}\" name=\"{name}\" time=\"{seconds:.3}\">\n", escape(source));
-    if let Some(element) = element(result) {
-        let (message, notes) = (escape(&result.verdict()), escape(&result.notes.join("\n")));
-        case += &format!("      <{element} message=\"{message}\">{notes}</{element}>\n");
-    }
+fn case(source: &str, result: &StepResult) -> TestCase {
+    let mut status = match result.outcome {
+        Outcome::Passed => TestCaseStatus::success(),
+        Outcome::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Outcome::Skipped => TestCaseStatus::skipped(),
+        Outcome::Unknown if result.stopped => TestCaseStatus::skipped(),
+        Outcome::Refused | Outcome::Unknown => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    status.set_message(result.verdict()).set_description(plain(&result.notes.join("\n")));
+    let mut case = TestCase::new(plain(&result.step.title()), status);
+    case.set_classname(plain(source)).set_time(result.duration);
     if !result.output.is_empty() {
-        case += &format!("      <system-out>{}</system-out>\n", escape(&result.output));
+        case.set_system_out(plain(&result.output));
     }
-    case + "    </testcase>\n"
+    case
 }
 
 /// XML cannot hold most control characters even as references, so they are spelled out.
-fn escape(text: &str) -> String {
-    let text = visible(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+fn plain(text: &str) -> String {
+    visible(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -1,7 +1,7 @@
 //! A run as a file for CI, a script or a ticket.
 
-mod junit;
-mod transcript;
+pub mod junit;
+pub mod transcript;
 
 use std::path::Path;
 
@@ -35,14 +35,14 @@ impl Format {
         match self {
             Self::Junit => text.contains("<testsuite"),
             Self::Json => text.contains(r#""version""#) && text.contains(r#""exitCode""#),
-            Self::Markdown => text.starts_with("# Run of "),
+            Self::Markdown => text.starts_with("# Run of ") || text.starts_with("# Test of guides"),
         }
     }
 
     /// `source` is the file, URL or task.
     pub fn render(self, source: &str, summary: &RunSummary) -> String {
         match self {
-            Self::Junit => junit::render(source, summary),
+            Self::Junit => junit::render([(source, summary)]),
             Self::Markdown => transcript::render(source, summary),
             Self::Json => {
                 let left_out =

@@ -3,7 +3,7 @@
 use crate::front::{RunSummary, StepResult};
 use crate::text::{backslashed, fenced, one_line, visible};
 
-pub(super) fn render(source: &str, summary: &RunSummary) -> String {
+pub fn render(source: &str, summary: &RunSummary) -> String {
     let mut text =
         format!("# Run of {}\n\n{}. Exit code {}.\n", plain(source), summary.tally(), summary.exit_code);
     if let Some(reason) = &summary.stopped {
@@ -41,6 +41,6 @@ fn step(result: &StepResult) -> String {
 }
 
 /// One line in which nothing is markup.
-fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     backslashed(&one_line(text), r"\`*_[]<>#|&~!")
 }

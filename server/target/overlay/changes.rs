@@ -1,32 +1,16 @@
 //! Reads what a rehearsal wrote as changes to the host's files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::layout::{Layout, change_time};
+use rustix::fs::Access;
 
-/// A file, a link, or a folder with nothing else to list in it.
-#[derive(Debug, Clone)]
-pub struct Change {
-    pub path: PathBuf,
-    pub kind: Kind,
-    /// Where the new version can be read while the overlay lasts.
-    pub written: Option<PathBuf>,
-    /// The old and new permission bits, if they differ.
-    pub modes: Option<(u32, u32)>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Created,
-    Modified,
-    Deleted,
-}
+use super::layout::{Layout, allowed_mode, change_time};
+use crate::target::replica::{Change, Form, Kind};
 
 /// What lies on the host below a folder of the view.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,12 +27,14 @@ struct Search<'l> {
     /// Folders still to compare: in the scratch folder, on the host, and how the two relate.
     pending: Vec<(PathBuf, PathBuf, Below)>,
     changes: Vec<Change>,
+    /// The outermost folders that were created or deleted.
+    wholes: BTreeSet<(Kind, PathBuf)>,
 }
 
-pub(super) fn find(layout: &Layout) -> Vec<Change> {
+pub(super) fn find(layout: &Layout, owners: &BTreeMap<PathBuf, (Option<u32>, Option<u32>)>) -> Vec<Change> {
     let layers = layout.layers.iter().map(|layer| (layer.upper.clone(), layer.host.clone(), Below::Merged));
     let pending = layers.chain([(layout.root.clone(), "/".into(), Below::Replaced)]).collect();
-    let mut search = Search { layout, pending, changes: Vec::new() };
+    let mut search = Search { layout, pending, changes: Vec::new(), wholes: BTreeSet::new() };
     for layer in &layout.layers {
         if let (Ok(new), Ok(old)) = (layer.upper.metadata(), layer.host.metadata()) {
             search.compare(&layer.upper, &layer.host, &new, &old);
@@ -57,7 +43,14 @@ pub(super) fn find(layout: &Layout) -> Vec<Change> {
     while let Some((upper, host, below)) = search.pending.pop() {
         search.folder(&upper, &host, below);
     }
-    search.changes.sort_by(|a, b| (a.path.parent(), &a.path).cmp(&(b.path.parent(), &b.path)));
+    let listed: BTreeSet<PathBuf> = search.changes.iter().map(|change| change.path.clone()).collect();
+    for (host, (user, group)) in owners.iter().filter(|(host, _)| !listed.contains(*host)) {
+        let Ok(old) = host.symlink_metadata() else { continue };
+        if user.is_some_and(|user| user != old.uid()) || group.is_some_and(|group| group != old.gid()) {
+            search.changes.push(Change { new_owner: true, ..describe(host, Kind::Modified, host) });
+        }
+    }
+    Change::mark_wholes(&mut search.changes, &search.wholes);
     search.changes
 }
 
@@ -67,7 +60,7 @@ impl Search<'_> {
         let below = if below == Below::Merged && is_opaque(upper) { Below::Replaced } else { below };
         let present = names(upper);
         if below == Below::Nothing && present.is_empty() {
-            self.add(host, Kind::Created, Some(upper));
+            self.changes.push(describe(host, Kind::Created, upper));
         }
         if below == Below::Replaced {
             let gone =
@@ -95,13 +88,16 @@ impl Search<'_> {
         {
             return;
         }
-        if new.is_dir() && (layout.hidden.contains(host) || layout.closed.contains(host)) {
+        let is_closed =
+            || rustix::fs::access(host, Access::EXEC_OK) == Err(rustix::io::Errno::ACCESS) && host.is_dir();
+        if new.is_dir() && below != Below::Nothing && (layout.hidden.contains(host) || is_closed()) {
+            let _ = fs::set_permissions(upper, fs::Permissions::from_mode(0o700));
             return names(upper)
                 .iter()
                 .for_each(|name| self.entry(&upper.join(name), &host.join(name), Below::Nothing));
         }
         let old = host.symlink_metadata().ok().filter(|_| below != Below::Nothing);
-        let is_whiteout = new.file_type().is_char_device() && new.rdev() == 0;
+        let is_whiteout = is_whiteout(&new);
         match old {
             Some(_) if is_whiteout => self.delete(host),
             None if is_whiteout => {}
@@ -114,36 +110,42 @@ impl Search<'_> {
                     self.delete(host);
                 }
                 if new.is_dir() {
+                    self.wholes.insert((Kind::Created, host.to_owned()));
                     self.pending.push((upper.to_owned(), host.to_owned(), Below::Nothing));
                 } else {
-                    self.add(host, Kind::Created, Some(upper));
+                    self.changes.push(describe(host, Kind::Created, upper));
                 }
             }
         }
     }
 
     fn compare(&mut self, upper: &Path, host: &Path, new: &Metadata, old: &Metadata) {
-        let prepared = self.layout.prepared.get(host);
-        let is_ours = prepared.is_some() && !rustix::process::geteuid().is_root();
-        let mode_differs = new.mode() != prepared.copied().unwrap_or(old.mode());
-        let owner_differs = !is_ours && (new.uid(), new.gid()) != (old.uid(), old.gid());
+        // An ordinary user's view has one owner, and its stand-ins give that owner the user's own rights.
+        let is_root = rustix::process::geteuid().is_root();
+        let is_twin = new.is_dir() && old.uid() != rustix::process::geteuid().as_raw();
+        let given = self.layout.prepared.get(host).copied().or(is_twin.then(|| allowed_mode(host, old)));
+        let (old_mode, mut mode) = (old.mode() & 0o7777, new.mode() & 0o7777);
+        if given.is_some_and(|given| given & 0o700 == mode & 0o700) {
+            mode = mode & !0o700 | old_mode & 0o700;
+        }
+        let modes = (mode != old_mode && !new.is_symlink()).then_some((old_mode, mode));
+        let new_owner = is_root && (new.uid(), new.gid()) != (old.uid(), old.gid());
         let contents_differ = || match new.file_type() {
+            kind if kind != old.file_type() => true,
             kind if kind.is_symlink() => fs::read_link(upper).ok() != fs::read_link(host).ok(),
-            kind if kind.is_file() => new.len() != old.len() || !same_bytes(upper, host).unwrap_or(false),
+            kind if kind.is_file() => {
+                new.len() != old.len() || new.len() > 0 && !same_bytes(upper, host).unwrap_or(false)
+            }
             _ => false,
         };
-        if mode_differs || owner_differs || contents_differ() {
-            let modes = mode_differs.then_some((old.mode() & 0o7777, new.mode() & 0o7777));
-            self.changes.push(Change {
-                path: host.to_owned(),
-                kind: Kind::Modified,
-                written: Some(upper.to_owned()),
-                modes,
-            });
+        if modes.is_some() || new_owner || contents_differ() {
+            let before = old.is_file().then(|| host.to_owned());
+            self.changes.push(Change { modes, new_owner, before, ..describe(host, Kind::Modified, upper) });
         }
     }
 
     fn delete(&mut self, host: &Path) {
+        self.wholes.insert((Kind::Deleted, host.to_owned()));
         let mut pending = vec![host.to_owned()];
         while let Some(path) = pending.pop() {
             let inside = if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
@@ -152,22 +154,30 @@ impl Search<'_> {
                 BTreeSet::new()
             };
             if inside.is_empty() {
-                self.add(&path, Kind::Deleted, None);
+                self.changes.push(describe(&path, Kind::Deleted, &path));
             }
             pending.extend(
                 inside.iter().map(|name| path.join(name)).filter(|path| *path != self.layout.scratch),
             );
         }
     }
+}
 
-    fn add(&mut self, host: &Path, kind: Kind, written: Option<&Path>) {
-        self.changes.push(Change {
-            path: host.to_owned(),
-            kind,
-            written: written.map(Path::to_owned),
-            modes: None,
-        });
-    }
+/// `file` is where the entry can be looked at.
+fn describe(host: &Path, kind: Kind, file: &Path) -> Change {
+    let metadata = file.symlink_metadata().ok();
+    let size = metadata.as_ref().filter(|found| found.is_file()).map(Metadata::len);
+    let form = match fs::read_link(file) {
+        Ok(target) => Form::Link(target),
+        Err(_) if metadata.is_some_and(|found| found.is_dir()) => Form::Folder,
+        Err(_) => Form::File,
+    };
+    let after = (size.is_some() && file != host).then(|| file.to_owned());
+    Change { after, ..Change::new(host, kind, form, size.unwrap_or(0)) }
+}
+
+pub(super) fn is_whiteout(metadata: &Metadata) -> bool {
+    metadata.file_type().is_char_device() && metadata.rdev() == 0
 }
 
 fn names(folder: &Path) -> BTreeSet<OsString> {
@@ -176,10 +186,8 @@ fn names(folder: &Path) -> BTreeSet<OsString> {
 
 /// The kernel marks a folder that was removed and made again.
 fn is_opaque(upper: &Path) -> bool {
-    ["user.overlay.opaque", "trusted.overlay.opaque"].iter().any(|name| {
-        let mut value = [0_u8; 1];
-        rustix::fs::lgetxattr(upper, *name, &mut value[..]).is_ok() && value == *b"y"
-    })
+    let mut value = [0_u8; 1];
+    rustix::fs::lgetxattr(upper, "user.overlay.opaque", &mut value[..]).is_ok() && value == *b"y"
 }
 
 fn same_bytes(a: &Path, b: &Path) -> std::io::Result<bool> {

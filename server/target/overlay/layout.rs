@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
+use super::plan::{self, Layer};
+use crate::target::obstacle;
+
 /// Each overlay adds to the start-up time. Folders past this number are hidden, unless they were asked for.
 const MAX_LAYERS: usize = 300;
 /// A mount deeper than this, such as a container's, hides the folder that holds it.
@@ -38,12 +41,6 @@ pub(super) struct Layout {
     pub closed: BTreeSet<PathBuf>,
     mounts: Mounts,
     copied: u64,
-}
-
-pub(super) struct Layer {
-    pub host: PathBuf,
-    pub upper: PathBuf,
-    pub work: PathBuf,
 }
 
 pub(super) fn read_mounts() -> io::Result<Mounts> {
@@ -78,10 +75,14 @@ fn takes_attributes(folder: &Path) -> bool {
 }
 
 impl Layout {
-    pub fn build(scratch: &Path, mounts: Mounts, wanted: &[PathBuf]) -> io::Result<Self> {
+    pub fn build(scratch: &Path, mut mounts: Mounts, wanted: &[PathBuf]) -> io::Result<Self> {
+        // Such a kernel refuses to overlay a folder that holds the overlay's own writes.
+        if obstacle::kernel_is_before(5, 13) {
+            mounts.insert(scratch.to_owned(), String::new());
+        }
         let mut layout = Self {
             scratch: scratch.to_owned(),
-            root: scratch.join("root"),
+            root: plan::root(scratch),
             layers: Vec::new(),
             hidden: BTreeSet::new(),
             prepared: BTreeMap::new(),
@@ -145,18 +146,17 @@ impl Layout {
     }
 
     fn add_layer(&mut self, host: &Path, wanted: &[PathBuf]) -> io::Result<()> {
-        let number = self.layers.len();
-        let (upper, work) =
-            (self.scratch.join(format!("upper{number}")), self.scratch.join(format!("work{number}")));
-        fs::create_dir(&upper)?;
-        fs::create_dir(&work)?;
+        let layer = Layer::new(&self.scratch, self.layers.len(), host);
+        let upper = &layer.upper;
+        fs::create_dir(upper)?;
+        fs::create_dir(&layer.work)?;
         // An ordinary user cannot copy up a folder that root owns, so the way to each wanted one is made beforehand.
         let ways =
             wanted.iter().flat_map(|folder| folder.ancestors()).filter_map(|way| way.strip_prefix(host).ok());
         let ways: BTreeSet<&Path> = ways.chain([Path::new("")]).collect();
         ways.iter().try_for_each(|way| fs::create_dir_all(upper.join(way)))?;
         ways.iter().rev().try_for_each(|way| self.imitate(&host.join(way), &upper.join(way)))?;
-        self.layers.push(Layer { host: host.to_owned(), upper, work });
+        self.layers.push(layer);
         Ok(())
     }
 
@@ -184,24 +184,28 @@ impl Layout {
     /// Makes a stand-in, which is ours, allow what the host's allows us.
     fn imitate(&mut self, host: &Path, stand_in: &Path) -> io::Result<()> {
         let metadata = host.metadata()?;
-        let mut mode = metadata.mode() & 0o7777;
         if rustix::process::geteuid().is_root() {
             std::os::unix::fs::chown(stand_in, Some(metadata.uid()), Some(metadata.gid())).ok();
-        } else {
-            for (access, bit) in
-                [(Access::READ_OK, 0o400), (Access::WRITE_OK, 0o200), (Access::EXEC_OK, 0o100)]
-            {
-                mode = if rustix::fs::access(host, access).is_ok() { mode | bit } else { mode & !bit };
-            }
         }
-        fs::set_permissions(stand_in, fs::Permissions::from_mode(mode))?;
+        fs::set_permissions(stand_in, fs::Permissions::from_mode(allowed_mode(host, &metadata)))?;
         self.prepared.insert(host.components().collect(), stand_in.metadata()?.mode());
         Ok(())
     }
 
     fn in_skeleton(&self, host: &Path) -> PathBuf {
-        self.root.join(host.strip_prefix("/").unwrap_or(host))
+        plan::below(&self.root, host)
     }
+}
+
+/// The permissions of `host`, with the owner's replaced by what this user may do there.
+pub(super) fn allowed_mode(host: &Path, metadata: &Metadata) -> u32 {
+    let mode = metadata.mode() & 0o7777;
+    if rustix::process::geteuid().is_root() {
+        return mode;
+    }
+    let rights = [(Access::READ_OK, 0o400), (Access::WRITE_OK, 0o200), (Access::EXEC_OK, 0o100)];
+    let allowed = rights.into_iter().filter(|(access, _)| rustix::fs::access(host, *access).is_ok());
+    allowed.fold(mode & !0o700, |mode, (_, bit)| mode | bit)
 }
 
 pub(super) fn change_time(metadata: &Metadata) -> (i64, i64) {

@@ -1,5 +1,6 @@
 -- The one language server that all runbooks share: starting it, talking to it and replacing it.
 local attention = require('mdstep.attention')
+local changes = require('mdstep.changes')
 local config = require('mdstep.config')
 local marks = require('mdstep.marks')
 local output = require('mdstep.output')
@@ -50,6 +51,7 @@ local HANDLERS = vim.tbl_map(handler, {
   ['mdstep/ask'] = prompt.ask,
   ['mdstep/dismiss'] = prompt.dismiss,
   ['mdstep/output'] = output.update,
+  ['mdstep/rehearsed'] = changes.update,
   ['mdstep/showOutput'] = output.show,
   ['mdstep/terminalOutput'] = terminal.write,
   ['mdstep/state'] = function(state)

@@ -1,4 +1,5 @@
 -- `:Mdstep`: its subcommands, their completion, and the palette.
+local changes = require('mdstep.changes')
 local client = require('mdstep.client')
 local places = require('mdstep.place')
 local prompt = require('mdstep.prompt')
@@ -108,6 +109,7 @@ local SUBCOMMANDS = {
   resume = { send('resume'), needs = 'runbook' },
   rehearse = { send('rehearse'), needs = 'cursor' },
   ['rehearse-all'] = { send_for_all('rehearse'), needs = 'runbook' },
+  changes = { changes.pick },
   target = { send('chooseTarget'), needs = 'runbook' },
   trust = { send('trust'), needs = 'runbook' },
   export = { send('exportRun'), needs = 'runbook' },

@@ -77,6 +77,12 @@
 ---@class mdstep.Document
 ---@field uri string
 
+---Secrets are masked. `before` is empty for a new file.
+---@class mdstep.FileChange
+---@field path string
+---@field before string
+---@field after string
+
 ---A shim sends this as `capabilities.experimental.mdstep`, and the server always answers with its own. When the versions differ, the server says so and treats the client as having no shim.
 ---@class mdstep.Handshake
 ---@field version integer
@@ -105,6 +111,10 @@
 ---@field message string
 ---@field line integer # In the script.
 ---@field routine boolean # It tells little, so it belongs behind "More".
+
+---@class mdstep.Rehearsed
+---@field uri string
+---@field files mdstep.FileChange[]
 
 ---@alias mdstep.Risk 'low'|'medium'|'high'|'blocked'
 

@@ -4,11 +4,16 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
-use crate::cli::input::is_markdown;
 use crate::error::{Error, Result};
 
-/// A file that is named is always audited. A folder gives, in order, the files that git would not ignore.
-pub fn find(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf>> {
+const EXTENSIONS: [&str; 5] = ["md", "markdown", "mdx", "mdown", "qmd"];
+
+pub fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+/// A file that is named is always taken. A folder gives, in order, the files that git would not ignore.
+pub fn guides_under(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf>> {
     paths.iter().flat_map(|path| {
         let named = (!path.is_dir()).then(|| Ok(path.clone()));
         named.into_iter().chain(path.is_dir().then(|| search(path)).into_iter().flatten())
