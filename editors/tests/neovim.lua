@@ -133,7 +133,10 @@ end
 
 test('rehearses a runbook from its beginning, and shows a change as a diff', function(screen)
   screen:write('work/sub/app.conf', 'port = old\n')
-  open(screen, runbook({ 'Enter', 'cd sub; touch entered', 'Edit', 'sed -i s/old/new-$((6 * 7))/ app.conf' }))
+  open(
+    screen,
+    runbook({ 'Enter', 'cd sub; touch entered' }, { 'Edit', 'sed -i s/old/new-$((6 * 7))/ app.conf' })
+  )
   screen:enter(':Mdstep run')
   choose(screen, '1. Enter', 'y')
   screen:see('passed')

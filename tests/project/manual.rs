@@ -46,7 +46,7 @@ fn describe(command: &clap::Command, page: &mut String) {
     if !rows.is_empty() {
         *page += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
     }
-    command.get_subcommands().for_each(|inner| describe(inner, page));
+    command.get_subcommands().filter(|inner| !inner.is_hide_set()).for_each(|inner| describe(inner, page));
 }
 
 #[test]
