@@ -101,6 +101,7 @@ scenario("takes each approval choice on one key", "choices.md", async () => {
   await editor.promptFor("3. edited high risk");
   await type("yes\n");
   await editor.choose("4. finished", "f");
+  await editor.choose("Save the edit", "n");
   await editor.idle();
   assert.deepEqual(
     ["entered", "skipped", "edited", "changed", "finished"].filter((name) => editor.exists(name)),

@@ -10,7 +10,7 @@ use super::Known;
 use crate::app::Revision;
 use crate::error::{Error, Exit, Result};
 use crate::front::{Event, Front, Outcome, StepResult};
-use crate::lsp::commands::editing;
+use crate::lsp::commands::apply_to;
 use crate::lsp::job::Job;
 use crate::lsp::runbook::Runbook;
 use crate::lsp::types::MessageType;
@@ -149,7 +149,7 @@ impl Courier {
             Notice::Taken { refusal } => self.taken(refusal),
             Notice::Revision(Revision { document, edits }) => {
                 let apply = |job: Arc<Job>| async move {
-                    editing::apply_to(&job, &document.text, "Keep the repair", &edits).await
+                    apply_to(&job, &document.text, "Keep the repair", &edits).await
                 };
                 let key = format!("revision {}", runbook.workspace.peer.new_id());
                 Job::start(&runbook, "Keep the repair", key, apply)

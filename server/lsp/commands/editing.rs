@@ -20,7 +20,7 @@ const ATTEMPTS: usize = 5;
 const RETRY_PAUSE: Duration = Duration::from_millis(150);
 const EDITOR_PATIENCE: Duration = Duration::from_secs(60);
 
-pub(super) fn record_expectation(call: &Call) -> Result<()> {
+pub fn record_expectation(call: &Call) -> Result<()> {
     let step = call.step()?;
     let output = call.runbook.output.printed(&step.id, MAX_EXPECTATION_BYTES).ok_or_else(|| {
         Error::bad_input(

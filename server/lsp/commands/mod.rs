@@ -3,7 +3,7 @@
 mod assisting;
 mod controlling;
 mod drafting;
-pub mod editing;
+mod editing;
 mod handover;
 mod offers;
 mod rebase;
@@ -25,6 +25,7 @@ use crate::document::Step;
 use crate::error::{Error, Exit, Result};
 use crate::text::Span;
 pub use assisting::plannable;
+pub use editing::apply_to;
 pub use offers::Offers;
 
 type Handler = fn(&Call) -> Result<()>;

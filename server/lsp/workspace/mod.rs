@@ -26,7 +26,7 @@ use scratch::Scratch;
 /// Long enough for a solve to remove its container.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(10);
 /// Editors reload a file, or change its language, by closing and opening it.
-const REOPENING_PATIENCE: Duration = Duration::from_secs(1);
+pub const REOPENING_PATIENCE: Duration = Duration::from_secs(1);
 /// Lets the first diagnostics go first.
 const CLEANING_DELAY: Duration = Duration::from_millis(500);
 

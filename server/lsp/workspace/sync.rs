@@ -53,6 +53,12 @@ pub fn closed(workspace: &Arc<Workspace>, place: Place) {
     if let Some(runbook) = workspace.opened(&place.text_document.uri) {
         runbook.close();
         workspace.release(&runbook);
+        workspace.runtime.spawn(async move {
+            tokio::time::sleep(super::REOPENING_PATIENCE).await;
+            if !runbook.is_open() {
+                runbook.say_that_it_goes_on();
+            }
+        });
     }
 }
 

@@ -44,6 +44,7 @@ fn a_closed_runbook_answers_nothing_and_asks_again_when_it_is_opened() {
     let workspace = three_steps();
     let mut editor = editor_in_mid_step(&workspace);
     editor.close();
+    editor.is_told("The run of setup.md goes on");
     workspace.write("sub/go", "");
     editor.is_told("waits for an answer");
     assert!(!editor.was_sent("window/showMessageRequest"));
