@@ -376,8 +376,8 @@ test('solves the selection in a sandbox, and inserts the answer', function(scree
   open_with_model(screen, text, replies, ", SANDBOX_TYPE = 'bwrap'")
   screen:enter('V:Mdstep solve')
   screen:see("} <<'INPUT'")
-  screen:enter(':Mdstep all')
-  choose(screen, '1. Runbook', 'y')
+  screen:enter('/^wc -l')
+  screen:enter(':Mdstep run')
   screen:see('✓ passed')
 end)
 

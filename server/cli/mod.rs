@@ -36,6 +36,9 @@ use tracing_subscriber::{fmt, prelude::*};
 use self::flags::Globals;
 use crate::error::{Error, Result};
 
+/// A session's runs are on the workers, which need the room that the main thread has: a rehearsal is a run within a run.
+const WORKER_STACK_BYTES: usize = 16 << 20;
+
 /// Makes any Markdown guide safe to run.
 #[derive(Parser)]
 #[command(name = "mdstep", version)]
@@ -112,7 +115,11 @@ pub fn main() -> ExitCode {
         let own = Targets::new().with_target("mdstep", tracing::Level::DEBUG);
         tracing_subscriber::registry().with(fmt::layer().with_writer(std::io::stderr)).with(own).init();
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_stack_size(WORKER_STACK_BYTES)
+        .enable_all()
+        .build();
     let result = runtime.map_err(Error::no_threads).and_then(|runtime| {
         let result = runtime.block_on(dispatch(cli));
         // A thread may be blocked on standard input for ever.

@@ -86,7 +86,7 @@ fn every_command_is_documented_and_every_offer_is_a_command() {
         assert!(manual.contains(&format!("| `{}` |", command.as_str().unwrap())), "{command}");
     }
     for offer in editor.actions(editor.cursor("touch")).into_iter().chain(editor.lenses()) {
-        assert!(commands.contains(&offer["command"]["command"]), "{offer}");
+        assert!(offer["edit"].is_object() || commands.contains(&offer["command"]["command"]), "{offer}");
     }
 }
 

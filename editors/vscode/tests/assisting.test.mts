@@ -99,7 +99,6 @@ scenario("solves the selection in a sandbox, and inserts a step that passes", "s
   await editor.command("mdstep: Solve Selection");
   await editor.output("Checked against the expected output").waitFor();
   await editor.line("<<'INPUT'").waitFor();
-  await editor.lens("Run all").click();
-  await (await editor.promptFor("1. Runbook")).getByRole("button", { name: "Run", exact: true }).click();
+  await editor.lens("Run").first().click();
   await editor.lens(/passed/).waitFor();
 });

@@ -12,7 +12,7 @@ local MAX_KEYED_OPTIONS = 9
 ---@param options string[]
 ---@return string[]
 local function keys_for(options)
-  local keys, taken = {}, { j = true, k = true, g = true }
+  local keys, taken = {}, { j = true, k = true }
   for index, option in ipairs(options) do
     local first_word = option:lower():match('^%a*')
     -- A `q` that is not Quit would be pressed to cancel.
