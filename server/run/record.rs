@@ -101,9 +101,11 @@ impl<'a> RunRecord<'a> {
     }
 
     pub fn blank(&self, task: &Task, risk: Risk) -> StepResult {
+        // A restored shell's values would outlast the journal in the log.
+        let heading = task.script.split_inclusive('\n').next().filter(|_| task.is_internal);
         StepResult {
             step: task.step.clone(),
-            script: self.masker.mask(&task.script),
+            script: self.masker.mask(heading.unwrap_or(&task.script)),
             origin: task.origin,
             placement: task.placement(),
             risk,
@@ -127,10 +129,6 @@ impl<'a> RunRecord<'a> {
 
     /// One try of the task has ended, or it will not be tried.
     pub fn finished(&mut self, task: &Task, mut result: StepResult) {
-        // A restored shell's values would outlast the journal in the log.
-        if task.is_internal {
-            result.script.truncate(result.script.find('\n').map_or(usize::MAX, |end| end + 1));
-        }
         self.log(&mut result);
         // A step that was interrupted or timed out has no status, and stays cut off.
         if let (Some(step), Outcome::Failed, Some(_)) = (task.own_index(), result.outcome, result.status) {
