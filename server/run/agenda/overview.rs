@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Drawing;
 use crate::audit::{Auditor, Risk};
 use crate::document::{Document, Ground, OffKind, Question, Route, Step, System, Verdict};
+use crate::front::StepRef;
 use crate::store::corrections::Corrections;
 use crate::syntax;
 use crate::text::{is_name_char, tally};
@@ -68,7 +69,8 @@ impl<'a> Overview<'a> {
                 .chain(step.context.optional().map(|_| "optional".to_owned()));
             let notes: Vec<String> = notes.collect();
             let notes = if notes.is_empty() { String::new() } else { format!("  [{}]", notes.join(", ")) };
-            format!("{}. {}: {}{notes}", step.number, step.name, step.summary())
+            let title = StepRef { hint: Some(step.summary()), ..StepRef::of(step, document) }.title();
+            format!("{title}{notes}")
         };
         let choice = |decision| document.account_of(decision, system);
         let mut off: Vec<(usize, &str)> = self
