@@ -375,8 +375,8 @@ test('solves the selection in a sandbox, and inserts the answer', function(scree
   local text = '# Runbook\n\n\n\n\nCount the lines.\n\n```text\na\nb\n```\n\n```text\n2\n```\n'
   open_with_model(screen, text, replies, ", SANDBOX_TYPE = 'bwrap'")
   screen:enter('V:Mdstep solve')
-  screen:see("} <<'INPUT'")
-  screen:enter('/^wc -l')
+  screen:see("} <<'INPUT'", 'step 1')
+  screen:enter(':Mdstep next')
   screen:enter(':Mdstep run')
   screen:see('✓ passed')
 end)
