@@ -1,7 +1,7 @@
 -- The options in `vim.g.mdstep`: their defaults and their validation.
 local M = {}
 
----@class mdstep.Options
+---@class mdstep.Config
 ---@field path? string the binary
 ---@field split? 'right'|'left'|'above'|'below' where the output document opens
 ---@field signs? boolean each step's state in the gutter
@@ -24,7 +24,7 @@ local function problem_with(name, value)
   end
 end
 
----@return mdstep.Options options with the default in place of each bad value
+---@return mdstep.Config options with the default in place of each bad value
 ---@return string[] problems
 function M.get()
   local options, problems = vim.deepcopy(DEFAULTS), {}

@@ -2,7 +2,7 @@
 local M = {}
 
 ---Optional: the same as setting `vim.g.mdstep`.
----@param options? mdstep.Options
+---@param options? mdstep.Config
 function M.setup(options)
   vim.g.mdstep = options or {}
   vim.cmd.runtime('plugin/mdstep.lua')

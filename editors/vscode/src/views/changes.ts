@@ -72,7 +72,9 @@ export class Changes implements vscode.Disposable {
       const range = new vscode.Range(line, start.length, line, start.length + nameOf(file.path).length);
       const query = JSON.stringify([file.path]);
       const target = vscode.Uri.from({ scheme: "command", path: "mdstep.showChanges", query });
-      links.push({ range, target, tooltip: "Open in the diff editor" });
+      links.push(
+        Object.assign(new vscode.DocumentLink(range, target), { tooltip: "Open in the diff editor" }),
+      );
     }
     return links;
   }
