@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::context::{self, Places};
-use super::cues::Prose;
+use super::cues::{Cue, Prose};
 use super::cuts::{self, Cut};
 use super::draft::{self, Draft};
 use super::excerpt::{Excerpt, with_line_feeds};
@@ -47,6 +47,7 @@ pub fn assemble(document: &mut Document) {
         inputs: Inputs::new(&front.inputs, requests),
         occurrences: HashMap::with_capacity(drafts.len()),
         service: None,
+        is_restart_due: false,
         steps: Vec::with_capacity(drafts.len()),
         blocks: Vec::with_capacity(drafts.len()),
         problems,
@@ -79,6 +80,8 @@ struct Builder<'a> {
     occurrences: HashMap<String, usize>,
     /// The index of the latest service that the prose has not stopped.
     service: Option<usize>,
+    /// Since the last step, the prose has said to restart the shell.
+    is_restart_due: bool,
     steps: Vec<Step>,
     blocks: Vec<Block>,
     problems: Vec<Problem>,
@@ -88,6 +91,8 @@ impl Builder<'_> {
     fn add(&mut self, mut draft: Draft) {
         let said = if draft.block.hidden { &[] } else { &self.prose[draft.lead.clone()] };
         self.note_stop(said);
+        self.is_restart_due |=
+            !draft.is_later_piece && said.iter().any(|prose| prose.all().has(Cue::RestartShell));
         if !draft.is_later_piece {
             self.places.approach(said, draft.span.start, draft.context.end());
         }
@@ -277,6 +282,7 @@ impl Builder<'_> {
 
     fn finish_step(&mut self, mut step: Step, mut scan: Scan) {
         step.number = self.steps.len() + 1;
+        step.follows_restart = std::mem::take(&mut self.is_restart_due);
         if step.name.is_empty() {
             step.name = format!("Step {}", step.number);
         }

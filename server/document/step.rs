@@ -31,6 +31,8 @@ pub struct Step {
     pub evidence: Vec<Evidence>,
     /// Set if it is the line that opens or leaves a shell.
     pub passage: Option<Passage>,
+    /// The prose before it says to restart the shell.
+    pub follows_restart: bool,
     /// Why it may not be meant to run as it stands. It can still be run on request.
     pub doubt: Option<String>,
     /// The names of the [`Input`](super::Input)s it needs.

@@ -34,6 +34,7 @@ pub enum Cue {
     Contents,
     StartupFile,
     OtherTerminal,
+    RestartShell,
     Stop,
     Alternative,
     OneOf,

@@ -303,6 +303,7 @@ impl<'a> Run<'a> {
                 passages::Reach::After(opener) => Some(opener),
                 passages::Reach::There => {
                     self.restore_state(&task.target, &task.nesting.inside).await?;
+                    self.restart_as_the_prose_says(&task).await?;
                     self.give_values(&mut task).await?
                 }
             };

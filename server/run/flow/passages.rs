@@ -5,7 +5,9 @@ use crate::document::Passage;
 use crate::error::Error;
 use crate::run::halt::Flow;
 use crate::run::opened::Crossing;
+use crate::run::pins;
 use crate::run::task::Task;
+use crate::syntax;
 
 pub(super) enum Reach {
     There,
@@ -16,6 +18,19 @@ pub(super) enum Reach {
 }
 
 impl Run<'_> {
+    /// "Restart your shell" is there to have the start-up file read, unless the step itself sees to that.
+    pub(super) async fn restart_as_the_prose_says(&mut self, task: &Task) -> Flow {
+        let is_due = task.source(&self.guide.document).is_some_and(|step| step.follows_restart);
+        if !is_due || syntax::restarts_shell(&task.script) || pins::sources_a_file(&task.script) {
+            return Ok(());
+        }
+        let script = "if [ -f ~/.bashrc ]; then . ~/.bashrc; fi";
+        let mut reading = Task::of_script("Restart the shell", script, self.request.origin);
+        (reading.target, reading.is_internal) = (task.target.clone(), true);
+        reading.nesting.inside.clone_from(&task.nesting.inside);
+        self.see_through(&mut reading, None).await
+    }
+
     pub(super) async fn reach_shell(&mut self, task: &Task) -> Flow<Reach> {
         let (open, wanted) = (self.shells.inside(&task.target), &task.nesting.inside);
         let shared = open.iter().zip(wanted).take_while(|(open, wanted)| open == wanted).count();
