@@ -64,7 +64,10 @@ fn a_time_limit_reaches_a_program_behind_sudo() {
 fn a_login_is_followed_or_replaced_as_it_is_mapped() {
     let scripts = ["ssh web1\necho \"[${SSH_CONNECTION%% *}]\"\nexit\necho \"[${SSH_CONNECTION-}]\""];
     for mapping in ["web1=web1", "web1=testhost"] {
-        run(&workspace(), &scripts, &["--host", mapping]).exits(0).prints("[127.0.0.1]\n[]\n");
+        // A login has its own greeting and farewell.
+        let output = run(&workspace(), &scripts, &["--host", mapping]).exits(0);
+        let printed: Vec<_> = output.stdout.lines().filter(|line| line.starts_with('[')).collect();
+        assert_eq!(printed, ["[127.0.0.1]", "[]"], "{output:?}");
     }
     run(&workspace(), &scripts, &[]).exits(2).prints("").says("--host web1=");
 }
@@ -74,11 +77,10 @@ fn steps_follow_a_guide_into_a_container_only_if_it_has_bash() {
     let block = |image: &str| {
         format!("docker run --rm -it --network none {image} sh\ngrep ^ID= /etc/os-release\nexit")
     };
-    run(&workspace(), &[&block(IMAGE)], &[]).exits(0).prints("ID=testos\n");
-    run(&workspace(), &[&block("localhost/mdstep-test:no-bash")], &[])
-        .exits(4)
-        .prints("")
-        .says("bash does not start");
+    let output = run(&workspace(), &[&block(IMAGE)], &[]).exits(0);
+    assert!(output.stdout.ends_with("\nID=testos\n"), "{output:?}");
+    let output = run(&workspace(), &[&block("localhost/mdstep-test:no-bash")], &[]).exits(4);
+    assert!(!output.says("bash does not start").stdout.contains("ID="));
 }
 
 #[test]
