@@ -13,6 +13,7 @@ fn roles(document: &Document) -> Vec<&str> {
 fn a_block_for_a_named_file_is_a_file_step() {
     let cases = [
         ("Create `conf/app.ini` with the following contents:", "ini", "a = 1", "conf/app.ini", false),
+        ("Create `hello.sh` with:", "sh", "echo hello", "hello.sh", false),
         ("Save this as run.sh:", "sh", "#!/bin/sh\nls", "run.sh", false),
         ("Add this line to `~/.zshrc` or `~/.bashrc`:", "sh", "eval \"$(tool init)\"", "~/.bashrc", true),
         ("Add this to your shell profile:", "sh", "export A=1", "~/.bashrc", true),

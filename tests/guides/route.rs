@@ -141,6 +141,7 @@ fn methods_are_one_choice() {
             ("## Install\n### Docker\n$ echo a\n### Script (recommended)\n$ echo b", "b"),
             ("## Install\n$ echo a\n## Build from source\n$ echo b", "a"),
             ("## Install\n### Cargo\n$ echo a\n### Debian\n$ echo b\n### Flox\n$ echo c", "b"),
+            ("## Install\n### Linux\n$ echo a\n### macOS\n$ echo b\n### Set it up\n$ echo c", "a c"),
             ("$ pip install a\n$ conda install a", "a? a?"),
             ("## 方式一：脚本\n$ echo a\n## 方式二：源码\n$ echo b", "a? b?"),
             ("## Install Docker\n$ echo a\n## Install Go\n$ echo b", "a b"),

@@ -31,7 +31,8 @@ pub fn witness(scene: &Scene, testimony: &mut Testimony) {
     let edit = says(Cue::Write).or(says(Cue::Append)).or(says(Cue::Change));
     let is_quoted = last.has(Cue::Contents) && (!files.is_empty() || says(Cue::Change).is_none());
     // Commands are a file's text only where the prose leaves no doubt of it.
-    let is_meant = !is_code || is_startup || is_quoted || text.starts_with("#!");
+    let is_script = last.has(Cue::Write) && files.iter().any(|file| file.ends_with(".sh"));
+    let is_meant = !is_code || is_script || is_startup || is_quoted || text.starts_with("#!");
     let runs_after = says(Cue::Run).zip(edit.clone()).is_some_and(|(run, edit)| run.start > edit.end);
     if is_meant && !(runs_after && is_code) {
         testimony.quote(Claim::File, 9, "the text before it says to put it in a file", edit.clone());
