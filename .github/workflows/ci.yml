@@ -21,7 +21,7 @@ jobs:
         with:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v3
-      - run: bash .ci/run
+      - run: bash .ci/run --no-public-guides
 
   macos:
     runs-on: macos-15

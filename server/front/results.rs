@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::audit::Risk;
-use crate::document::{Document, Step};
+use crate::document::{Document, Role, Step};
 use crate::error::{Error, Exit};
 use crate::gate::{Approver, Origin, Placement};
 use crate::text;
@@ -18,7 +18,7 @@ pub struct StepRef {
     /// 0 for a script that is no step of the document.
     pub number: usize,
     pub name: String,
-    /// The start of its first command, if its neighbour has the same name.
+    /// The file that it writes, or the start of its first command if its neighbour has the same name.
     pub hint: Option<String>,
     /// Of its opening fence, starting at 1; 0 as above.
     pub line: usize,
@@ -105,18 +105,8 @@ impl RunEnd {
 
 impl StepRef {
     pub fn of(step: &Step, document: &Document) -> Self {
-        let neighbours = [step.number.wrapping_sub(2), step.number].map(|index| document.steps.get(index));
-        let has_namesake = neighbours.into_iter().flatten().any(|other| other.name == step.name);
-        let command =
-            step.script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-        // Only the first words, since a later one may be a secret.
-        let is_plain = |word: &&str| {
-            word.chars().all(|c| c.is_ascii_lowercase() || "-_./".contains(c)) && !word.starts_with('-')
-        };
-        let words =
-            command.filter(|_| has_namesake).map(|line| line.split_whitespace().take(3).take_while(is_plain));
         Self {
-            hint: words.map(|words| words.collect::<Vec<_>>().join(" ")).filter(|hint| !hint.is_empty()),
+            hint: hint(step, document),
             id: step.id.clone(),
             number: step.number,
             name: step.name.clone(),
@@ -147,6 +137,22 @@ impl StepRef {
             && first.chars().all(|c| c.is_ascii_digit() || ".):".contains(c));
         if is_number && !rest.is_empty() { rest.trim_start() } else { &self.name }
     }
+}
+
+fn hint(step: &Step, document: &Document) -> Option<String> {
+    // Without its path, a file's contents would read as commands.
+    if matches!(step.role, Role::File(_)) {
+        return Some(step.summary());
+    }
+    let neighbours = [step.number.wrapping_sub(2), step.number].map(|index| document.steps.get(index));
+    neighbours.into_iter().flatten().find(|other| other.name == step.name)?;
+    let command = step.script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))?;
+    // Only the first words, since a later one may be a secret.
+    let is_plain = |word: &&str| {
+        word.chars().all(|c| c.is_ascii_lowercase() || "-_./".contains(c)) && !word.starts_with('-')
+    };
+    let words: Vec<&str> = command.split_whitespace().take(3).take_while(is_plain).collect();
+    (!words.is_empty()).then(|| words.join(" "))
 }
 
 impl fmt::Display for StepRef {

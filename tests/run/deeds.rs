@@ -21,6 +21,14 @@ fn only_placeholders_and_the_path_are_expanded() {
 }
 
 #[test]
+fn the_transcript_names_the_file_that_a_step_wrote() {
+    let workspace = writing("out/app.ini", "a = 1");
+    run(&workspace, &[]).exits(0);
+    let transcript = workspace.mdstep(&["logs", "show", "--format", "markdown"]).stdout;
+    assert!(transcript.contains(": write out/app.ini\n"), "{transcript}");
+}
+
+#[test]
 fn a_path_with_a_variable_that_is_not_set_writes_nothing() {
     let workspace = writing("out/$MISSING/app.ini", "a = 1");
     let output = run(&workspace, &[]).exits(1);
