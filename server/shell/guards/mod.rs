@@ -156,6 +156,8 @@ impl Weaver<'_> {
     }
 
     fn finish(mut self) -> Option<Guarded> {
+        // This carries the cuts that no other edit follows.
+        self.insert(self.source.len(), "");
         self.edits.sort_by_key(|edit| edit.span.start);
         let (mut pieces, mut piece, mut copied) = (Vec::new(), String::new(), 0);
         let mut cuts = self.cuts.into_iter().peekable();

@@ -10,13 +10,16 @@ __mdstep_parses() { builtin eval "\\builtin return 0; $1 \\:; $2"$'\n\n'"$3"; }
 
 __mdstep_is_whole() { __mdstep_parses '{' "$1" '}' && __mdstep_parses 'if \:; then' "$1" fi; }
 
+# If bash refuses the text after all, the step never begins, and this status stands.
+__mdstep_take() { __mdstep_text=$1 __mdstep_status=2; }
+
 # CHECK TEXT: takes a step that mdstep has guarded, or answers -1 if bash cannot read that.
 __mdstep_take_guarded() {
   case $1 in
     here) __mdstep_parses '{' "$2" '}' ;;
     # After an error between parentheses, `eval` would run the lines that follow, except in a subshell.
     *) [[ $({ [[ $1 != extglob ]] || builtin shopt -s extglob; __mdstep_is_whole "$2" && builtin echo yes; } 2>&1) == yes ]] ;;
-  esac && __mdstep_text=$2 && builtin return
+  esac && __mdstep_take "$2" && builtin return
   __mdstep_status=-1
   __mdstep_leave
   builtin return 1
@@ -25,7 +28,7 @@ __mdstep_take_guarded() {
 # BEGINNING SCRIPT: takes a step as it was written, for bash's own `set -e`, or fails as a syntax error does.
 __mdstep_take_plain() {
   __mdstep_check_syntax "$2" || builtin return
-  __mdstep_text="$1 { \\__mdstep_rely_on_bash; } 2>/dev/null; $2"
+  __mdstep_take "$1 { \\__mdstep_rely_on_bash; } 2>/dev/null; $2"
   # Bash runs the trap for `eval` itself only if one was set before it began.
   builtin trap '\:' ERR
 } >&255 2>/dev/null
