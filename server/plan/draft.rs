@@ -10,7 +10,6 @@ use crate::document::Document;
 use crate::syntax::{self, GapKind, noninteractive};
 use crate::text::{self, clip, fenced};
 
-const VERBATIM: &str = "bash { verbatim=true }";
 const MAX_STEPS: usize = 200;
 const MAX_SCRIPT_BYTES: usize = 64 << 10;
 const MAX_TITLE_BYTES: usize = 200;
@@ -69,13 +68,14 @@ impl Runbook {
     }
 
     fn sections(&self, marker: impl Fn(usize) -> String) -> String {
-        let with_label = |label: &str| {
-            let section = |(step, number): (&Step, usize)| step.to_markdown(&(marker(number) + label));
-            self.steps.iter().zip(1..).map(section).collect::<Vec<_>>().join("\n")
+        let write = |is_pinned: &dyn Fn(usize) -> bool| {
+            let section =
+                |(index, step): (usize, &Step)| step.to_markdown(&marker(index + 1), is_pinned(index));
+            self.steps.iter().enumerate().map(section).collect::<Vec<_>>().join("\n")
         };
-        // Titles such as "Option A" and "Option B" would make alternatives of steps that were planned in a row.
-        let plain = with_label("");
-        if Document::parse(&plain).choices.is_empty() { plain } else { with_label(" Step:") }
+        // Titles such as "Option A" or "Troubleshooting" would take steps off the route that were planned in a row.
+        let read = Document::parse(write(&|_| false));
+        write(&|index| read.steps.get(index).is_some_and(|step| step.context.is_worded_apart()))
     }
 }
 
@@ -84,24 +84,25 @@ impl Step {
         finish_script(&self.script)
     }
 
-    fn to_markdown(&self, marker: &str) -> String {
+    fn to_markdown(&self, marker: &str, is_pinned: bool) -> String {
         let title = or_else(&self.title, "Step", MAX_TITLE_BYTES);
         let explanation = or_else(&self.explanation, "", MAX_EXPLANATION_BYTES);
         let paragraph = if explanation.is_empty() { explanation } else { explanation + "\n\n" };
         let script = self.script();
-        let with_fence = |info| format!("{marker} {title}\n\n{paragraph}{}", fenced(info, &script));
+        let with_fence = |is_verbatim: bool| {
+            let info = match (is_verbatim, is_pinned) {
+                (false, false) => "bash",
+                (false, true) => "bash { route=run }",
+                (true, false) => "bash { verbatim=true }",
+                (true, true) => "bash { verbatim=true route=run }",
+            };
+            format!("{marker} {title}\n\n{paragraph}{}", fenced(info, &script))
+        };
         // The reader of guides takes hints from prose, such as "Output:", which must not leave out a planned step.
-        let plain = with_fence("bash");
+        let plain = with_fence(false);
         match Document::parse(&plain).steps.as_slice() {
-            [step]
-                if step.script == script
-                    && step.role.is_code()
-                    && step.is_meant_to_run()
-                    && step.context.purposes.is_empty() =>
-            {
-                plain
-            }
-            _ => with_fence(VERBATIM),
+            [step] if step.script == script && step.role.is_code() && step.is_meant_to_run() => plain,
+            _ => with_fence(true),
         }
     }
 }

@@ -50,11 +50,16 @@ fn check(title: &str, steps: &[(String, String, String)]) {
     let step = |(title, explanation, script): &(String, String, String)| json!({ "title": title, "explanation": explanation, "script": script });
     let reply =
         json!({ "title": title, "steps": steps.iter().map(step).collect::<Vec<_>>(), "refusal": null });
-    let markdown = Provider::replying([reply]).workspace().mdstep(&["plan", "do it"]).exits(0).stdout;
+    let provider = Provider::replying([reply]);
+    let workspace = provider.workspace();
+    let markdown = workspace.mdstep(&["plan", "do it"]).exits(0).stdout;
     let document = Document::parse(&markdown);
     assert_eq!((document.blocks.len(), document.steps.len()), (steps.len(), steps.len()), "{markdown}");
     assert_eq!(document.sections.len(), steps.len() + 1, "{markdown}");
-    assert!(document.choices.is_empty(), "{markdown}");
+    workspace.write("plan.md", &markdown);
+    let listing = workspace.mdstep(&["list", "plan.md", "--format", "json"]).exits(0).stdout;
+    let listing: serde_json::Value = serde_json::from_str(&listing).unwrap();
+    assert!(listing["steps"].as_array().unwrap().iter().all(|step| step["route"] == "run"), "{markdown}");
     for (step, (_, _, script)) in document.steps.iter().zip(steps) {
         assert_eq!(step.script, format!("{script}\n"), "{markdown}");
         let extras = (&step.attributes.interpreter, &step.doubt, &step.host, step.expectation.is_some());

@@ -39,6 +39,12 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether the guide's words make it an alternative, an aside, or a step for some systems only.
+    pub fn is_worded_apart(&self) -> bool {
+        let names_a_system = self.systems.iter().any(|system| system.source == Source::Label);
+        names_a_system || !self.alternatives.is_empty() || !self.purposes.is_empty()
+    }
+
     /// The outermost part around it that a person is asked about.
     pub fn optional(&self) -> Option<&Aside> {
         self.purposes.iter().find(|aside| aside.purpose.is_optional())
