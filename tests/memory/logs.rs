@@ -89,8 +89,8 @@ fn a_log_survives_a_kill_and_a_torn_line() {
     let file = &files(&workspace)[0];
     workspace.write(file, workspace.read(file) + "{\"step\":{\"scr");
     let log = latest(&workspace);
-    assert_eq!((log["steps"].as_array().unwrap().len(), &log["exitCode"]), (1, &Value::Null));
-    assert_eq!(log["steps"][0]["outcome"], "passed");
+    assert_eq!((log["steps"].as_array().unwrap().len(), &log["exitCode"]), (2, &Value::Null));
+    assert_eq!([&log["steps"][0]["outcome"], &log["steps"][1]["outcome"]], ["passed", "unknown"]);
     assert!(workspace.mdstep(&["logs", "list"]).stdout.contains("unfinished"));
 }
 

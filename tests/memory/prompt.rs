@@ -67,10 +67,14 @@ fn a_slip_gets_a_suggestion_and_no_model_call() {
 
 #[test]
 fn the_prompt_keeps_one_shell_and_outlives_a_failure() {
-    let (_provider, workspace) = planned(&[("Show the value", "echo \"kept-$VALUE-$(basename \"$PWD\")\"")]);
-    workspace.write("set up.md", guide(&["mkdir inner; cd inner; VALUE=42"]));
+    let (_provider, workspace) = planned(&[
+        ("Enter a new folder", "mkdir inner; cd inner; VALUE=42"),
+        ("Show the value", "echo \"kept-$VALUE-$(basename \"$PWD\")\""),
+    ]);
+    workspace.write("other/set up.md", guide(&["echo \"apart-${VALUE-}-$(basename \"$PWD\")\""]));
     let mut terminal = Terminal::start(&workspace, &["--yes"]);
-    say(&mut terminal, "'set up.md'");
+    say(&mut terminal, "Enter a new folder");
+    say(&mut terminal, "'other/set up.md'").expect("apart--other");
     say(&mut terminal, "missing.md").expect("no such file");
     say(&mut terminal, "exti").expect("Did you mean `exit`?");
     ready(&mut terminal).press("half a line\x03");
@@ -80,10 +84,10 @@ fn the_prompt_keeps_one_shell_and_outlives_a_failure() {
 
 #[test]
 fn approving_the_rest_lasts_until_the_prompt_ends() {
-    let workspace = Workspace::with_guide(&guide(&["echo $((6 * 7))x"]));
+    let (_provider, workspace) = planned(&[("Show the answer", "echo $((6 * 7))x")]);
     let mut terminal = Terminal::start(&workspace, &[]);
-    say(&mut terminal, "setup.md").expect("Run it?").answer("y!").expect("42x");
-    say(&mut terminal, "setup.md").expect("42x");
+    say(&mut terminal, "Show the answer").expect("Run it?").answer("y!").expect("42x");
+    say(&mut terminal, "Show the answer").expect("42x");
     ready(&mut terminal).press("\x04").exits(0);
 }
 

@@ -57,11 +57,13 @@ fn a_file_keeps_its_prose_line_ends_and_secrets() {
 #[test]
 fn a_mask_is_never_saved_over_a_secret() {
     let text = guide(&["API_TOKEN=hunter2hunter2"]);
-    for (refined, status) in [(&["export API_TOKEN=***"][..], 0), (&["export API_TOKEN=***", "true"], 2)] {
-        let (_provider, workspace) = after_running(&text, 0, refined);
-        workspace.mdstep(&["refine", "--yes"]).exits(status);
-        assert_eq!(workspace.read("setup.md"), text);
-    }
+    let (_provider, workspace) = after_running(&text, 0, &["export API_TOKEN=***"]);
+    workspace.mdstep(&["refine", "--yes"]).exits(0);
+    assert_eq!(workspace.read("setup.md"), guide(&["export API_TOKEN=hunter2hunter2"]));
+
+    let (_provider, workspace) = after_running(&text, 0, &["export API_TOKEN=***", "true"]);
+    workspace.mdstep(&["refine", "--yes"]).exits(2);
+    assert_eq!(workspace.read("setup.md"), text);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn secrets_are_not_stored_and_are_asked_for_again() {
     run(&workspace, &[]).exits(1);
     assert!(!stored(&workspace).contains("top-secret"));
     workspace.write("ready", "");
-    run(&workspace, &["--resume"]).exits(2).says("--var API_TOKEN=");
+    run(&workspace, &["--resume"]).exits(2).says("--var-from API_TOKEN=");
     Terminal::start(&workspace, &["run", "setup.md", "--resume", "--yes"])
         .expect("API_TOKEN")
         .expect("): ")

@@ -42,13 +42,7 @@ fn the_first_round_goes_alone_and_the_others_side_by_side() {
 fn one_approval_covers_only_the_rounds_whose_text_is_the_same() {
     let workspace = Workspace::with_guide(&guide(&["echo <zone> >> same", "touch <name>"]));
     let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--each", "name=a,b"]);
-    terminal
-        .past_the_route()
-        .expect("Value for zone")
-        .answer("eu")
-        .expect("Also for name=b")
-        .expect("Run it?")
-        .answer("y");
+    terminal.expect("Value for zone").answer("eu").expect("Also for name=b").expect("Run it?").answer("y");
     terminal
         .expect("touch a")
         .expect("Run it?")

@@ -75,10 +75,8 @@ fn the_run_has_a_time_limit() {
 }
 
 #[test]
-fn a_failure_early_in_a_pipeline_is_a_warning() {
-    run(&Workspace::with_guide(&guide(&["(exit 3) | cat"])), &[])
-        .exits(0)
-        .says("pipeline failed with status 3");
+fn a_failure_early_in_a_pipeline_fails_the_step() {
+    run(&Workspace::with_guide(&guide(&["(exit 3) | cat"])), &[]).exits(3).says("`(exit 3)` failed");
 }
 
 #[test]
