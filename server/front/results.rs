@@ -146,7 +146,8 @@ fn hint(step: &Step, document: &Document) -> Option<String> {
     }
     let neighbours = [step.number.wrapping_sub(2), step.number].map(|index| document.steps.get(index));
     neighbours.into_iter().flatten().find(|other| other.name == step.name)?;
-    let command = step.script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))?;
+    let command =
+        step.script.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))?;
     // Only the first words, since a later one may be a secret.
     let is_plain = |word: &&str| {
         word.chars().all(|c| c.is_ascii_lowercase() || "-_./".contains(c)) && !word.starts_with('-')

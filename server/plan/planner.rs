@@ -89,7 +89,7 @@ impl Consultation<'_> {
         if self.settings.knowledge != Mode::Off {
             self.front.info("A file or page is its plan's only source, so the local knowledge is not used.");
         }
-        super::masks::learn_text(&self.masker, text);
+        super::masks::learn_text(self.masker, text);
         let system = self.instructions("planner.md", &[("task", FOLLOW_THE_DOCUMENT)]);
         let room = self.room_beside(&[&system, FOLLOW_THE_DOCUMENT])?;
         if text.len() > room {

@@ -185,7 +185,8 @@ impl<'a> RunRecord<'a> {
             .last()
             .filter(|last| last.step == task.step)
             .and_then(|last| last.variant.clone());
-        self.journal(&Happening::Done { step, outcome, variant, site: task.shell_id(), change, inputs });
+        let (site, change) = (task.shell_id(), Box::new(change));
+        self.journal(&Happening::Done { step, outcome, variant, site, change, inputs });
     }
 
     /// The run goes on past a failure, which still decides the exit code.

@@ -102,7 +102,8 @@ fn is_state(value: &str) -> bool {
 /// `$NAME` and `$name`, but not `$ecr3tPw`.
 fn is_variable_like(text: &str) -> bool {
     let name = crate::text::leading_name(text);
-    !name.is_empty() && !(name.contains(char::is_lowercase) && name.contains(|c: char| c.is_ascii_digit()))
+    let is_mixed = name.contains(char::is_lowercase) && name.contains(|c: char| c.is_ascii_digit());
+    !name.is_empty() && !is_mixed
 }
 
 /// Letters in one case, or with a capital first, that could be spoken.

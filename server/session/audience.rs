@@ -117,7 +117,7 @@ impl Front for Audience {
 
     async fn approve(&self, request: &Approval) -> Option<Chosen> {
         let prompt = |course: &Course| Prompt::Approval {
-            approval: request.clone(),
+            approval: Box::new(request.clone()),
             is_last: course.is_last(&request.step),
         };
         self.put(prompt).await?.chosen()

@@ -153,7 +153,7 @@ pub enum Value {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Prompt {
-    Approval { approval: Approval, is_last: bool },
+    Approval { approval: Box<Approval>, is_last: bool },
     Question { question: Question, is_after_failure: bool },
 }
 

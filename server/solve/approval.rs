@@ -95,5 +95,5 @@ impl Approvals {
 
 fn clearance(answer: Result<Approved, Refusal>) -> Clearance {
     let denied = |refusal: Refusal| format!("was refused: {}", refusal.to_string().trim_end_matches('.'));
-    answer.map_or_else(|refusal| Clearance::Denied(denied(refusal)), Clearance::Granted)
+    answer.map(Box::new).map_or_else(|refusal| Clearance::Denied(denied(refusal)), Clearance::Granted)
 }

@@ -42,7 +42,7 @@ pub(super) struct Runner {
 
 /// What the gate and a person made of a candidate.
 pub(super) enum Clearance {
-    Granted(Approved),
+    Granted(Box<Approved>),
     /// Completes "It ...".
     Denied(String),
     Edited(String),
@@ -104,7 +104,7 @@ impl Runner {
         attempt.target = self.target.label();
         let approved = loop {
             match self.clear(attempt).await? {
-                Clearance::Granted(approved) => break approved,
+                Clearance::Granted(approved) => break *approved,
                 Clearance::Edited(command) => (attempt.command, attempt.origin) = (command, Origin::Edit),
                 Clearance::Denied(reason) => {
                     attempt.verdict = Verdict::Refused(reason);

@@ -31,7 +31,7 @@ impl Checkout {
         fs::create_dir(&checkout.home)?;
         checkout.copy_files(&project)?;
         // A guide that git ignores still needs the files beside it.
-        if !guide.file_name().is_some_and(|name| checkout.folder.join(name).symlink_metadata().is_ok()) {
+        if guide.file_name().is_none_or(|name| checkout.folder.join(name).symlink_metadata().is_err()) {
             checkout.copy(WalkBuilder::new(&folder).standard_filters(false), &project, &checkout.root)?;
         }
         if !is_too_wide(&project) {

@@ -115,7 +115,7 @@ fn subcommands<'c>(call: &Call<'c>) -> Vec<&'c str> {
         if sure > MAX_SUBCOMMANDS || PROGRAMS.verbs.harmless.has(operand.text) {
             break;
         }
-        if !operand.text.contains(['/', '.', ' ', '=', '$', ',']) && !(operand.doubtful && sure > 0) {
+        if !operand.text.contains(['/', '.', ' ', '=', '$', ',']) && (sure == 0 || !operand.doubtful) {
             found.push(operand.text);
         }
         // Its other operands are names of branches and files.

@@ -160,7 +160,9 @@ impl Front for Job {
     }
 
     async fn approve(&self, request: &Approval) -> Option<Chosen> {
-        self.put_own(session::Prompt::Approval { approval: request.clone(), is_last: true }).await?.chosen()
+        self.put_own(session::Prompt::Approval { approval: Box::new(request.clone()), is_last: true })
+            .await?
+            .chosen()
     }
 
     async fn ask(&self, question: &Question) -> Option<Answer> {

@@ -110,7 +110,7 @@ pub enum Happening {
         outcome: Outcome,
         variant: Option<String>,
         site: String,
-        change: StateChange,
+        change: Box<StateChange>,
         inputs: BTreeMap<String, String>,
     },
     Overlooked {
@@ -191,7 +191,7 @@ impl Past {
                 self.reach(step, Stage::Done(outcome), |progress| {
                     (progress.variant, progress.withheld, progress.site) = (variant, withheld, site.clone());
                 });
-                self.state.entry(site).or_default().merge(change);
+                self.state.entry(site).or_default().merge(*change);
                 self.inputs.extend(inputs);
                 if let Some(path) = &mut self.path {
                     let next = path.iter().position(|leg| matches!(leg, Leg::Step(_)));

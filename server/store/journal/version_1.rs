@@ -76,7 +76,7 @@ pub fn read<'a>(
                 let logged = log.entries.iter().rfind(|entry| entry.step_id == id);
                 let outcome = logged.map_or(Outcome::Unknown, |entry| entry.outcome);
                 targets.push((id, target));
-                Happening::Done { step, outcome, variant: None, site, change, inputs }
+                Happening::Done { step, outcome, variant: None, site, change: Box::new(change), inputs }
             }
             Line::Complete => Happening::Complete,
         });
