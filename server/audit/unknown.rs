@@ -19,6 +19,15 @@ pub fn is_known(text: &str) -> bool {
     !text.contains("${")
 }
 
+/// Whether the word may expand to an option, as `*` does beside a file named `-o`.
+pub fn may_be_option(word: &str) -> bool {
+    !is_known(word) || word.starts_with(['*', '?', '['])
+}
+
+pub fn may_be_several(word: &str) -> bool {
+    !is_known(word) || word.contains(['*', '?', '['])
+}
+
 pub fn has_origin(text: &str) -> bool {
     ORIGINS.iter().any(|origin| text.contains(origin))
 }

@@ -56,3 +56,10 @@ fn a_missing_or_foreign_baseline_is_an_error_and_is_not_overwritten() {
         assert_eq!(std::fs::read_to_string(workspace.folder.join("accepted.json")).unwrap(), text);
     }
 }
+
+#[test]
+fn a_blocked_finding_is_never_excused() {
+    let workspace = Workspace::with_guide(&guide(&["rm a", "mkfs.ext4 /dev/sdzz9"]));
+    workspace.mdstep(&[&CHECK[..], &["--update-baseline"]].concat()).exits(3);
+    workspace.mdstep(&CHECK).exits(3).says("1 finding, 1 in the baseline.");
+}

@@ -11,11 +11,12 @@ pub struct Set {
 
 pub const DEVELOPMENT: &str = include_str!("cases/development.txt");
 
-pub const SETS: [Set; 4] = [
+pub const SETS: [Set; 5] = [
     Set { name: "development", text: DEVELOPMENT, failing: 0 },
     Set { name: "later", text: include_str!("cases/later.txt"), failing: 0 },
     Set { name: "independent", text: include_str!("cases/independent.txt"), failing: 0 },
     Set { name: "awkward", text: include_str!("cases/awkward.txt"), failing: 10 },
+    Set { name: "losses", text: include_str!("cases/losses.txt"), failing: 6 },
 ];
 
 /// (label, script) pairs.

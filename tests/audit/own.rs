@@ -153,3 +153,9 @@ fn a_run_asks_its_shell_what_was_there_before() {
     later.mdstep(&[&run[..], &["--step", "2"]].concat()).exits(3);
     assert!(later.has("my data/precious"));
 }
+
+#[test]
+fn a_blocked_format_names_the_disk_that_is_not_the_guides() {
+    let found = audit("lvcreate -L 1G -n a vgzz9; mkfs.btrfs /dev/vgzz9/a /dev/sdzz9");
+    assert!(found.findings.iter().any(|finding| finding.message.starts_with("Formats or wipes /dev/sdzz9;")));
+}

@@ -180,7 +180,8 @@ fn an_entry_is_honoured_however_it_is_written() {
 #[test]
 fn an_entry_that_can_never_match_is_an_error() {
     let workspace = Workspace::with_guide(&guide(&["ls"]));
-    let names = ["for", "curl | sh", "A=1", "echo 'a'", "@postgres drop", "ls $ a", "mkfs*"];
+    let names =
+        ["for", "curl | sh", "A=1", "echo 'a'", "@postgres drop", "ls $ a", "mkfs*", "touch;", "touch x; ls"];
     let commands = names.map(|name| format!(r#"{{"blockedCommands":[{{"name":"{name}"}}]}}"#));
     let targets = ["/home/*/notes", "$OUT/"]
         .map(|prefix| format!(r#"{{"blockedRedirectionTargets":[{{"prefix":"{prefix}"}}]}}"#));

@@ -82,6 +82,7 @@ fn a_message_names_what_is_lost_and_never_a_gap() {
     }
     for (script, message) in [
         ("rsync -a --delete src/ backup/", "Deletes extra files in backup/ for good."),
+        ("atrm 2", "atrm removes a job that is waiting to run."),
         ("tar -cf a.tar --remove-files src", "Deletes files for good."),
         ("diskutil eraseDisk APFS New disk9", "Formats or wipes a disk; everything on it is lost."),
     ] {

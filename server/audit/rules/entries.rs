@@ -29,9 +29,12 @@ pub fn matchable(pattern: &str) -> Result<Vec<String>, String> {
     if sequence.iter().rev().skip(1).any(|term| *term == "$") {
         return Err(fault("`$` ends the operands, so no word can follow it"));
     }
-    if terms.iter().any(|term| {
-        matches!(*term, "|" | "||" | "&&" | ";" | ">" | ">>" | "<") || term.starts_with(['\'', '"'])
-    }) {
+    let is_syntax = |term: &&str| {
+        matches!(*term, "|" | "||" | "&" | "<")
+            || term.starts_with(['\'', '"', '>'])
+            || (!term.contains('*') && (term.contains(';') || term.contains("&&")))
+    };
+    if programs.contains([';', '&', '<', '>', '`', '\'', '"']) || terms.iter().any(is_syntax) {
         return Err(fault(
             "it is tried on one command at a time, without quotes, pipes or redirections; dangerous_patterns.txt matches text",
         ));

@@ -64,7 +64,7 @@ impl Options {
                 for form in entry.reads.replace(";\n", "; ").split("; ").filter(|form| !form.is_empty()) {
                     let terms = match form {
                         "any" => "",
-                        "known" => "!~${*",
+                        "known" => "!~<computed>",
                         terms => terms,
                     };
                     options.reads.add(&format!("{key} {terms}"), ())?;

@@ -12,6 +12,13 @@ use crate::syntax::unescape;
 impl Walker<'_> {
     pub(super) fn builtin(&mut self, call: &Call) -> Option<String> {
         let first = call.arguments.texts().next();
+        let takes_names = matches!(
+            call.program,
+            "[" | "test" | "let" | "read" | "unset" | "wait" | "declare" | "typeset" | "local" | "readonly"
+        );
+        if takes_names || (call.program == "printf" && call.arguments.has("-v")) {
+            call.words.iter().for_each(|word| self.check_subscript(word));
+        }
         match call.program {
             "echo" => return Some(echo(call.words)),
             "printf" => return Some(self.printf(call.words)),

@@ -50,6 +50,7 @@ impl<'r> Walker<'r> {
                 return walker.invoke(&[&["service".to_owned(), name.to_owned()], rest].concat(), input);
             }
             let (program, words) = usual_form(name, rest);
+            let words = walker.through_links(program, words);
             let call =
                 Call { program, name, arguments: OPTIONS.parse(program, &words), words: &words, input };
             let wrapping = super::wrappers::Wrapping::of(&call);
@@ -109,11 +110,18 @@ impl<'r> Walker<'r> {
                 let unnamed = if rule.subject.is_empty() { call.name } else { &rule.subject };
                 match self.milder(call, rule, path, is_replaceable) {
                     Some((milder, subject)) => self.report(milder, &subject),
-                    None => self.report(
-                        &rule.name,
-                        path.filter(|_| !rule.message.starts_with("{}")).unwrap_or(unnamed),
-                    ),
+                    None => {
+                        let disk = if rule.name == "format-disk" && call.program == "mkfs" {
+                            self.foreign_disk(call)
+                        } else {
+                            None
+                        };
+                        let path = disk.or(path).filter(|_| !rule.message.starts_with("{}"));
+                        self.report(&rule.name, path.unwrap_or(unnamed));
+                    }
                 }
+            } else if call.program == "mkfs" {
+                self.format_own_image(call);
             }
         }
         self.note_made(call);
@@ -131,9 +139,7 @@ impl<'r> Walker<'r> {
             return None;
         }
         if rule.risk == Risk::Blocked {
-            let disks: Vec<&str> = call.arguments.texts().filter(|path| self.is_in("disk", path)).collect();
-            let is_own = matches!(call.program, "mkfs" | "mkswap")
-                && disks.iter().all(|disk| self.is_own_volume(disk));
+            let is_own = matches!(call.program, "mkfs" | "mkswap") && self.foreign_disk(call).is_none();
             return path.filter(|_| is_own).map(|path| ("format-own-volume", path.to_owned()));
         }
         let own = self.own_things(call).map(|things| ("remove-own", things));

@@ -2,8 +2,8 @@
 
 use super::call::{Call, is_known, usual_form};
 use super::{Walker, sed, verbs};
-use crate::audit::Risk;
 use crate::audit::rules::{BUILTIN, OPTIONS, PROGRAMS};
+use crate::audit::{Risk, unknown};
 
 /// How many operands of an unknown program are tried as the start of a command.
 const MAX_CANDIDATES: usize = 8;
@@ -135,11 +135,14 @@ pub(super) fn is_dry_run(call: &Call) -> bool {
 /// Every option and subcommand is known to be harmless.
 fn only_reads(call: &Call) -> bool {
     let reads = |arguments: &crate::audit::rules::Arguments| {
-        !arguments.may_act
-            && OPTIONS.reads.surely(call.program, arguments, &|class, word| PROGRAMS.is_word_of(class, word))
+        !arguments.may_act && OPTIONS.reads.surely(call.program, arguments, &is_word_of)
     };
+    let repeats = |options: &str| call.arguments.named(options).count() > 1;
     match call.program {
         "sed" => sed::only_reads(call),
+        // Which of two signals is sent differs between systems.
+        "kill" | "killall" if repeats("-0 -s -n -l -L --signal --list") => false,
+        "pkill" if repeats("-0 --signal") => false,
         // Its commands may be in either case.
         "redis-cli" => {
             let mut words = call.words.to_vec();
@@ -147,6 +150,14 @@ fn only_reads(call: &Call) -> bool {
             reads(&OPTIONS.parse(call.program, &words))
         }
         program => PROGRAMS.readers.has(program) || reads(&call.arguments),
+    }
+}
+
+fn is_word_of(class: &str, word: &str) -> bool {
+    match class {
+        "computed" => unknown::may_be_option(word),
+        "several" => unknown::may_be_several(word),
+        _ => PROGRAMS.is_word_of(class, word),
     }
 }
 

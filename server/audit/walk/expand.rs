@@ -57,6 +57,7 @@ impl Walker<'_> {
         if matches!(name, "PROMPT_COMMAND" | "GIT_SSH_COMMAND" | "PAGER" | "GIT_PAGER") {
             self.subshell(|walker| walker.run_text(value, Some("")));
         }
+        self.check_subscript(value);
         if value.len() > MAX_VALUE_BYTES {
             self.report("too-complex", "");
         }
@@ -66,6 +67,15 @@ impl Walker<'_> {
         }
         let stand_in = format!("${{{name}}}");
         self.scope.set(Key::Variable(name.to_owned()), if is_opaque { &stand_in } else { value });
+    }
+
+    /// Where bash takes text for a number or a variable's name, it runs a substitution in a subscript, even a quoted one.
+    pub(super) fn check_subscript(&mut self, text: &str) {
+        let mut brackets = text.match_indices('[').map(|(at, _)| text.split_at(at));
+        let subscript = brackets.find(|(before, _)| before.ends_with(crate::text::is_name_char));
+        if subscript.is_some_and(|(_, rest)| rest.contains("$(") || rest.contains('`')) {
+            self.report("not-analysed", "a command in a subscript");
+        }
     }
 
     pub(super) fn note_tested(&mut self, words: &[Word]) {

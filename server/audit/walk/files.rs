@@ -117,7 +117,8 @@ impl Walker<'_> {
     }
 
     pub(super) fn write(&mut self, path: &str, text: &str, append: bool) {
-        self.write_as(path, text, append, (!append).then_some(Made::File));
+        let disk = self.linked_disk(path);
+        self.write_as(disk.as_deref().unwrap_or(path), text, append, (!append).then_some(Made::File));
     }
 
     /// `made` is what the guide can call its own afterwards.

@@ -33,15 +33,20 @@ impl Walker<'_> {
     pub(super) fn note_made(&mut self, call: &Call) {
         self.note_paths(call);
         for (kind, things) in THINGS.iter() {
-            things.made_by(call.program, &call.arguments).iter().for_each(|name| self.make_thing(kind, name));
+            for name in things.made_by(call.program, &call.arguments) {
+                let place = self.place(call);
+                self.make_thing(kind, &name, &place);
+            }
         }
     }
 
     /// What the command removes or stops, if the guide made all of it.
     pub(super) fn own_things(&mut self, call: &Call) -> Option<String> {
+        let place = self.place(call);
         THINGS.iter().find_map(|(kind, things)| {
             let names = things.removed_by(call.program, &call.arguments);
-            let is_own = !names.is_empty() && names.iter().all(|name| self.made(kind, name).is_some());
+            let is_own = !names.is_empty()
+                && names.iter().all(|name| self.made(kind, &format!("{name}{place}")).is_some());
             is_own.then(|| format!("{kind} {}", names.join(", ")))
         })
     }
@@ -57,7 +62,7 @@ impl Walker<'_> {
             self.mark("path", &resolved, made);
             if self.is_in("unit", path) {
                 let name = THINGS["service"].plain(paths::file_name(&resolved));
-                self.make_thing("service", name);
+                self.make_thing("service", name, "");
             }
         }
     }
@@ -128,6 +133,7 @@ impl Walker<'_> {
     fn note_paths(&mut self, call: &Call) {
         let arguments = &call.arguments;
         let operands: Vec<&str> = arguments.texts().collect();
+        self.note_switch(call.program, &operands);
         let mut make = |paths: &[&str], made| paths.iter().for_each(|path| self.make_path(path, made));
         match (call.program, operands.as_slice()) {
             ("mkdir" | "venv" | "virtualenv", folders) | ("uv", ["venv", folders @ ..]) => {
@@ -145,6 +151,8 @@ impl Walker<'_> {
             ("gcc" | "g++" | "cc" | "clang" | "rustc" | "go" | "gpg" | "openssl", _) => {
                 make(arguments.value("-o --output -out").as_slice(), Made::File);
             }
+            ("cargo", ["new", folder]) => make(&[folder], Made::Folder),
+            ("ln", [source, link]) => self.note_link(source, link),
             ("tar" | "unzip", _) => self.unpack(call),
             ("mount" | "sshfs" | "bindfs", [.., point]) => self.disown_path(point),
             ("rsync", [.., target]) if arguments.has("--remove-source-files") => self.disown_path(target),
@@ -155,29 +163,38 @@ impl Walker<'_> {
             ("nano" | "vi" | "vim" | "nvim" | "sudoedit", [file]) if self.is_in("drop-in", file) => {
                 self.make_path(file, Made::File);
             }
-            ("lvcreate", [place, ..]) => {
+            ("lvcreate", [place, ..]) if !arguments.has("-t --test") => {
                 let pool = arguments.value("--thin").filter(|pool| pool.contains('/')).unwrap_or(place);
                 let group = pool.trim_start_matches("/dev/").split('/').next().unwrap_or(pool);
-                if let Some(name) = arguments.value("-n --name") {
+                let is_group = !matches!(group, "disk" | "mapper" | "md");
+                if let Some(name) = arguments.value("-n --name").filter(|_| is_group) {
                     let mapped =
                         format!("/dev/mapper/{}-{}", group.replace('-', "--"), name.replace('-', "--"));
                     [format!("/dev/{group}/{name}"), mapped].iter().for_each(|path| self.make_volume(path));
                 }
             }
-            ("zfs", ["create", name]) if arguments.has("-V") => {
+            ("zfs", ["create", name]) if arguments.has("-V") && !arguments.has("-n") => {
                 self.make_volume(&format!("/dev/zvol/{name}"))
             }
-            ("rbd", ["create", name, ..]) => self.make_volume(&format!("/dev/rbd/{name}")),
-            ("mdadm", [array, ..]) if arguments.surely_has("-C --create") => self.make_volume(array),
+            ("rbd", ["create", name, ..]) => {
+                let pool = arguments.value("-p --pool").unwrap_or("rbd");
+                let (pool, image) = name.split_once('/').unwrap_or((pool, *name));
+                self.make_volume(&format!("/dev/rbd/{pool}/{image}"));
+            }
+            ("mdadm", [array, ..]) if arguments.surely_has("-C --create") && array.starts_with("/dev/md") => {
+                self.make_volume(array)
+            }
             ("qemu-img", ["create", .., image, _]) => self.make_path(image, Made::File),
             ("qemu-nbd", [.., image]) if self.is_own_path(image, false) => {
                 // The device is always there; what is behind it is new.
-                arguments
-                    .value("-c --connect")
-                    .iter()
-                    .for_each(|device| self.mark("path", device, Made::Volume));
+                if let Some(device) = arguments.value("-c --connect").filter(|it| it.starts_with("/dev/nbd"))
+                {
+                    self.mark("path", device, Made::Volume);
+                }
             }
-            ("cryptsetup", ["luksFormat", device, ..]) => self.mark("encrypted", device, Made::Thing),
+            ("cryptsetup", ["luksFormat", device, ..]) if !arguments.has("--test-args") => {
+                self.mark("encrypted", device, Made::Thing)
+            }
             ("cryptsetup", ["open" | "luksOpen", device, name])
                 if self.made("encrypted", device).is_some() =>
             {
@@ -206,6 +223,12 @@ impl Walker<'_> {
             let here = self.resolve(".");
             self.mark("unpacked in", &here, Made::Thing);
         }
+        if call.program == "unzip"
+            && !arguments.has("-l -t -v -p -Z")
+            && let Some(folder) = arguments.value("-d").filter(|it| !it.starts_with(['/', '~', '$', '.']))
+        {
+            self.make_path(folder, Made::Folder);
+        }
         let mut words = arguments.value("-f --file").into_iter().chain(arguments.texts());
         let Some((archive, stem)) = words.find_map(|word| {
             Some((word, ARCHIVE_SUFFIXES.iter().find_map(|suffix| word.strip_suffix(suffix))?))
@@ -231,10 +254,10 @@ impl Walker<'_> {
         }
     }
 
-    fn make_thing(&mut self, kind: &str, name: &str) {
-        let things = &THINGS[kind];
-        if things.can_be_own(name) && self.made(kind, name).is_none() && self.is_new(things.traces(name)) {
-            self.mark(kind, name, Made::Thing);
+    fn make_thing(&mut self, kind: &str, name: &str, place: &str) {
+        let (things, placed) = (&THINGS[kind], format!("{name}{place}"));
+        if things.can_be_own(name) && self.made(kind, &placed).is_none() && self.is_new(things.traces(name)) {
+            self.mark(kind, &placed, Made::Thing);
         }
     }
 

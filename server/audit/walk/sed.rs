@@ -1,15 +1,16 @@
 //! Whether a `sed` script only prints: it can also write files (`w`) and run commands (`e`).
 
 use super::call::Call;
+use crate::audit::unknown;
 
 pub(super) fn only_reads(call: &Call) -> bool {
     let arguments = &call.arguments;
-    if arguments.may_act {
+    if arguments.may_act || arguments.texts().any(unknown::may_be_option) {
         return false;
     }
     let given: Vec<&str> = arguments.named("-e --expression").filter_map(|flag| flag.value).collect();
     let first = arguments.texts().next().filter(|_| given.is_empty());
-    given.into_iter().chain(first).all(only_prints)
+    given.into_iter().chain(first).all(|script| unknown::is_known(script) && only_prints(script))
 }
 
 fn only_prints(script: &str) -> bool {

@@ -45,7 +45,8 @@ impl Walker<'_> {
             Kind::Function { name, body } => self.define(name, body, statement.span.clone()),
             Kind::Expansion(word) => {
                 self.note_tested(std::slice::from_ref(word));
-                self.joined(&word.parts);
+                let text = self.joined(&word.parts);
+                self.check_subscript(&text);
                 String::new()
             }
         }

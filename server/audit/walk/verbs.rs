@@ -112,7 +112,8 @@ fn subcommands<'c>(call: &Call<'c>) -> Vec<&'c str> {
     let (mut found, mut sure) = (Vec::new(), 0);
     for operand in &call.arguments.operands {
         sure += usize::from(!operand.doubtful);
-        if sure > MAX_SUBCOMMANDS || PROGRAMS.verbs.harmless.has(operand.text) {
+        let is_generator = operand.text.starts_with("make:") || operand.text.starts_with("generate:");
+        if sure > MAX_SUBCOMMANDS || is_generator || PROGRAMS.verbs.harmless.has(operand.text) {
             break;
         }
         if !operand.text.contains(['/', '.', ' ', '=', '$', ',']) && (sure == 0 || !operand.doubtful) {

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::report::Report;
+use crate::audit::Risk;
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -53,13 +54,14 @@ impl Baseline {
 
     /// Replaces what is recorded for this guide.
     pub fn record(&mut self, report: &Report) {
-        let mut fingerprints: Vec<String> =
-            report.findings.iter().map(|entry| entry.fingerprint.clone()).collect();
+        let accepted = report.findings.iter().filter(|entry| entry.risk < Risk::Blocked);
+        let mut fingerprints: Vec<String> = accepted.map(|entry| entry.fingerprint.clone()).collect();
         fingerprints.sort();
         self.stored.files.insert(self.name(&report.path), fingerprints);
     }
 
-    /// Removes the recorded findings from the report, and counts them. Each entry excuses one finding.
+    /// Removes the recorded findings from the report, and counts them. Each entry excuses one finding,
+    /// but never a blocked one, whose step cannot run.
     pub fn excuse(&self, report: &mut Report) -> usize {
         let mut left = BTreeMap::<&str, usize>::new();
         for fingerprint in self.stored.files.get(&self.name(&report.path)).into_iter().flatten() {
@@ -68,7 +70,7 @@ impl Baseline {
         let before = report.findings.len();
         report.findings.retain(|entry| {
             left.get_mut(entry.fingerprint.as_str())
-                .filter(|count| **count > 0)
+                .filter(|count| **count > 0 && entry.risk < Risk::Blocked)
                 .map(|count| *count -= 1)
                 .is_none()
         });
