@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::Outline;
+use crate::document::{Outline, Step};
 use crate::front::{Event, Outcome, StepRef, StepResult};
+use crate::gate::Site;
 use crate::store::journal::{Past, Stage};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -164,6 +165,13 @@ impl Board {
         };
         let is_current = mark.text == sketch.text || mark.variant.as_ref() == Some(&sketch.text);
         mark.state.phase == Phase::Passed && is_current && !mark.has_lost_its_shell
+    }
+
+    /// As [`Self::has_passed`], and where the step would run now that `usual` is the target.
+    pub(super) fn has_passed_for(&self, step: &Step, usual: &Site) -> bool {
+        let (index, has_own_host) = (step.number - 1, step.attributes.ssh.is_some() || step.host.is_some());
+        let is_there = |mark: &Mark| has_own_host || mark.site == usual.id();
+        self.has_passed(index) && self.marks[index].as_ref().is_some_and(is_there)
     }
 
     /// Whether the user typed a line that a program was waiting for.

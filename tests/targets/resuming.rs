@@ -1,11 +1,27 @@
 //! A resumed run goes on where the last one was.
 
-use crate::support::histories;
+use serde_json::json;
+
+use crate::support::{histories, lsp};
 use crate::{ENGINES, run, workspace};
 
 #[test]
 fn random_histories_stay_on_their_host() {
     histories::check(4, workspace, &["--ssh", "testhost"], "remote");
+}
+
+#[test]
+fn a_needed_step_runs_again_on_another_target() {
+    let guide = "```sh {name=first}\necho first\n```\n\n```sh {needs=first}\necho second\n```\n";
+    let mut editor = lsp::Editor::open_in(workspace(), lsp::standard(), guide);
+    editor.click("Run", 1);
+    editor.shows("passed");
+    editor.command("chooseTarget", json!({}));
+    editor.choose("bubblewrap");
+    editor.is_told("The next run is on");
+    editor.click("Run", 2);
+    let asked = editor.choose("Run");
+    assert!(asked.contains("echo first"), "{asked}");
 }
 
 #[test]

@@ -110,7 +110,10 @@ impl Drawing<'_> {
     }
 
     fn with_needs(&self, items: Vec<Item>, skipped: &BTreeSet<usize>) -> Result<VecDeque<Item>> {
-        needs::put_before(items, skipped, &self.request.document, |index| self.board.has_passed(index))
+        let (document, usual) = (&self.request.document, self.target.site());
+        needs::put_before(items, skipped, document, |index| {
+            self.board.has_passed_for(&document.steps[index], &usual)
+        })
     }
 }
 

@@ -60,7 +60,10 @@ impl Run<'_> {
             {
                 continue;
             }
-            match set_by.filter(|&earlier| !self.engine.board().borrow().has_passed(earlier)) {
+            let (steps, usual) = (&self.guide.document.steps, self.places.usual().site());
+            match set_by
+                .filter(|&earlier| !self.engine.board().borrow().has_passed_for(&steps[earlier], &usual))
+            {
                 Some(earlier) if self.wants_first(task, &name, earlier).await? => return Ok(Some(earlier)),
                 Some(_) => {}
                 None => self.offer_as_input(task, &name).await?,
