@@ -80,6 +80,8 @@ scenario("the next prompt has the keyboard of a user who stayed", "danger.md", a
 });
 
 scenario("a password goes to the runbook's open terminal, not into the file", "password.md", async () => {
+  // VS Code gives up on drawing lenses when the editor loses the focus first.
+  await editor.lens("Run").first().waitFor();
   await editor.command("Terminal: Kill All Terminals");
   await editor.command("mdstep: Open Terminal");
   await editor.page.locator(".xterm-rows", { hasText: "Keys typed here" }).waitFor();
