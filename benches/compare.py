@@ -153,7 +153,12 @@ def steps() -> None:
     commands = [MDSTEP, "run", str(path), "--yes"], [sys.executable, "-c", wrapper]
     rounds = [[process(command)[0] * 1000 for command in commands] for _ in range(9)]
     ours, peer = (median(times) for times in zip(*rounds, strict=True))
-    row("`mdstep run`, 200 mixed steps", f"{ours:.0f} ms", f"pexpect: {peer:.0f} ms; at most 0.6 times", ours <= 0.6 * peer)
+    row(
+        "`mdstep run`, 200 mixed steps",
+        f"{ours:.0f} ms",
+        f"pexpect: {peer:.0f} ms; at most 0.6 times",
+        ours <= 0.6 * peer,
+    )
 
 
 Job = tuple[list[str], list[str], dict[str, str]]  # Scripts, flags and inherited variables.
@@ -267,7 +272,12 @@ def sessions() -> None:
     first = ["run", str(save("first.md", guide(["true"]))), "--yes"]
     pairs = [(on_terminal(first, b"passed"), on_terminal(first, b"passed", is_piped=True)) for _ in range(15)]
     ours, alone = median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
-    row("A first step, in a session", f"{ours:.0f} ms", f"without one: {alone:.0f} ms; at most 50 more", ours < alone + 50)
+    row(
+        "A first step, in a session",
+        f"{ours:.0f} ms",
+        f"without one: {alone:.0f} ms; at most 50 more",
+        ours < alone + 50,
+    )
 
     megabyte = FLOOD.replace("100000000", "1000000")
     path = save("attach.md", guide([megabyte] * 10 + ["echo the-end; sleep 600"]))
