@@ -76,6 +76,8 @@ pub struct RunOptions {
     pub each: Option<(String, Vec<String>)>,
     /// How many rounds may go side by side after the first; 0 counts as 1.
     pub serial: usize,
+    /// An earlier round has shown the route.
+    pub is_later_round: bool,
     /// Variables that are secret, whatever their names.
     pub secrets: BTreeMap<String, String>,
     pub tabs: Vec<String>,

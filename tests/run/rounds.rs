@@ -64,3 +64,14 @@ fn a_value_stays_text_and_an_empty_one_is_refused() {
     run(&workspace, &["--each", "N=a,,b"]).exits(2).prints("").says("empty");
     assert!(!workspace.has("made"));
 }
+
+#[test]
+fn the_route_is_chosen_and_shown_once_for_all_rounds() {
+    let tab = |name| format!("=== \"{name}\"\n\n    ```sh\n    echo {name}-$N\n    ```\n\n");
+    let guide = tab("nginx") + &tab("Apache") + "## Uninstall\n\n```sh\ntouch gone\n```\n";
+    let workspace = Workspace::with_guide(&guide);
+    let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--each", "N=1,2"]);
+    terminal.expect("Which one applies?").expect("Choose").answer("apache").past_the_route();
+    terminal.expect("Run it?").answer("y").expect("Apache-1").expect("Apache-2").exits(0);
+    assert_eq!(terminal.transcript().matches("This is the route").count(), 1);
+}

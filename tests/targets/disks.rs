@@ -48,7 +48,9 @@ fn a_resume_after_a_full_disk_never_skips_a_step_that_did_not_pass() {
 #[test]
 fn a_report_that_does_not_fit_is_an_error_and_no_older_one_stands_in_for_it() {
     let workspace = Workspace::with_guide(&guide(&["seq 9000", FILL]));
-    let script = "echo older > ~/r.json; mdstep run setup.md --yes --report ~/r.json > /dev/null; echo $?; grep -c older ~/r.json";
+    workspace.write("older.md", guide(&["true"]));
+    let script = "mdstep run older.md --yes --report ~/r.json
+        mdstep run setup.md --yes --report ~/r.json > /dev/null; echo $?; grep -c older ~/r.json";
     with_small_home(&workspace, script).prints("4\n0\n").says("r.json: No space left");
 }
 

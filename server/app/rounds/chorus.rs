@@ -129,9 +129,12 @@ impl Front for Voice {
 
     async fn ask(&self, question: &Question) -> Option<Answer> {
         let mut answers = self.shared.floor.lock().await;
-        if let Some((_, answer)) =
-            answers.inputs.get(&question.title).filter(|(round, _)| *round != self.round)
-        {
+        // Another host's system may leave other options, and an answer is an index into them.
+        let key = match &question.kind {
+            QuestionKind::Choose { options } => format!("{}\n{}", question.title, options.join("\n")),
+            QuestionKind::Line { .. } | QuestionKind::Edit { .. } => question.title.clone(),
+        };
+        if let Some((_, answer)) = answers.inputs.get(&key).filter(|(round, _)| *round != self.round) {
             return Some(answer.clone());
         }
         let is_line = matches!(question.kind, QuestionKind::Line { .. });
@@ -143,7 +146,7 @@ impl Front for Voice {
         let answer =
             self.shared.prompting(self.shared.front.ask(&Question { title, ..question.clone() })).await?;
         if question.holds_for_every_round {
-            answers.inputs.insert(question.title.clone(), (self.round, answer.clone()));
+            answers.inputs.insert(key, (self.round, answer.clone()));
         }
         Some(answer)
     }

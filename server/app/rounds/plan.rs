@@ -133,7 +133,9 @@ impl Rounds {
     }
 
     pub(super) fn request(&self, round: usize, whole: &RunRequest) -> RunRequest {
-        let (round, mut request) = (&self.rounds[round], whole.clone());
+        let mut request = whole.clone();
+        request.options.is_later_round = round > 0;
+        let round = &self.rounds[round];
         (request.subject.round, request.subject.series) = (Some(round.label()), Some(self.series.clone()));
         Arc::make_mut(&mut request.settings).ssh_destination.clone_from(&round.host);
         let options = &mut request.options;

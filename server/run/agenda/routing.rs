@@ -4,7 +4,7 @@ use super::Drawing;
 use super::overview::Overview;
 use crate::document::{ChoiceKind, Decision, Document, Question, Route, Step, System, Verdict, Wishes};
 use crate::error::{Error, Result};
-use crate::front::Detail;
+use crate::front::{self, Detail};
 use crate::store::corrections::Corrections;
 use crate::target;
 use crate::text::Span;
@@ -83,7 +83,8 @@ impl<'a> Router<'a> {
                 self.answer(index, &question, &route, screen).await?;
                 continue;
             }
-            let is_shown = is_attended && !request.options.dry_run && past.is_none();
+            let is_first = past.is_none() && !request.options.is_later_round;
+            let is_shown = is_attended && !request.options.dry_run && is_first;
             if !is_shown || !(has_changed || overview.has_news(&route, &self.remembered).await) {
                 for decision in route.decisions.iter().filter(|_| past.is_none()) {
                     let line = self.document.line(self.document.choices[decision.choice].span.start);
@@ -138,10 +139,9 @@ impl<'a> Router<'a> {
                     )));
                 }
                 let title = format!("Line {line} starts {what}. Which one applies?");
-                let answer = front
-                    .choose(&title, Detail::Text(screen), &labels)
-                    .await
-                    .ok_or_else(Error::interrupted)?;
+                let mut asking = front::Question::among(&title, Detail::Text(screen), &labels);
+                asking.holds_for_every_round = true;
+                let answer = front.put(&asking).await.ok_or_else(Error::interrupted)?;
                 self.routing.wishes.picks.push(labels[answer].to_owned());
             }
             Question::System { names, id } => {
