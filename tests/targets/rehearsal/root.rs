@@ -91,6 +91,7 @@ fn a_rehearsed_install_lists_the_files_of_a_real_one() {
     let control = "Package: mdstep-sample\nVersion: 1.2\nArchitecture: all\nMaintainer: none <none@example.invalid>\nDescription: sample\n";
     for (name, text) in [
         ("DEBIAN/control", control),
+        ("DEBIAN/md5sums", "e1cbb0c3879af8347246f12c559a86b5  usr/share/doc/mdstep-sample/README\n"),
         ("DEBIAN/conffiles", "/etc/mdstep-sample/app.conf\n"),
         (
             "DEBIAN/postinst",
