@@ -23,7 +23,6 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
     let mut edits = quick_fixes(&runbook, &snapshot, &span);
     edits
         .extend(snapshot.step_at(span.start).and_then(|step| make_noninteractive(&runbook, &snapshot, step)));
-    edits.extend(snapshot.step_at(span.start).and_then(|step| route::action(&runbook, &snapshot, step)));
     // Editors ask for a kind in order to apply it unseen, on saving for one. That must never run or approve.
     if let Some(kinds) = place.context.only.as_ref().filter(|kinds| !kinds.is_empty()) {
         edits.retain(|edit| {
@@ -62,6 +61,7 @@ pub fn code_actions(workspace: &Arc<Workspace>, place: Place) -> Result<Vec<Code
         commands.sort_by_key(urgency);
         actions.extend(commands.into_iter().map(as_action));
     }
+    actions.extend(snapshot.step_at(span.start).and_then(|step| route::action(&runbook, &snapshot, step)));
     Ok(actions)
 }
 

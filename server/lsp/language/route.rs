@@ -3,7 +3,7 @@
 use super::workspace_edit;
 use crate::document::{Route, Step, Verdict};
 use crate::lsp::runbook::{Runbook, Snapshot};
-use crate::lsp::types::{CodeAction, CodeActionKind};
+use crate::lsp::types::CodeAction;
 use crate::store::corrections::Corrections;
 use crate::target;
 
@@ -22,6 +22,7 @@ pub fn remark(snapshot: &Snapshot, verdict: &Verdict) -> Option<String> {
     ))
 }
 
+/// It has no kind, since editors would then sort it above "Run step".
 pub fn action(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<CodeAction> {
     let verdicts = of(runbook, snapshot).verdicts;
     let is_left = |step: &Step| verdicts[step.number - 1].off().is_some();
@@ -43,7 +44,6 @@ pub fn action(runbook: &Runbook, snapshot: &Snapshot, step: &Step) -> Option<Cod
     let edit = snapshot.document.set_attribute(step, "route", value);
     Some(CodeAction {
         title: title.to_owned(),
-        kind: Some(CodeActionKind::RefactorRewrite),
         edit: Some(workspace_edit(runbook, snapshot, &[edit])),
         ..CodeAction::default()
     })
