@@ -20,7 +20,7 @@ impl Walker<'_> {
         if only_reads(call) {
             return;
         }
-        let is_meant = !is_dry_run(call) && !call.arguments.surely_has("--help -help");
+        let is_meant = !is_dry_run(call) && !asks_for_help(call);
         if is_meant && !is_known(program) && (self.wraps_something_grave(call) || self.sends_grave_sql(call))
         {
             return;
@@ -39,7 +39,7 @@ impl Walker<'_> {
     /// Returns whether the command only asks for help, which has then been judged.
     pub(super) fn help(&mut self, call: &Call) -> bool {
         let words: Vec<&str> = call.words.iter().map(String::as_str).collect();
-        let has_help = call.arguments.surely_has("--help -help");
+        let has_help = asks_for_help(call);
         if PROGRAMS.ignores_help.matches(call.name) || !is_known(call.program) {
             return false;
         }
@@ -167,4 +167,10 @@ fn has_dangers(name: &str) -> bool {
         || PROGRAMS.shells.has(program)
         || PROGRAMS.clients.values().any(|clients| clients.has(program))
         || matches!(program, "rm" | "shred" | "dd" | "find" | "sudo" | "truncate" | "chown")
+}
+
+/// Many programs take `--help=false`, and then do their work.
+fn asks_for_help(call: &Call) -> bool {
+    let has_value = |word: &String| word.trim_start_matches('-').starts_with("help=");
+    call.arguments.surely_has("--help -help") && !call.words.iter().any(has_value)
 }
