@@ -34,7 +34,7 @@ pub struct StepResult {
     pub as_written: Option<String>,
     /// The step's own text, in that case.
     pub replaces: Option<String>,
-    /// In RFC 3339 form.
+    /// In RFC 3339 form. It is for the log, and a summary does not keep it.
     pub started_at: Option<String>,
     pub variant: Option<String>,
     pub origin: Origin,

@@ -58,6 +58,8 @@ impl<'a> RunRecord<'a> {
 
     /// Starts the log, and the journal if there is a `past` for it to go on from.
     pub fn open(&mut self, request: &RunRequest, past: Option<Past>, series: String) {
+        // Growing by doubling would leave the earlier copies resident.
+        self.summary.results.reserve(request.document.steps.len());
         let (settings, subject) = (&request.settings, &request.subject);
         let mask = |text: &Option<String>| text.as_deref().map(|text| self.masker.mask(text));
         let masked = Subject {
@@ -150,7 +152,7 @@ impl<'a> RunRecord<'a> {
     /// Only the summary hears of it, so the step's last result still shows in an editor.
     pub fn sum_up(&mut self, mut result: StepResult) {
         self.trim(&mut result.output);
-        self.summary.results.push(result);
+        self.summary.results.push(StepResult { started_at: None, ..result });
     }
 
     /// As `sum_up`, for a step that the run did not come to.

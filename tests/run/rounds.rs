@@ -72,6 +72,7 @@ fn the_route_is_chosen_and_shown_once_for_all_rounds() {
     let workspace = Workspace::with_guide(&guide);
     let mut terminal = Terminal::start(&workspace, &["run", "setup.md", "--each", "N=1,2"]);
     terminal.expect("Which one applies?").expect("Choose").answer("apache").past_the_route();
-    terminal.expect("Run it?").answer("y").expect("Apache-1").expect("Apache-2").exits(0);
+    terminal.expect("Run it?").answer("y").expect("Apache-1");
+    terminal.expect("Run it?").answer("y").expect("Apache-2").exits(0);
     assert_eq!(terminal.transcript().matches("This is the route").count(), 1);
 }
