@@ -90,7 +90,8 @@ __mdstep_return_input() {
 # Sends standard output through `__mdstep_relay` for one step, so that it can be told from standard error.
 __mdstep_keep_output() {
   # The relay is no child of this shell, or a bare `wait` would wait for it.
-  exec 253>&1 > >(__mdstep_relay <&0 >&255 2>/dev/null &)
+  # Before bash 5.1, POSIX mode cannot parse this. The step's whole output then stands in.
+  builtin eval 'exec 253>&1 > >(\__mdstep_relay <&0 >&255 2>/dev/null &)' 2>/dev/null || builtin return 0
   __mdstep_relayed=open
 }
 
