@@ -171,6 +171,7 @@ fn has_dangers(name: &str) -> bool {
 
 /// Many programs take `--help=false`, and then do their work.
 fn asks_for_help(call: &Call) -> bool {
-    let has_value = |word: &String| word.trim_start_matches('-').starts_with("help=");
+    let is_help = |name: &str| name.starts_with('-') && "help".starts_with(name.trim_start_matches('-'));
+    let has_value = |word: &String| word.split_once('=').is_some_and(|(name, _)| is_help(name));
     call.arguments.surely_has("--help -help") && !call.words.iter().any(has_value)
 }
